@@ -1,0 +1,44 @@
+"""Long-term support for pinned accelerate and transformers releases: importing it is enough."""
+
+# This file and the watcher run at every interpreter start of an auto-activated environment.
+# They import nothing that Python has not loaded already, not even typing or __future__.
+from hfpatch import _watcher
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from hfpatch._status import Status
+del TYPE_CHECKING
+
+__version__ = "0.1.0"
+__all__ = ["activate", "deactivate", "status"]
+
+
+def status() -> "Status":
+    """One record per patch: its id, kind, state, the reason for that state and how often it fired."""
+    from hfpatch._registry import registry
+
+    return registry.status()
+
+
+def activate(enable: "str | Iterable[str]" = (), disable: "str | Iterable[str]" = (), strict: bool = False) -> None:
+    """Apply the patches that this stack needs, now and as their modules are imported.
+
+    `enable` and `disable` take patch ids or kinds. They add to HFPATCH_ENABLE and HFPATCH_DISABLE
+    and replace those of an earlier call. An unknown name raises ValueError and changes nothing.
+    With `strict`, a patch that is needed and cannot be applied raises RuntimeError.
+    """
+    from hfpatch._registry import registry
+
+    registry.activate(enable, disable, strict)
+
+
+def deactivate() -> None:
+    """Put the original objects back, and patch nothing more until `activate()`."""
+    from hfpatch._registry import registry
+
+    registry.deactivate()
+
+
+_watcher.start_once()

@@ -1,0 +1,28 @@
+"""Follows a replaced function into the modules that copied it with `from x import y`."""
+
+from __future__ import annotations
+
+import sys
+from types import ModuleType
+from typing import Any, Sequence
+
+# Reads a module's globals without waking it: lazy modules import on any attribute, __dict__ included.
+_globals_of = vars(ModuleType)["__dict__"].__get__
+
+
+def rebind(swaps: Sequence[tuple[Any, Any]]) -> None:
+    """Give every module global the result of making the (old, new) swaps in turn."""
+    final: dict[int, Any] = {}
+    for old, new in reversed(swaps):
+        final[id(old)] = final.get(id(new), new)
+    if not final:
+        return
+    stale = set(final)
+    for module in list(sys.modules.values()):
+        if issubclass(type(module), ModuleType):
+            namespace = _globals_of(module)
+            # One call into C, during which no other thread can resize the dict. Few modules get past it.
+            if not stale.isdisjoint(map(id, namespace.values())):
+                for name, value in namespace.copy().items():
+                    if id(value) in final:
+                        namespace[name] = final[id(value)]

@@ -1,0 +1,64 @@
+"""Versions and settings in; which patches, and why, out. Pure: it imports no library and changes nothing."""
+
+from __future__ import annotations
+
+from typing import Mapping, NamedTuple, Optional
+
+from packaging.version import InvalidVersion, Version
+
+from hfpatch._matrix import Entry
+from hfpatch._settings import Settings
+
+Versions = Mapping[str, Optional[str]]  # None: not installed
+
+
+class Decision(NamedTuple):
+    state: str  # `waiting` is the gate's yes: the registry turns it into `applied`
+    reason: str
+
+
+def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version]) -> Decision:
+    """Whether the stack has the bug: `waiting`, `not-needed`, or `failed` if that cannot be known."""
+    doubt = ""
+    state = "not-needed"
+    for combination in entry.affects:
+        doubts = []
+        for package, span in combination.items():
+            found = versions.get(package)
+            if found is None:
+                break
+            try:
+                version = Version(found)
+            except InvalidVersion:
+                doubts.append(f"the version of {package}, {found!r}, cannot be parsed")
+                continue
+            if not span.holds(version):
+                break
+            if Version(version.base_version) < oldest[package]:
+                doubts.append(f"{package} {found} is older than {oldest[package]}, the oldest that is supported")
+        else:
+            if doubts:
+                doubt = doubts[0]
+            else:
+                state = "waiting"
+    if doubt and state != "waiting":
+        return Decision("failed", doubt)
+    packages = dict.fromkeys(package for combination in entry.affects for package in combination)
+    found_here = ", ".join(f"{name} {versions[name]}" if versions.get(name) else f"no {name}" for name in packages)
+    return Decision(state, f"affects {entry.required}; found {found_here}")
+
+
+def decide(entry: Entry, versions: Versions, oldest: Mapping[str, Version], settings: Settings) -> Decision:
+    need = affected(entry, versions, oldest)
+    if need.state == "not-needed":
+        return need
+    if settings.off:
+        return Decision("disabled", f"turned off by {settings.off}; {need.reason}")
+    for name in (entry.id, entry.kind):  # an id outranks a kind; between equals, off wins
+        if name in settings.disable:
+            return Decision("disabled", f"turned off by {settings.disable[name]}; {need.reason}")
+        if name in settings.enable:
+            return need
+    if entry.kind == "opt-in":
+        return Decision("available", f"off unless HFPATCH_ENABLE={entry.id}; {need.reason}")
+    return need

@@ -1,0 +1,53 @@
+"""The handle that a patch's `apply()` gets. It only records changes: the registry installs them."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any, Callable, Sequence
+
+from hfpatch import _notices
+from hfpatch._matrix import Entry
+from hfpatch._patcher import Change, Layer, Original
+
+__all__ = ["NotNeeded", "Original", "Patch"]
+
+
+class NotNeeded(Exception):
+    """The library is in range, but is not built as the affected releases are."""
+
+
+class Patch:
+    def __init__(self, entry: Entry, count: Callable[[Entry], None]) -> None:
+        self._entry = entry
+        self._count = count
+        self.changes: list[Change] = []
+        self.checked_structure = False
+
+    def wrap(self, target: str, adds: Sequence[inspect.Parameter] = ()) -> Callable[[Original], Original]:
+        """Send calls of `module:function` or `module:Class.method` to `function(original, ...)`.
+
+        Name the module and the class that define it. `adds` are parameters that the fix itself brings.
+        """
+
+        def record(function: Original) -> Original:
+            self.changes.append(Layer(target, function, adds))
+            return function
+
+        return record
+
+    def add(self, target: str, value: Any) -> None:
+        """Define a name that the release lacks."""
+        self.changes.append(Change(target, value))
+
+    def only_if(self, condition: bool, otherwise: str) -> None:
+        """Give up unless the library still looks affected. A range with no upper end must call this."""
+        self.checked_structure = True
+        if not condition:
+            raise NotNeeded(otherwise)
+
+    def fired(self) -> None:
+        """Count one outcome that the patch has changed."""
+        self._count(self._entry)
+
+    def warn_once(self, message: str) -> None:
+        _notices.warn_once(f"{self._entry.id}: {message}")

@@ -1,0 +1,200 @@
+"""Keeps the live process in step with what the gate decides."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+import threading
+from collections import Counter
+from typing import Iterable
+
+from hfpatch import _gate, _matrix, _notices, _settings, _watcher
+from hfpatch._gate import Decision
+from hfpatch._handle import NotNeeded, Patch
+from hfpatch._matrix import Entry
+from hfpatch._patcher import Batch, Change
+from hfpatch._settings import Settings
+from hfpatch._status import Record, Status
+from hfpatch._versions import version_in_use
+
+
+class Registry:
+    def __init__(self) -> None:
+        self._settings: Settings | None = None
+        self._installed: dict[str, list[Change]] = {}
+        self._refused: dict[str, Decision] = {}  # those that the gate let through, but that did not apply
+        self._fired: Counter[str] = Counter()
+        self._announced = False
+        self._forced: set[str] = set()
+        self._new_lock()
+
+    def _new_lock(self) -> None:
+        # Nothing is imported under it: a thread that waits for it may hold a module's import lock.
+        self._lock = threading.RLock()
+
+    def activate(self, enable: str | Iterable[str], disable: str | Iterable[str], strict: bool) -> None:
+        self._settings = _settings.read(_matrix.load(), enable, disable, strict)
+        self._refused.clear()
+        if not self._settings.off:
+            _watcher.watch()
+        self.imported(None)
+
+    def deactivate(self) -> None:
+        _watcher.stop()
+        with self._lock, Batch() as batch:
+            self._settings = Settings({}, {}, off="hfpatch.deactivate()")
+            self._forced.clear()
+            while self._installed:
+                batch.remove(self._installed.popitem()[1])
+
+    def force(self, patch_id: str) -> None:
+        """Apply a patch outside its range, as a .dev0 build would get it. For the differential test."""
+        self._forced.add(patch_id)
+        self.imported(None)
+
+    def imported(self, module_name: str | None) -> None:
+        """Called when a watched module has just run, and with None to catch up on those that ran before."""
+        matrix = _matrix.load()
+        _watcher.watched.update(entry.module for entry in matrix.patches)
+        if module_name is None:
+            _await_other_threads(_watcher.watched.copy())
+        with self._lock:
+            settings = self._settings = self._settings or _settings.read(matrix)
+            for changes in self._installed.values():
+                for change in changes:
+                    change.superseded |= change.module == module_name
+
+        decisions = self._decide(settings)
+        wanted = [entry for entry in matrix.patches if decisions[entry.id].state == "waiting"]
+        due = [entry for entry in wanted if entry.module == module_name or _has_run(entry.module)]
+        plans = {entry.id: self._plan(entry) for entry in due if self._lacks_changes(entry.id)}
+        with self._lock, Batch() as batch:
+            if settings is not self._settings:  # another thread has made a newer choice
+                return
+            for patch_id in self._installed.keys() - {entry.id for entry in wanted}:
+                batch.remove(self._installed.pop(patch_id))
+            for patch_id, changes in plans.items():
+                self._install(batch, patch_id, changes)
+        if not settings.off:
+            self._report(settings, {entry.id: self._refused.get(entry.id) for entry in wanted}, decisions)
+
+    def status(self) -> Status:
+        matrix = _matrix.load()
+        decisions = self._decide(self._settings or _settings.read(matrix))
+        rows = [(entry.id, entry.kind, self._live_state(entry, decisions[entry.id])) for entry in matrix.patches]
+        rows += [(name, "unknown", Decision("failed", problem)) for name, problem in matrix.broken.items()]
+        return Status(
+            Record(id=name, kind=kind, state=state, reason=reason, fired=self._fired[name])
+            for name, kind, (state, reason) in rows
+        )
+
+    def _decide(self, settings: Settings) -> dict[str, Decision]:
+        matrix = _matrix.load()
+        versions = {package: version_in_use(package) for package in matrix.oldest}
+        decisions = {entry.id: _gate.decide(entry, versions, matrix.oldest, settings) for entry in matrix.patches}
+        return {**decisions, **dict.fromkeys(self._forced, Decision("waiting", "forced"))}
+
+    def _lacks_changes(self, patch_id: str) -> bool:
+        changes = self._installed.get(patch_id, [])
+        standing = {change.target for change in changes if not change.superseded}
+        return patch_id not in self._refused and (not changes or standing != {change.target for change in changes})
+
+    def _plan(self, entry: Entry) -> list[Change]:
+        patch = Patch(entry, self._count)
+        try:
+            importlib.import_module(f"hfpatch.patches.{entry.path}").apply(patch)
+            if entry.open_ended and not patch.checked_structure:
+                raise RuntimeError("its range has no upper end, and it makes no structural check")
+            if not patch.changes:
+                raise RuntimeError("it changes nothing")
+        except NotNeeded as verdict:
+            self._refused[entry.id] = Decision("not-needed", str(verdict))
+        except Exception as error:
+            self._refused[entry.id] = Decision("failed", f"{type(error).__name__}: {error}")
+        return patch.changes
+
+    def _install(self, batch: Batch, patch_id: str, changes: list[Change]) -> None:
+        earlier = self._installed.get(patch_id, [])
+        standing = {change.target for change in earlier if not change.superseded}
+        missing = [change for change in changes if change.target not in standing]
+        if patch_id not in self._refused:
+            try:
+                batch.install(missing)
+            except Exception as error:
+                self._refused[patch_id] = Decision("failed", f"{type(error).__name__}: {error}")
+            else:
+                # Superseded changes stay: other modules still hold the objects from before a reload.
+                self._installed[patch_id] = earlier + missing
+                _watcher.watched.update(change.module for change in missing)
+                return
+        batch.remove(self._installed.pop(patch_id, []))
+
+    def _count(self, entry: Entry) -> None:
+        self._fired[entry.id] += 1
+        if entry.kind == "wrong-result" and self._fired[entry.id] == 1:
+            _notices.notify(f"{entry.id} has corrected a wrong result. {entry.summary}")
+
+    def _report(self, settings: Settings, wanted: dict[str, Decision | None], decisions: dict[str, Decision]) -> None:
+        matrix = _matrix.load()
+        failures: dict[str, list[str]] = {}
+        for patch_id, decision in decisions.items():
+            state, reason = wanted.get(patch_id) or decision
+            if state == "failed":
+                failures.setdefault(reason, []).append(patch_id)
+        problems = [*matrix.broken.values(), *settings.mistakes]
+        problems += [f"cannot apply {', '.join(ids)}: {reason}" for reason, ids in failures.items()]
+        if problems and settings.strict:
+            raise _notices.StrictError(f"hfpatch: {'; '.join(problems)}")
+        for problem in problems:
+            _notices.warn_once(problem)
+
+        count = sum(refusal is None for refusal in wanted.values())
+        if count and not self._announced and any(library in sys.modules for library in _watcher.LIBRARIES):
+            self._announced = True
+            versions = {library: version_in_use(library) for library in _watcher.LIBRARIES}
+            stack = " with ".join(f"{library} {version}" for library, version in versions.items() if version)
+            _notices.announce(
+                f"{stack} gets {count} patch{'es' if count > 1 else ''} "
+                "(hfpatch.status() lists them; HFPATCH_QUIET=1 hides this line)"
+            )
+
+    def _live_state(self, entry: Entry, decision: Decision) -> Decision:
+        from hfpatch import _overrides
+
+        changes = [change for change in self._installed.get(entry.id, ()) if not change.superseded]
+        if changes:
+            displaced = [text for text in map(_overrides.displacement, changes) if text]
+            bypassed = [f"bypassed by {name}" for change in changes for name in _overrides.bypasses(change)]
+            return Decision(
+                "displaced" if displaced else "applied", "; ".join([*displaced, *bypassed, decision.reason])
+            )
+        if decision.state != "waiting":
+            return decision
+        if entry.id in self._refused:
+            state, reason = self._refused[entry.id]
+            return Decision(state, f"{reason}; {decision.reason}")
+        if _has_run(entry.module):
+            return Decision(
+                "failed", f"{entry.module} was imported unnoticed: call hfpatch.activate(); {decision.reason}"
+            )
+        return Decision("waiting", f"{entry.module} is not imported yet; {decision.reason}")
+
+
+def _is_running(module_name: str) -> bool:
+    return getattr(getattr(sys.modules.get(module_name), "__spec__", None), "_initializing", False)
+
+
+def _has_run(module_name: str) -> bool:
+    return sys.modules.get(module_name) is not None and not _is_running(module_name)
+
+
+def _await_other_threads(module_names: Iterable[str]) -> None:
+    """An import that began before the watcher did will not be reported, so wait for its end."""
+    for name in filter(_is_running, module_names):
+        importlib.import_module(name)
+
+
+registry = Registry()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=registry._new_lock)

@@ -1,0 +1,57 @@
+"""Ranges of releases, and the release that is in use."""
+
+from __future__ import annotations
+
+import functools
+import re
+import sys
+from typing import NamedTuple
+
+from packaging.version import Version
+
+_BOUND = re.compile(r"\s*(>=|<)\s*(\d+(?:\.\d+)*)\s*")
+
+
+class Range(NamedTuple):
+    """From the first affected release up to, but without, the first fixed one."""
+
+    first: Version | None
+    fixed: Version | None
+
+    @classmethod
+    def parse(cls, text: str) -> Range:
+        bounds: dict[str, Version] = {}
+        for part in [] if text == "*" else text.split(","):
+            match = _BOUND.fullmatch(part)
+            if not match or match[1] in bounds:
+                raise ValueError(f"{text!r} is not a range: write '*', '>=FIRST', '<FIXED' or '>=FIRST,<FIXED'")
+            bounds[match[1]] = Version(match[2])
+        if len(bounds) == 2 and bounds[">="] >= bounds["<"]:
+            raise ValueError(f"the range {text!r} holds no release")
+        return cls(bounds.get(">="), bounds.get("<"))
+
+    def holds(self, version: Version) -> bool:
+        # 4.30.0.dev0 may lie on either side of a change in 4.30.0, so it is inside at both ends.
+        # A SpecifierSet puts it outside at both.
+        reached = self.first is None or version >= self.first or Version(version.base_version) >= self.first
+        return reached and (self.fixed is None or version < self.fixed)
+
+    def __str__(self) -> str:
+        bounds = [f"{sign}{bound}" for sign, bound in zip((">=", "<"), self) if bound is not None]
+        return ",".join(bounds) or "(any release)"
+
+
+def version_in_use(package: str) -> str | None:
+    """The loaded module's own word if there is one, since a copy in a project's tree has no metadata."""
+    loaded = getattr(sys.modules.get(package), "__version__", None)
+    return _installed_version(package) if loaded is None else str(loaded)
+
+
+@functools.lru_cache(maxsize=None)
+def _installed_version(package: str) -> str | None:
+    from importlib import metadata
+
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return None

@@ -1,0 +1,116 @@
+"""What the device maps in a model say, and how to move the rest of it."""
+
+from __future__ import annotations
+
+from typing import Any, Iterator, Mapping, Tuple
+
+import torch
+from torch import nn
+
+Place = Tuple[str, int]
+
+CPU: Place = ("cpu", -1)
+DISK: Place = ("disk", -1)
+
+
+def place_of(device: Any, like: torch.device) -> Place:
+    """One spelling for 0, "cuda", "cuda:0" and their torch.devices. `like` says what a bare number means."""
+    if isinstance(device, int):
+        return "cuda" if like.type == "cpu" else like.type, device
+    if str(device) in ("cpu", "disk"):
+        return str(device), -1
+    device = torch.device(device)
+    if device.index is None and device.type == "cuda" and torch.cuda.is_available():
+        return "cuda", torch.cuda.current_device()
+    return device.type, device.index or 0
+
+
+def own_device_map(module: nn.Module) -> Mapping[str, Any]:
+    """Not getattr: a peft wrapper answers with the map of the model inside it, whose names don't fit."""
+    return vars(module).get("hf_device_map", getattr(type(module), "hf_device_map", None)) or {}
+
+
+def dispatched_parts(model: nn.Module) -> list[nn.Module]:
+    return [module for module in model.modules() if own_device_map(module)]
+
+
+def mapped_places(model: nn.Module, like: torch.device) -> set[Place]:
+    return {place_of(device, like) for part in dispatched_parts(model) for _, device in own_device_map(part).items()}
+
+
+def mapped_gpus(model: nn.Module, like: torch.device) -> set[Place]:
+    return mapped_places(model, like) - {CPU, DISK}
+
+
+def has_hooks(model: nn.Module) -> bool:
+    """Hooks carry inputs to where the weights were put. Without them a model runs wherever it is."""
+    return any("_hf_hook" in vars(module) for module in model.modules())
+
+
+def tensors_of(module: nn.Module, recurse: bool = True) -> Iterator[torch.Tensor]:
+    yield from module.parameters(recurse)
+    yield from module.buffers(recurse)
+
+
+def unhooked_home(model: nn.Module) -> torch.device | None:
+    """The one device of the dispatched weights, if no hook carries inputs there or outputs back."""
+    devices = {parameter.device for part in dispatched_parts(model) for parameter in part.parameters()}
+    return devices.pop() if len(devices) == 1 and not has_hooks(model) else None
+
+
+def move_unmapped(model: nn.Module, device: torch.device) -> bool:
+    """Move to `device` what no device map covers, and say whether there was any.
+
+    Only from the CPU: a head on some GPU was put there on purpose, as trl does with its value head.
+    """
+    if device.type == "cpu":
+        return False
+    free = {module for module in _unmapped_modules(model, device) if "_hf_hook" not in vars(module)}
+    fixed = {id(tensor) for module in model.modules() if module not in free for tensor in tensors_of(module, False)}
+
+    def stray(tensor: torch.Tensor | None) -> bool:
+        return tensor is not None and tensor.device.type == "cpu" and id(tensor) not in fixed
+
+    moved = False
+    for module in model.modules():
+        tensors = list(tensors_of(module)) if module in free else []
+        if not any(map(stray, tensors)):
+            continue
+        moved = True
+        if all(map(stray, tensors)):
+            module.to(device)  # an RNN or a quantized layer has more to do than move its tensors
+            continue
+        holder = nn.Module()
+        holder._parameters.update({name: each for name, each in module._parameters.items() if stray(each)})
+        holder._buffers.update({name: each for name, each in module._buffers.items() if stray(each)})
+        holder.to(device)
+        module._parameters.update(holder._parameters)
+        module._buffers.update(holder._buffers)
+    return moved
+
+
+def _unmapped_modules(module: nn.Module, device: torch.device) -> Iterator[nn.Module]:
+    device_map = own_device_map(module)
+    children = list(module.children())
+    if device_map and not any(map(dispatched_parts, children)):  # trl's wrapper holds a copy of the inner map
+        yield from _added_since_dispatch(module, "", device_map, device)
+    elif "_hf_hook" not in vars(module):
+        yield module
+        for child in children:
+            yield from _unmapped_modules(child, device)
+
+
+def _added_since_dispatch(
+    module: nn.Module, name: str, device_map: Mapping[str, Any], device: torch.device
+) -> Iterator[nn.Module]:
+    prefix = f"{name}." if name else ""
+    if any(key.startswith(prefix) and key != name for key in device_map):
+        for child_name, child in module.named_children():
+            if name not in device_map or any(f"{key}.".startswith(f"{prefix}{child_name}.") for key in device_map):
+                yield from _added_since_dispatch(child, prefix + child_name, device_map, device)
+    elif name in device_map:
+        # Whatever is on the CPU under an entry for this very device came later: a head, or an adapter.
+        if place_of(device_map[name], device) == place_of(device, device):
+            yield from module.modules()
+    elif any(True for _ in module.parameters()):  # a map may leave out buffers, which then serve any device
+        yield from _unmapped_modules(module, device)

@@ -1,0 +1,23 @@
+"""What a probe's run means. The worker writes these, and `hfpatch verify` and the lab read them."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple, Sequence
+
+
+class Outcome(NamedTuple):
+    value: Any = None
+    expected: Any = None
+    error: str = ""
+    log: str = ""  # all that the probe printed, its traceback included
+    state: str = ""  # of the patch, afterwards
+    fired: int = 0
+
+    def verdict(self, known_errors: Sequence[str]) -> str:
+        """`right`, `bug`, or `cannot-run` for a failure that is not this bug's and so proves nothing."""
+        if self.error:
+            return "bug" if any(text in self.error for text in known_errors) else "cannot-run"
+        return "right" if self.value == self.expected else "bug"
+
+    def __str__(self) -> str:
+        return self.error or f"{self.value}" + ("" if self.value == self.expected else f", not {self.expected}")
