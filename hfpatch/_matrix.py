@@ -86,8 +86,8 @@ def parse(text: str | bytes) -> Matrix:
         for position, fields in enumerate(document.get(section) or (), 1):
             name = str((isinstance(fields, dict) and fields.get("id")) or f"{section} #{position}")
             try:
-                if name in entries:
-                    del entries[name]
+                if name in entries or name in broken:
+                    entries.pop(name, None)
                     raise ValueError("the id is used twice")
                 entries[name] = _entry(fields, kinds, oldest)
             except ValueError as error:

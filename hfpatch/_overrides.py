@@ -13,7 +13,7 @@ _MOST_STEPS = 200
 
 def displacement(change: Change) -> str:
     """What stands in the change's place without calling it, or nothing."""
-    if change.live is change.installed or _reaches(change.live, function_of(change.installed)):
+    if change.live is change.installed or _reaches(change.live, change):
         return ""
     if change.name not in vars(change.owner):
         return f"{change.target} has been deleted"
@@ -52,27 +52,27 @@ def _subclasses(cls: type) -> Iterator[type]:
 def _calls_up(override: Any, layer: Layer) -> bool:
     return any(
         held is layer.wrapper or (isinstance(held, FunctionType) and layer.name in _names_in(held.__code__))
-        for held in _held_by(override)
+        for held in _held_by(override, layer.owner)
     )
 
 
-def _reaches(attribute: Any, wrapper: Any) -> bool:
-    return any(held is wrapper for held in _held_by(attribute))
+def _reaches(attribute: Any, change: Change) -> bool:
+    return any(held is function_of(change.installed) for held in _held_by(attribute, change.owner))
 
 
-def _held_by(attribute: Any) -> Iterator[Any]:
+def _held_by(attribute: Any, owner: Any) -> Iterator[Any]:
     """The callable and those it keeps hold of, in the ways that wrappers keep what they wrap."""
     queue = [function_of(attribute)]
     seen = {id(queue[0])}
     for holder in queue:
         yield holder
-        for held in map(function_of, _references(holder)):
+        for held in map(function_of, _references(holder, owner)):
             if callable(held) and not isinstance(held, type) and id(held) not in seen and len(queue) < _MOST_STEPS:
                 seen.add(id(held))
                 queue.append(held)
 
 
-def _references(holder: Any) -> list[Any]:
+def _references(holder: Any, owner: Any) -> list[Any]:
     if type(holder) is FunctionType:
         if holder.__globals__.get("__name__") == Layer.__module__:
             return [getattr(holder, "__wrapped__", None)]
@@ -86,8 +86,8 @@ def _references(holder: Any) -> list[Any]:
             except ValueError:  # a variable that is not assigned yet holds nothing
                 continue
         # `Trainer._old_train = Trainer.train` is another place to keep the original.
-        classes = [cls for cls in held if isinstance(cls, type)]
-        return held + [vars(cls)[name] for cls in classes for name in names if name in vars(cls)]
+        stored = [vars(owner).get(name) for name in names]
+        return held + [each for each in stored if getattr(each, "__name__", None) not in names]
     if type(holder) is MethodType:
         return [holder.__func__]
     if isinstance(holder, (functools.partial, functools.partialmethod)):

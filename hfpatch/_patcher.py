@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, Callable, Iterable, Sequence
 
 import wrapt
@@ -75,7 +75,7 @@ class Layer(Change):
         if current is _ABSENT:
             raise LookupError(f"{self.target} is not defined there")
         self._rest_on(current)
-        if isinstance(current, (staticmethod, classmethod)):
+        if type(current) in (staticmethod, classmethod):
             self.installed = type(current)(self.wrapper)
         elif isinstance(current, property):
             self.installed = current.getter(self.wrapper)
@@ -86,9 +86,8 @@ class Layer(Change):
         inner = function_of(attribute)
         if not callable(inner) or isinstance(inner, type):
             raise TypeError(f"{self.target} is not a function")
-        if isinstance(self.owner, type) and not hasattr(inner, "__get__"):
-            raise TypeError(f"{self.target} has been replaced by {inner!r}, which is not a method")
-        self.replaced, self._inner = attribute, inner
+        needs_binding = isinstance(self.owner, type) and inner is attribute and type(inner) is not FunctionType
+        self.replaced, self._inner = attribute, functools.partial(_call_bound, inner) if needs_binding else inner
         vars(self.wrapper).clear()
         functools.update_wrapper(self.wrapper, inner)
         if self._adds:
@@ -114,8 +113,14 @@ def _pass_through(original: Original, /, *args: Any, **kwargs: Any) -> Any:
     return original(*args, **kwargs)
 
 
+def _call_bound(method: Any, instance: object, /, *args: Any, **kwargs: Any) -> Any:
+    """Call as Python would. A tracer's proxy or a mock does not take the instance as a first argument."""
+    bound = method.__get__(instance, type(instance)) if hasattr(type(method), "__get__") else method
+    return bound(*args, **kwargs)
+
+
 def function_of(attribute: Any) -> Any:
-    if isinstance(attribute, (staticmethod, classmethod)):
+    if type(attribute) in (staticmethod, classmethod):
         return attribute.__func__
     return attribute.fget if isinstance(attribute, property) else attribute
 

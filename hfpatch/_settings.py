@@ -51,4 +51,4 @@ def unknown_name(name: str, known: list[str]) -> str:
     import difflib
 
     nearest = difflib.get_close_matches(name, known, n=1, cutoff=0)
-    return f"there is no patch or kind {name!r}; the nearest is {nearest[0]!r}"
+    return f"there is no patch {name!r}; the nearest is {nearest[0]!r}"

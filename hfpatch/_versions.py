@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 import sys
+from importlib.machinery import PathFinder
 from typing import NamedTuple
 
 from packaging.version import Version
@@ -54,4 +55,12 @@ def _installed_version(package: str) -> str | None:
     try:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
+        return _version_in_source(package)
+
+
+def _version_in_source(package: str) -> str | None:
+    spec = PathFinder.find_spec(package)
+    if spec is None or spec.origin is None or not hasattr(spec.loader, "get_data"):
         return None
+    match = re.search(rb"^__version__ = [\"'](.*)[\"']", spec.loader.get_data(spec.origin), re.MULTILINE)  # type: ignore[union-attr]
+    return match[1].decode(errors="replace") if match else None

@@ -16,6 +16,8 @@ LIBRARIES = ("accelerate", "transformers")
 # The registry adds the submodules that it cares about, once a library has woken it.
 watched = set(LIBRARIES)
 _started = False
+# Whether a .pth file or a sitecustomize has imported hfpatch, while Python was starting.
+at_startup = getattr(getattr(sys.modules.get("site"), "__spec__", None), "_initializing", False)
 
 
 def flag(variable: str, default: bool) -> bool:

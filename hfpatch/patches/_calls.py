@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import sys
 from contextlib import contextmanager
-from typing import Any, Dict, Iterator, Tuple
+from typing import Any, Callable, Dict, Iterator, Tuple
 
 Args = Tuple[Any, ...]
 Kwargs = Dict[str, Any]
@@ -18,6 +19,22 @@ def with_argument(args: Args, kwargs: Kwargs, position: int, name: str, value: A
     if position < len(args):
         return (*args[:position], value, *args[position + 1 :]), kwargs
     return args, {**kwargs, name: value}
+
+
+def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Keep torch.compile from tracing a walk over a model, on which its early releases crash."""
+    disabled: list[Callable[..., Any]] = []
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if not disabled:
+            # Importing the compiler takes seconds, and nothing is traced before somebody has.
+            disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
+            if disable is None:
+                return function(*args, **kwargs)
+            disabled.append(disable(function))
+        return disabled[0](*args, **kwargs)
+
+    return call
 
 
 @contextmanager

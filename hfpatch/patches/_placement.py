@@ -59,58 +59,62 @@ def unhooked_home(model: nn.Module) -> torch.device | None:
 
 
 def move_unmapped(model: nn.Module, device: torch.device) -> bool:
-    """Move to `device` what no device map covers, and say whether there was any.
+    """Move to `device` what no device map has placed, and say whether there was any.
 
     Only from the CPU: a head on some GPU was put there on purpose, as trl does with its value head.
     """
     if device.type == "cpu":
         return False
-    free = {module for module in _unmapped_modules(model, device) if "_hf_hook" not in vars(module)}
-    fixed = {id(tensor) for module in model.modules() if module not in free for tensor in tensors_of(module, False)}
+    targets = {module: target for module, target in _unplaced(model, device) if "_hf_hook" not in vars(module)}
+    fixed = {id(tensor) for module in model.modules() if module not in targets for tensor in tensors_of(module, False)}
 
     def stray(tensor: torch.Tensor | None) -> bool:
         return tensor is not None and tensor.device.type == "cpu" and id(tensor) not in fixed
 
     moved = False
-    for module in model.modules():
-        tensors = list(tensors_of(module)) if module in free else []
+    for module, target in targets.items():
+        tensors = list(tensors_of(module))
         if not any(map(stray, tensors)):
             continue
         moved = True
         if all(map(stray, tensors)):
-            module.to(device)  # an RNN or a quantized layer has more to do than move its tensors
+            module.to(target)  # an RNN or a quantized layer has more to do than move its tensors
             continue
         holder = nn.Module()
         holder._parameters.update({name: each for name, each in module._parameters.items() if stray(each)})
         holder._buffers.update({name: each for name, each in module._buffers.items() if stray(each)})
-        holder.to(device)
+        holder.to(target)
         module._parameters.update(holder._parameters)
         module._buffers.update(holder._buffers)
     return moved
 
 
-def _unmapped_modules(module: nn.Module, device: torch.device) -> Iterator[nn.Module]:
+def _unplaced(module: nn.Module, device: torch.device) -> Iterator[tuple[nn.Module, torch.device]]:
+    """The modules that may hold unplaced tensors, each with the device for them."""
     device_map = own_device_map(module)
     children = list(module.children())
     if device_map and not any(map(dispatched_parts, children)):  # trl's wrapper holds a copy of the inner map
         yield from _added_since_dispatch(module, "", device_map, device)
     elif "_hf_hook" not in vars(module):
-        yield module
+        yield module, device
         for child in children:
-            yield from _unmapped_modules(child, device)
+            yield from _unplaced(child, device)
 
 
 def _added_since_dispatch(
     module: nn.Module, name: str, device_map: Mapping[str, Any], device: torch.device
-) -> Iterator[nn.Module]:
+) -> Iterator[tuple[nn.Module, torch.device]]:
     prefix = f"{name}." if name else ""
     if any(key.startswith(prefix) and key != name for key in device_map):
         for child_name, child in module.named_children():
             if name not in device_map or any(f"{key}.".startswith(f"{prefix}{child_name}.") for key in device_map):
                 yield from _added_since_dispatch(child, prefix + child_name, device_map, device)
     elif name in device_map:
-        # Whatever is on the CPU under an entry for this very device came later: a head, or an adapter.
-        if place_of(device_map[name], device) == place_of(device, device):
-            yield from module.modules()
+        # What is on the CPU under an entry for a GPU came later, as an adapter does, and belongs on that GPU.
+        place = place_of(device_map[name], device)
+        in_use = {device, *(parameter.device for parameter in module.parameters())}
+        for gpu in in_use:
+            if place != CPU and place_of(gpu, device) == place:
+                yield from ((each, gpu) for each in module.modules())
     elif any(True for _ in module.parameters()):  # a map may leave out buffers, which then serve any device
-        yield from _unmapped_modules(module, device)
+        yield from _unplaced(module, device)

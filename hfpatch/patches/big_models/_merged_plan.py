@@ -12,9 +12,6 @@ from typing import Any, Mapping
 import torch
 from torch import nn
 
-from hfpatch.patches.big_models._sizes import measure
-from hfpatch.patches.big_models._ties import named_modules
-
 
 def device_in(device_map: Mapping[str, Any], name: str) -> Any:
     """The entry that covers `name`, or None."""
@@ -24,9 +21,7 @@ def device_in(device_map: Mapping[str, Any], name: str) -> Any:
 
 
 class MergedModel:
-    def __init__(
-        self, model: nn.Module, groups: list[list[str]], no_split: Any, dtype: Any, special_dtypes: Any
-    ) -> None:
+    def __init__(self, model: nn.Module, groups: list[list[str]], no_split: Any, sizes: Mapping[str, Any]) -> None:
         self._no_split = {no_split} if isinstance(no_split, str) else set(no_split or ())
         self._units: dict[str, nn.Module] = {}
         self.stand_in = self._mirror("", model)
@@ -38,7 +33,6 @@ class MergedModel:
             first, *others = sorted({self._leader(device_in(own_names, name)) for name in group}, key=order.__getitem__)
             self._joined.update(dict.fromkeys(others, first))
 
-        sizes = measure(named_modules(model), dtype, special_dtypes).sizes
         merged = dict.fromkeys(self._units, 0)
         for unit in self._units:
             merged[self._leader(unit)] += sizes[unit]

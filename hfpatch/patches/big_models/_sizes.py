@@ -14,8 +14,7 @@ from hfpatch.patches.big_models._ties import NamedModules, Sameness
 
 class Measure(NamedTuple):
     sizes: defaultdict[str, Any]  # by name; whole numbers, except under a dtype of less than a byte
-    parameters: int  # how many distinct ones were counted
-    undercounted: bool  # whether the installed release counts some tensor too low
+    corrected: bool  # whether the installed release would have counted otherwise
 
 
 def measure(
@@ -29,34 +28,37 @@ def measure(
     ceiling = float("inf") if dtype is None else _width(dtype)
     special = special_dtypes or {}
     sizes: defaultdict[str, Any] = defaultdict(int)
-    same = Sameness()
-    counted: dict[str, set[int]] = {"_parameters": set(), "_buffers": set()}
-    undercounted = False
-    for slot in ("_buffers",) if buffers_only else counted:
-        seen = counted[slot]
+    float_widths: dict[torch.dtype, Any] = {}
+    first_of = Sameness().first_of
+    corrected = False
+    for slot in ("_buffers",) if buffers_only else ("_parameters", "_buffers"):
+        seen = set()
         for prefix, module in modules:
             for name, tensor in getattr(module, slot).items():
-                if tensor is None:
+                if tensor is None or id(tensor) in seen:
                     continue
-                identity = id(same(tensor))
-                if identity in seen:
+                seen.add(id(tensor))
+                if first_of(tensor) is not tensor:
+                    corrected = True
                     continue
-                seen.add(identity)
                 path = f"{prefix}.{name}" if prefix else name
-                width = tensor.element_size()
+                own = tensor.dtype
                 if path in special:
                     width = _width(special[path])
-                elif tensor.is_floating_point() or tensor.is_complex():
-                    width = min(width, ceiling)
+                elif own in float_widths:
+                    width = float_widths[own]
+                elif own.is_floating_point or own.is_complex:
+                    width = float_widths[own] = min(tensor.element_size(), ceiling)
                 else:  # loading never casts these
-                    undercounted |= tensor.dtype is torch.bool or (shrinks_integers and width > ceiling)
+                    width = tensor.element_size()
+                    corrected |= own is torch.bool or (shrinks_integers and width > ceiling)
                 if prefix not in sizes:
                     _add_with_parents(sizes, prefix)
                 sizes[path] = tensor.numel() * width
     # Parents come before their children, so one pass backwards sums the tree.
     for path in reversed(list(sizes)[1:]):
         sizes[path.rpartition(".")[0]] += sizes[path]
-    return Measure(sizes, len(counted["_parameters"]), undercounted)
+    return Measure(sizes, corrected)
 
 
 def _add_with_parents(sizes: dict[str, Any], name: str) -> None:

@@ -33,10 +33,10 @@ def apply(patch: Patch) -> None:
     ) -> Any:
         value = argument(args, kwargs, 1, "value")
         undecided = isinstance(value, torch.Tensor) and argument(args, kwargs, 2, "dtype") is None
-        if undecided and (_loading_checkpoint.get() or _calling_package() not in _LIBRARIES):
-            if _would_be_cast(module, tensor_name, value.dtype):
-                patch.fired()
-                args, kwargs = with_argument(args, kwargs, 2, "dtype", value.dtype)
+        concerned = undecided and (_loading_checkpoint.get() or _calling_package() not in _LIBRARIES)
+        if concerned and _would_be_cast(module, tensor_name, value.dtype):
+            patch.fired()
+            args, kwargs = with_argument(args, kwargs, 2, "dtype", value.dtype)
         return original(module, tensor_name, *args, **kwargs)
 
     @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")

@@ -14,8 +14,10 @@ from accelerate.utils import modeling
 from torch import nn
 
 from hfpatch._handle import Original, Patch
-from hfpatch.patches.big_models import _ties
+from hfpatch.patches._calls import untraced
+from hfpatch.patches.big_models._declared_ties import declared_ties, modules_with
 from hfpatch.patches.big_models._sizes import measure
+from hfpatch.patches.big_models._ties import named_modules
 
 _KNOWN = ("dtype", "special_dtypes", "buffers_only")
 
@@ -29,18 +31,18 @@ def apply(patch: Patch) -> None:
     shrinks_integers = not any("torch.uint" in each for each in installed.__code__.co_consts if isinstance(each, tuple))
 
     @patch.wrap("accelerate.utils.modeling:compute_module_sizes")
+    @untraced
     def compute_module_sizes(original: Original, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
         given = {**dict(zip(accepted, args)), **kwargs}
         well_formed = len(given) == len(args) + len(kwargs) and given.keys() <= set(accepted)
         # FSDP, for one, lists its parameters in a way of its own.
         if not well_formed or getattr(type(model), "named_parameters", None) is not torch.nn.Module.named_parameters:
             return original(model, *args, **kwargs)
-        modules = _ties.named_modules(model)
-        buffers_only = given.get("buffers_only", False)
-        apparent = 0 if buffers_only else len(set(map(id, _ties.parameters_of(modules))))
-        if apparent and _ties.tying_modules(modules) and _ties.is_empty(modules):
-            modules = _ties.named_modules(_ties.with_declared_ties(modules, patch.warn_once))
+        modules, buffers_only = named_modules(model), given.get("buffers_only", False)
+        ties = {} if buffers_only else declared_ties(modules, patch.warn_once)
+        if ties:
+            modules = modules_with(modules, ties)
         found = measure(modules, given.get("dtype"), given.get("special_dtypes"), buffers_only, shrinks_integers)
-        if found.undercounted or found.parameters != apparent:
+        if found.corrected or ties:
             patch.fired()
         return found.sizes
