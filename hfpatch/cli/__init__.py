@@ -1,0 +1,36 @@
+"""The `hfpatch` command. It imports no library, so it answers even where they fail to import."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from typing import Sequence
+
+import hfpatch
+from hfpatch._matrix import MatrixError
+from hfpatch.cli import explain, install, listing, run, status, verify
+from hfpatch.cli._output import CommandError
+
+_EPILOG = "Exit status: 0 fine, 1 a finding that needs your action, 2 a wrong call."
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="hfpatch", description=hfpatch.__doc__, epilog=_EPILOG)
+    parser.add_argument("--version", action="version", version=f"hfpatch {hfpatch.__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (status, listing, explain, verify, run, install):
+        module.register(commands)
+    options = parser.parse_args(arguments)
+    try:
+        code = options.handler(options)
+        sys.stdout.flush()
+    except (CommandError, MatrixError) as error:
+        print(f"hfpatch: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return code

@@ -1,0 +1,75 @@
+"""What the commands share: their options, and how they print."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import sys
+from typing import Any, Callable, Mapping, Sequence
+
+import hfpatch
+from hfpatch import _matrix, _settings, _table
+from hfpatch._matrix import Entry
+from hfpatch._versions import version_in_use
+
+_COLOURS = {
+    **dict.fromkeys(("applied", "waiting", "cured"), 32),
+    **dict.fromkeys(("available", "disabled", "cannot-run"), 33),
+    **dict.fromkeys(("failed", "displaced", "remains", "broken"), 31),
+}
+
+
+class CommandError(Exception):
+    """A wrong call or unusable input: one message, and exit status 2."""
+
+
+def add_command(
+    commands: Any, name: str, handler: Callable[[argparse.Namespace], int], summary: str, reports: bool = True
+) -> argparse.ArgumentParser:
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(handler=handler)
+    if reports:
+        parser.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def entries_named(names: Sequence[str], among: Sequence[Entry]) -> list[Entry]:
+    known = {entry.id: entry for entry in among}
+    chosen = list(dict.fromkeys(_settings.split_names(names)))
+    for name in chosen:
+        if name not in known:
+            raise CommandError(_matrix.load().broken.get(name) or _settings.unknown_name(name, list(known)))
+    return [known[name] for name in chosen]
+
+
+def versions() -> dict[str, str | None]:
+    return {package: version_in_use(package) for package in _matrix.load().oldest}
+
+
+def describe_stack() -> str:
+    return ", ".join(f"{name} {version}" if version else f"no {name}" for name, version in versions().items())
+
+
+def entry_fields(entry: Entry) -> dict[str, Any]:
+    affects = [{package: str(span) for package, span in each.items()} for each in entry.affects]
+    fields = {name: getattr(entry, name) for name in ("id", "kind", "summary", "remedy", "upstream", "errors")}
+    return {**fields, "affects": affects, "fixed_in": entry.fixed_in}
+
+
+def print_json(report: Mapping[str, Any]) -> None:
+    print(json.dumps({"hfpatch": hfpatch.__version__, **report}, indent=2))
+
+
+def width() -> int | None:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+    def paint(cell: str) -> str:
+        return f"\033[{_COLOURS[cell]}m{cell}\033[0m" if coloured and cell in _COLOURS else cell
+
+    print(_table.render(header, rows, width(), paint))

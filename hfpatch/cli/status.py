@@ -1,0 +1,48 @@
+"""`hfpatch status`: what a script would get in this environment."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import Any
+
+import hfpatch
+from hfpatch import _matrix, _settings, _watcher
+from hfpatch.cli import _output, install, run
+
+
+def register(commands: Any) -> None:
+    _output.add_command(commands, "status", main, "show which patches this environment gets, and why")
+
+
+def main(options: argparse.Namespace) -> int:
+    records, settings = hfpatch.status(), _settings.read(_matrix.load())
+    source = None if settings.off else _activation_source()
+    if options.json:
+        auto_activation = {"on": source is not None, "by": source}
+        _output.print_json(
+            {
+                "versions": _output.versions(),
+                "auto_activation": auto_activation,
+                "problems": settings.mistakes,
+                "patches": records,
+            }
+        )
+    else:
+        print(f"hfpatch {hfpatch.__version__} on {_output.describe_stack()}")
+        how_to = settings.off or "use `import hfpatch`, `hfpatch run` or `hfpatch install`"
+        print(f"Auto-activation: {f'on, by {source}' if source else f'off ({how_to})'}\n")
+        fields = ("id", "kind", "state", "reason")
+        needed_first = sorted(records, key=lambda record: record.state == "not-needed")
+        _output.print_table(fields, [[record[field] for field in fields] for record in needed_first])
+        for mistake in settings.mistakes:
+            print(f"hfpatch: {mistake}", file=sys.stderr)
+    return int(bool(settings.mistakes) or any(record.state == "failed" for record in records))
+
+
+def _activation_source() -> str | None:
+    if not _watcher.at_startup:
+        return None
+    if install.is_ours(install.path_file()):
+        return str(install.path_file())
+    return "hfpatch run" if run.is_active() else "a sitecustomize or .pth file"
