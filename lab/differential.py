@@ -1,0 +1,68 @@
+"""The differential test: is the bug where the matrix says, and only there, and is it gone with hfpatch?"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hfpatch._matrix import ADVISORY, Entry
+from hfpatch.probes._outcome import Outcome
+from hfpatch.probes._worker import Job
+from lab.cache import CHECKOUT
+from lab.probing import Prober
+from lab.stacks import Stack
+
+
+class Trial(NamedTuple):
+    """One probe on one stack."""
+
+    entry: Entry
+    probe: str
+    unpatched: Outcome
+    patched: Outcome | None  # with this patch alone; an advisory has none
+    forced: Outcome | None  # only where the patch is not needed
+
+    def faults(self, affected: bool) -> list[str]:
+        """Each way in which the trial contradicts the claim that the stack is, or is not, affected."""
+        faults = []
+
+        def expect(label: str, outcome: Outcome | None, verdict: str, state: str = "") -> None:
+            if outcome is None:
+                return
+            found = outcome.verdict(self.entry.errors)
+            if found != verdict:
+                faults.append(f"{label}: expected {verdict}, found {found}: {outcome}\n{outcome.log}".rstrip())
+            if state and outcome.state != state:
+                faults.append(f"{label}: the patch is {outcome.state}, not {state}\n{outcome.log}".rstrip())
+
+        expect("without hfpatch", self.unpatched, "bug" if affected else "right")
+        expect("with hfpatch", self.patched, "right", "applied" if affected else "not-needed")
+        expect("with the patch forced", self.forced, "right")
+        if affected and self.patched and not self.patched.fired:
+            faults.append("with hfpatch: the patch never said that it fired")
+        return faults
+
+
+def probes_of(entry: Entry, gpus: bool) -> list[str]:
+    """The probe that ships, and the one for (simulated) GPUs if the tests have one."""
+    name = entry.id.replace("-", "_")
+    on_gpus = gpus and (CHECKOUT / "tests" / "gpu_probes" / f"{name}.py").exists()
+    return [f"hfpatch.probes.{entry.path}", *([f"tests.gpu_probes.{name}"] if on_gpus else [])]
+
+
+def run(prober: Prober, stack: Stack, probes: Sequence[tuple[Entry, str]], force: Sequence[str] = ()) -> list[Trial]:
+    plain = [Job(entry.id, probe, entry.module) for entry, probe in probes]
+    patched = [job._replace(alone=True) for job, (entry, _) in zip(plain, probes) if entry.kind != ADVISORY]
+    patched += [job._replace(forced=True) for job in patched if job.id in force]
+    outcomes = dict(zip(plain, prober.run(stack, plain, patched=False)))
+    outcomes.update(zip(patched, prober.run(stack, patched, patched=True)))
+    return [
+        Trial(
+            entry,
+            probe,
+            outcomes[job],
+            outcomes.get(job._replace(alone=True)),
+            outcomes.get(job._replace(alone=True, forced=True)),
+        )
+        for job, (entry, probe) in zip(plain, probes)
+    ]

@@ -1,0 +1,67 @@
+"""Runs probes on stacks, as many stacks at once as there are cores."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import tempfile
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from hfpatch.probes._outcome import Outcome
+from hfpatch.probes._worker import Job
+from lab import environments
+from lab.cache import CHECKOUT, environment
+from lab.stacks import Stack
+
+
+class Prober(ThreadPoolExecutor):
+    """A pool whose threads each keep a fork server for every torch that they meet."""
+
+    def __init__(self) -> None:
+        super().__init__(max_workers=min(os.cpu_count() or 1, 8))
+        self._servers: dict[tuple[int, Path], subprocess.Popen[str]] = {}
+
+    def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
+        super().shutdown(wait, cancel_futures=cancel_futures)
+        for server in self._servers.values():
+            server.communicate()
+
+    def run(self, stack: Stack, jobs: Sequence[Job], patched: bool) -> list[Outcome]:
+        if not jobs:
+            return []
+        built = environments.build(stack)
+        server = self._server(built.base)
+        assert server.stdin and server.stdout
+        with tempfile.TemporaryDirectory() as folder:
+            results, log = Path(folder, "results"), Path(folder, "log")
+            results.touch()
+            log.touch()
+            order = {
+                "jobs": jobs,
+                "results": str(results),
+                "log": str(log),
+                "packages": list(map(str, built.packages)),
+                "variables": {"HFPATCH": str(int(patched))},
+            }
+            print(json.dumps(order), file=server.stdin, flush=True)
+            server.stdout.readline()
+            outcomes = [Outcome(*json.loads(line)) for line in results.read_text().splitlines()]
+            if len(outcomes) != len(jobs):
+                raise RuntimeError(f"the probes stopped early on {stack}:\n{log.read_text()}")
+        return outcomes
+
+    def _server(self, python: Path) -> subprocess.Popen[str]:
+        key = threading.get_ident(), python
+        if key not in self._servers:
+            self._servers[key] = subprocess.Popen(
+                [python, CHECKOUT / "lab" / "forkserver.py"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+                env=environment(HF_HUB_OFFLINE="1"),
+            )
+        return self._servers[key]

@@ -1,0 +1,108 @@
+# /// script
+# dependencies = [
+#     "nox>=2026.10.20", "uv>=0.13", "py-rattler>=0.30,<0.31", "pytest>=8", "wrapt", "packaging", "PyYAML",
+#     "ruff>=0.17,<0.18", "mypy>=2.5,<2.6", "types-PyYAML",
+# ]
+# ///
+"""The sessions follow from compat_matrix.yaml. `python -m lab SESSION` installs nox and runs one."""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import nox
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+from hfpatch import _matrix
+from lab import environments, stacks
+from lab.cache import environment
+
+# The lab builds the environments, so that they can share a few CPU builds of torch.
+nox.options.default_venv_backend = "none"
+nox.options.sessions = ["lint", "test"]
+
+MATRIX = _matrix.load()
+
+
+def python(session: nox.Session, *arguments: str, executable: object = sys.executable) -> None:
+    unset = dict.fromkeys(os.environ)
+    session.run(str(executable), *arguments, env={**unset, **environment()}, external=True)
+
+
+def pytest(session: nox.Session, *arguments: str, executable: object = sys.executable) -> None:
+    with tempfile.TemporaryDirectory() as folder:  # of its own, since sessions run side by side
+        python(
+            session, "-m", "pytest", "-q", f"--basetemp={folder}", *arguments, *session.posargs, executable=executable
+        )
+
+
+@nox.session
+def test(session: nox.Session) -> None:
+    """Everything that CI tests: the unit tests, each stack, each range's edges, and installation."""
+    python(session, "-m", "nox", "--tags", "ci", "--parallel", "auto", "--allow-parallel")
+
+
+@nox.session
+def demo(session: nox.Session) -> None:
+    """The examples on an old stack, without and with hfpatch. Takes a model's name."""
+    python(session, "-m", "lab.demo", *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff on all code, mypy on all but the tests."""
+    python(session, "-m", "ruff", "check", ".")
+    python(session, "-m", "ruff", "format", "--check", ".")
+    python(session, "-m", "mypy")
+
+
+@nox.session(tags=["ci"])
+@nox.parametrize(
+    "version,dependencies", [nox.param("3.8", "lowest-direct", id="oldest"), nox.param("3.15", "highest", id="newest")]
+)
+def unit(session: nox.Session, version: str, dependencies: str) -> None:
+    """The tests that need no torch, on the oldest or the newest Python and dependencies."""
+    pytest(session, "tests/unit", executable=environments.without_libraries(version, dependencies))
+
+
+@nox.session(tags=["ci"])
+def installation(session: nox.Session) -> None:
+    """A wheel, a source archive, a git URL and an editable install, outside the checkout."""
+    pytest(session, "tests/releases/test_installation.py")
+
+
+@nox.session(tags=["ci"])
+def launchers(session: nox.Session) -> None:
+    """torchrun, accelerate launch, spawned workers and Jupyter; and the demo."""
+    pytest(session, "tests/releases/test_launchers.py", "tests/releases/test_demo.py")
+
+
+@nox.session(tags=["ci"])
+def edges(session: nox.Session) -> None:
+    """The differential test: each patch at the edges of its ranges."""
+    pytest(session, "tests/releases/test_differential.py")
+
+
+def add_stack_session(name: str, stack: stacks.Stack) -> None:
+    def run(session: nox.Session) -> None:
+        pytest(session, "tests/stack", executable=environments.build(stack).python)
+
+    run.__doc__ = f"Python {stack.python}, {stack}"
+    nox.session(run, name=f"stack-{name}", tags=["ci", "stacks"])
+
+
+def add_patch_session(entry: _matrix.Entry) -> None:
+    def run(session: nox.Session) -> None:
+        only = f"[{entry.id}:"
+        pytest(session, "tests/releases/test_differential.py", "-k", only)
+
+    run.__doc__ = f"The edges of {entry.required}"
+    nox.session(run, name=f"patch-{entry.id}")
+
+
+for name, stack in stacks.named().items():
+    add_stack_session(name, stack)
+for entry in (*MATRIX.patches, *MATRIX.advisories):
+    add_patch_session(entry)

@@ -1,0 +1,7 @@
+from tests import gpus
+
+EXPECTED = {"right_losses": True}
+
+
+def probe():
+    return {"right_losses": gpus.train_placed({"": 1})["right_losses"]}

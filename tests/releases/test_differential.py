@@ -1,0 +1,53 @@
+"""Each entry of the matrix at the edges of its ranges. `-k ID` runs one."""
+
+from collections import defaultdict
+
+import pytest
+
+from hfpatch import _matrix
+from lab import differential
+from lab.edges import claimed, edges
+from lab.probing import Prober
+
+MATRIX = _matrix.load()
+CASES = sorted(
+    (
+        (stack, entry, probe)
+        for entry in (*MATRIX.patches, *MATRIX.advisories)
+        for stack in edges(entry)
+        for probe in differential.probes_of(entry, gpus=True)
+    ),
+    key=lambda case: case[0].day,
+)
+
+
+def label(case):
+    stack, entry, probe = case
+    releases = "+".join(f"{name}{version}" for name, version in stack.pins)
+    return f"{entry.id}:{releases}{':gpus' if probe.startswith('tests.') else ''}"
+
+
+@pytest.fixture(scope="module")
+def trials(request):
+    """Starts the selected cases at once, each stack's together, since importing it is most of the work."""
+    by_stack = defaultdict(list)
+    for item in request.session.items:
+        if item.module is request.module:
+            stack, entry, probe = item.callspec.params["case"]
+            by_stack[stack].append((entry, probe))
+    with Prober() as prober:
+        yield {
+            stack: prober.submit(
+                differential.run, prober, stack, probes, [entry.id for entry, _ in probes if not claimed(entry, stack)]
+            )
+            for stack, probes in by_stack.items()
+        }
+
+
+@pytest.mark.parametrize("case", CASES, ids=label)
+def test_edge(case, trials):
+    stack, entry, probe = case
+    [trial] = [each for each in trials[stack].result() if each.probe == probe]
+    faults = trial.faults(claimed(entry, stack))
+    if faults:
+        pytest.fail("\n".join([f"on {stack}", *faults]), pytrace=False)

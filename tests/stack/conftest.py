@@ -1,0 +1,44 @@
+"""These tests run inside a stack, on whatever releases it holds. Each gets a fork with hfpatch active."""
+
+import os
+
+os.environ.update(HFPATCH="0", HF_HUB_OFFLINE="1", PYTORCH_NVML_BASED_CUDA_CHECK="1")  # CUDA must survive a fork
+
+import pytest
+import torch
+import transformers.trainer  # noqa: F401
+from transformers.models.gpt2 import modeling_gpt2  # noqa: F401
+
+import hfpatch
+from tests.stack import here
+from tests.stack.forks import in_fork
+
+del os.environ["HFPATCH"]
+torch.set_num_threads(1)
+if "compile" in here.FEATURES:
+    import torch._dynamo  # once, not in each fork
+
+
+def pytest_report_header():
+    return ", ".join(f"{name} {version}" for name, version in {**here.VERSIONS, "torch": torch.__version__}.items())
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave out what does not concern this stack. tests/unit checks that each patch concerns some stack."""
+
+    def concerns(item):
+        return all(here.has(need) for mark in item.iter_markers("needs") for need in mark.args)
+
+    config.hook.pytest_deselected(items=[item for item in items if not concerns(item)])
+    items[:] = filter(concerns, items)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pyfunc_call(pyfuncitem):
+    def test():
+        if not pyfuncitem.get_closest_marker("unpatched"):
+            hfpatch.activate(strict=True)
+        pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
+
+    in_fork(test)
+    return True

@@ -1,0 +1,216 @@
+"""What every patch must do, checked for each patch that this stack needs."""
+
+import copy
+import importlib
+import inspect
+import json
+import logging
+import os
+import pickle
+import subprocess
+import sys
+from types import ModuleType
+
+import pytest
+import torch
+
+import hfpatch
+from hfpatch._handle import Patch
+from hfpatch._matrix import KINDS
+from hfpatch._patcher import Layer
+from hfpatch._registry import registry
+from hfpatch.probes._outcome import Outcome
+from hfpatch.probes._worker import Job
+from tests.stack import here
+
+pytestmark = pytest.mark.unpatched
+
+
+def case(entry):
+    return pytest.param(entry, id=entry.id)
+
+
+each_patch = pytest.mark.parametrize("entry", [case(entry) for entry in here.NEEDED])
+
+
+def patch_module(entry):
+    return importlib.import_module(f"hfpatch.patches.{entry.path}")
+
+
+def targets(entry):
+    patch = Patch(entry, count=None)
+    patch_module(entry).apply(patch)
+    return [change.target for change in patch.changes]
+
+
+def live(target):
+    module, path = target.split(":")
+    found = sys.modules[module]
+    for name in path.split("."):
+        found = vars(found)[name]
+    return found
+
+
+def everything():
+    """Every global of the libraries, and every attribute of the classes that they define."""
+    found = {}
+    for module_name, module in list(sys.modules.items()):
+        if module_name.partition(".")[0] in here.VERSIONS and issubclass(type(module), ModuleType):
+            for name, value in list(vars(module).items()):
+                found[module_name, name] = value
+                if type(value) is type and value.__module__ == module_name:
+                    found.update({(module_name, name, key): each for key, each in vars(value).items()})
+    return found
+
+
+def changed_since(before):
+    now = everything()
+    return [key for key in before if now.get(key, before) is not before[key]]
+
+
+def activate_alone(entry):
+    hfpatch.activate(enable=entry.id, disable=KINDS, strict=True)
+
+
+ORDERS = {
+    "hfpatch first": "import hfpatch, accelerate, transformers.trainer",
+    "hfpatch last": "import accelerate, transformers.trainer, hfpatch",
+}
+
+
+@pytest.fixture(scope="module", params=ORDERS)
+def outcomes(request, tmp_path_factory):
+    """Every probe, with all the patches on together, in a new interpreter."""
+    results = tmp_path_factory.mktemp("order") / "results"
+    jobs = [Job(entry.id, f"hfpatch.probes.{entry.path}", entry.module) for entry in here.NEEDED]
+    order = {"jobs": jobs, "results": str(results)}
+    script = (
+        f"{ORDERS[request.param]}, json, sys; from hfpatch.probes._worker import serve; serve(json.load(sys.stdin))"
+    )
+    variables = {**os.environ, "HFPATCH_ENABLE": "opt-in", "HFPATCH_STRICT": "1", "CUDA_VISIBLE_DEVICES": ""}
+    subprocess.run([sys.executable, "-c", script], input=json.dumps(order), text=True, env=variables, check=True)
+    return {job.id: Outcome(*json.loads(line)) for job, line in zip(jobs, results.read_text().splitlines())}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        pytest.param(entry, id=entry.id, marks=[pytest.mark.needs("trainer")] if entry.area == "trainer" else [])
+        for entry in here.NEEDED
+    ],
+)
+def test_it_cures_in_either_order_of_import(entry, outcomes):
+    outcome = outcomes[entry.id]
+    assert (outcome.verdict(entry.errors), outcome.state) == ("right", "applied"), outcome.log
+    assert outcome.fired
+
+
+@each_patch
+def test_activating_twice_changes_nothing(entry):
+    activate_alone(entry)
+    once = everything()
+    activate_alone(entry)
+    assert changed_since(once) == []
+    assert here.record(entry.id).state == "applied"
+
+
+@each_patch
+def test_undoing_restores_the_very_same_objects(entry):
+    patch_module(entry)
+    before = everything()
+    activate_alone(entry)
+    assert changed_since(before)
+    hfpatch.deactivate()
+    assert changed_since(before) == []
+    assert here.record(entry.id).state == "disabled"
+
+
+@each_patch
+def test_disabling_it_leaves_the_others(entry):
+    hfpatch.activate(enable="opt-in", strict=True)
+    hfpatch.activate(enable="opt-in", disable=entry.id, strict=True)
+    states = {each.id: here.record(each.id).state for each in here.NEEDED}
+    assert states == {**dict.fromkeys(states, "applied"), entry.id: "disabled"}
+
+
+@each_patch
+def test_no_copy_of_the_original_is_left(entry):
+    originals = [live(target) for target in targets(entry) if "." not in target.split(":")[1]]
+    activate_alone(entry)
+    assert [key for key, value in everything().items() if any(value is each for each in originals)] == []
+
+
+@each_patch
+def test_functions_pickle_and_copy_as_themselves(entry):
+    pickles = {target: pickle.dumps(live(target)) for target in targets(entry)}
+    activate_alone(entry)
+    for target, unpatched in pickles.items():
+        assert pickle.dumps(live(target)) == unpatched
+        assert pickle.loads(unpatched) is copy.deepcopy(live(target)) is live(target)
+
+
+@each_patch
+def test_introspection_sees_the_original(entry):
+    def appearance(function):
+        return function.__qualname__, function.__module__, function.__doc__, inspect.getsource(function)
+
+    originals = {target: live(target) for target in targets(entry)}
+    activate_alone(entry)
+    for layer in registry._installed[entry.id]:
+        original, patched = originals[layer.target], live(layer.target)
+        assert inspect.isfunction(patched)
+        assert appearance(patched) == appearance(original)
+        expected = [*inspect.signature(original).parameters.values(), *layer._adds]
+        assert list(inspect.signature(patched).parameters.values()) == expected
+    assert {name: sys.modules[name].__version__ for name in here.VERSIONS} == here.VERSIONS
+
+
+@pytest.mark.needs("compile")
+def test_torch_compile_goes_through_every_wrapper():
+    for entry in here.NEEDED:
+        activate_alone(entry)
+        for layer in registry._installed[entry.id]:
+            assert isinstance(layer, Layer)
+            # The library's function would raise on this call, so an answer can only come through the wrapper.
+            layer._function = lambda original, x, marker: x + marker
+            function = live(layer.target)
+            torch._dynamo.reset()
+            compiled = torch.compile(lambda x, function=function: function(x, marker=2) * 3, backend="eager")
+            assert compiled(torch.ones(1)).item() == 9, layer.target
+
+
+@pytest.mark.needs("compile")
+def test_compiled_code_gets_the_cure():
+    from accelerate.utils import compute_module_sizes
+
+    hfpatch.activate(strict=True)
+    holder = torch.nn.Module()
+    holder.register_buffer("mask", torch.ones(64, dtype=torch.bool))
+    function = sys.modules[compute_module_sizes.__module__].compute_module_sizes
+    assert torch.compile(lambda x: x * function(holder)[""], backend="eager")(torch.ones(1)).item() == 64
+
+
+@each_patch
+@pytest.mark.parametrize("stage", ["planning", "installing"])
+def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
+    module, real = patch_module(entry), patch_module(entry).apply
+
+    def failing(patch):
+        real(patch)
+        if stage == "planning":
+            raise KeyError("renamed")
+        patch.wrap("accelerate.accelerator:Accelerator.renamed")(print)
+
+    module.apply = failing
+    before = everything()
+    with caplog.at_level(logging.WARNING, "hfpatch"):
+        hfpatch.activate(enable=entry.id, disable=KINDS)
+    assert changed_since(before) == []
+    assert here.record(entry.id).state == "failed"
+    assert "renamed" in here.record(entry.id).reason
+    assert [entry.id in message and "renamed" in message for message in caplog.messages] == [True]
+
+    hfpatch.activate(enable="opt-in")
+    assert [each.id for each in here.NEEDED if here.record(each.id).state != "applied"] == [entry.id]
+    with pytest.raises(RuntimeError, match=entry.id):
+        hfpatch.activate(enable="opt-in", strict=True)

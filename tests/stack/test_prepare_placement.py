@@ -1,0 +1,116 @@
+"""prepare() and device maps, on two GPUs."""
+
+import pytest
+import torch
+from accelerate import Accelerator, dispatch_model
+from torch import nn
+
+import hfpatch
+from tests import gpus
+from tests.stack import here
+from tests.stack.forks import in_fork
+
+BOTH = ["cuda:0", "cuda:1"]
+
+
+class Nested(nn.Module):
+    def __init__(self, *models):
+        super().__init__()
+        self.levels = nn.ModuleDict({"deep": nn.ModuleList(models)})
+        self.scale = nn.Parameter(torch.ones(2))
+        self.register_buffer("shift", torch.zeros(2))
+
+    def forward(self, **batch):
+        return {"loss": (sum(model(**batch)["loss"] for model in self.levels.deep) * self.scale + self.shift).mean()}
+
+
+def test_a_split_model_stays_and_learns():
+    gpus.use_two()
+    model = gpus.gpt2(gpus.SPLIT)
+    losses = gpus.accelerator_losses(model)
+    assert gpus.devices(model) == BOTH
+    assert gpus.close(losses, gpus.plain_losses(gpus.gpt2()))
+
+
+@pytest.mark.parametrize("device_map", [gpus.SPLIT, {"": 0}, gpus.GPU_AND_CPU], ids=["split", "gpu0", "offloaded"])
+def test_a_wrappers_head_is_moved(device_map):
+    gpus.use_two()
+    model, reference = gpus.WithHead(gpus.gpt2(device_map)), gpus.WithHead(gpus.gpt2())
+    reference.body.transformer.h[1].requires_grad_(device_map is not gpus.GPU_AND_CPU)
+    before = gpus.devices(model.body)
+    losses = gpus.accelerator_losses(model)
+    assert (gpus.devices(model.body), gpus.devices(model.head)) == (before, ["cuda:0"])
+    assert gpus.close(losses, gpus.plain_losses(reference))
+
+
+def test_several_dispatched_parts_at_any_depth():
+    gpus.use_two()
+    model = Nested(Nested(gpus.gpt2(gpus.SPLIT)), gpus.gpt2(), gpus.gpt2(gpus.SPLIT))
+    losses = gpus.accelerator_losses(model)
+    assert [gpus.devices(part) for part in model.levels.deep] == [BOTH, ["cuda:0"], BOTH]
+    assert model.scale.is_cuda and model.shift.is_cuda
+    assert gpus.close(losses, gpus.plain_losses(Nested(Nested(gpus.gpt2()), gpus.gpt2(), gpus.gpt2())))
+
+
+@pytest.mark.parametrize("device_map", [gpus.SPLIT, {"": 0}], ids=["split", "gpu0"])
+def test_a_head_attached_to_the_dispatched_model_itself_is_moved(device_map):
+    gpus.use_two()
+    model = gpus.gpt2(device_map)
+    model.value_head = nn.Linear(2, 1)
+    assert gpus.devices(Accelerator().prepare(model).value_head) == ["cuda:0"]
+
+
+def test_a_wrapper_that_copies_the_map_still_has_its_head_moved():
+    gpus.use_two()
+    model = gpus.WithHead(gpus.gpt2(gpus.SPLIT))
+    model.hf_device_map = model.body.hf_device_map
+    Accelerator().prepare(model)
+    assert (gpus.devices(model.body), gpus.devices(model.head)) == (BOTH, ["cuda:0"])
+
+
+def test_a_head_that_was_put_on_a_gpu_stays_there():
+    gpus.use_two()
+    model = gpus.WithHead(gpus.gpt2(gpus.SPLIT))
+    model.head.to(1)
+    assert gpus.devices(Accelerator().prepare(model).head) == ["cuda:1"]
+
+
+def test_a_weight_shared_with_the_dispatched_part_stays():
+    gpus.use_two()
+    body = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2))
+    body = dispatch_model(body, {"0": torch.device("cpu"), "1": 1}, main_device=torch.device("cpu"))
+    model = nn.Sequential(body, nn.Linear(2, 2))
+    model[1].weight = body[0].weight
+    Accelerator().prepare(model)
+    assert (str(body[0].weight.device), str(model[1].bias.device)) == ("cpu", "cuda:0")
+
+
+def test_device_placement_false_moves_nothing():
+    gpus.use_two()
+    model = Accelerator(device_placement=False).prepare(gpus.WithHead(gpus.gpt2(gpus.SPLIT)))
+    assert (gpus.devices(model.body), gpus.devices(model.head)) == (BOTH, ["cpu"])
+    assert here.fired() == set()
+
+
+@pytest.mark.needs("accelerate >=0.13.0")
+def test_placement_asked_for_one_object_is_honoured():
+    gpus.use_two()
+    accelerator = Accelerator()
+    for placing, head in ((False, "cpu"), (True, "cuda:0")):
+        model = accelerator.prepare(gpus.WithHead(gpus.gpt2(gpus.SPLIT)), device_placement=[placing])
+        assert (gpus.devices(model.body), gpus.devices(model.head)) == (BOTH, [head])
+    assert accelerator.device_placement is True
+
+
+@pytest.mark.unpatched
+@pytest.mark.parametrize("device_map", [None, {"": 0}, {"": 1}], ids=["none", "gpu0", "gpu1"])
+def test_a_bare_model_ends_where_it_works_without_hfpatch(device_map):
+    def place(patched):
+        gpus.use_two()
+        if patched:
+            hfpatch.activate(strict=True)
+        model = Accelerator().prepare(gpus.gpt2(device_map))
+        return gpus.devices(model), hasattr(model, "_hf_hook")
+
+    (without, hooked), (patched, _) = in_fork(lambda: place(False)), in_fork(lambda: place(True))
+    assert patched == (["cuda:1"] if hooked and device_map == {"": 1} else without)

@@ -1,0 +1,100 @@
+"""A copy of hfpatch with a toy catalogue, beside a toy library. These test the mechanism, never a patch."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parents[2]
+
+LIBRARY = {
+    "accelerate/__init__.py": """
+        __version__ = "0.17.1"
+        from .maths import Counter, double
+    """,
+    "accelerate/maths.py": """
+        def double(x):
+            return x + x + 1
+
+        class Counter:
+            def total(self):
+                return -1
+    """,
+    "accelerate/late.py": """
+        def greet():
+            return "helo"
+    """,
+}
+PATCHES = {
+    "doubles": ("wrong-result", "accelerate", "accelerate.maths:double", "original(*args) - 1"),
+    "counts": ("crash", "accelerate", "accelerate.maths:Counter.total", "abs(original(*args))"),
+    "greets": ("crash", "accelerate.late", "accelerate.late:greet", "'hello'"),
+    "shouts": ("opt-in", "accelerate.late", "accelerate.late:greet", "original().upper()"),
+}
+
+
+def clean_environment(**variables):
+    kept = {name: value for name, value in os.environ.items() if "HFPATCH" not in name and name != "PYTHONPATH"}
+    return {**kept, **variables}
+
+
+class Project:
+    def __init__(self, root):
+        self.root = root
+        shutil.copytree(CHECKOUT / "hfpatch", root / "hfpatch", ignore=shutil.ignore_patterns("patches"))
+        for name, text in LIBRARY.items():
+            self.write(name, text)
+        for name in ("patches", "patches/toy"):
+            self.write(f"hfpatch/{name}/__init__.py", "")
+        self.entries = {}
+        for name, (kind, module, target, result) in PATCHES.items():
+            fields = {"area": "toy", "kind": kind, "module": module, "summary": "It is wrong.", "remedy": "Mends it."}
+            self.entries[name] = {"id": name, **fields, "affects": [{"accelerate": "<0.18.0"}]}
+            self.write(
+                f"hfpatch/patches/toy/{name}.py",
+                f"""
+                def apply(patch):
+                    @patch.wrap({target!r})
+                    def cure(original, *args):
+                        patch.fired()
+                        return {result}
+                """,
+            )
+        self.write_matrix()
+
+    def write(self, name, text):
+        file = self.root / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(textwrap.dedent(text))
+
+    def write_matrix(self):
+        matrix = {"oldest": {"accelerate": "0.12.0", "transformers": "4.25.1"}, "patches": list(self.entries.values())}
+        self.write("compat_matrix.yaml", json.dumps(matrix))
+
+    def set_version(self, version):
+        self.write("accelerate/__init__.py", LIBRARY["accelerate/__init__.py"].replace("0.17.1", version))
+
+    def python(self, *arguments, code=0, **variables):
+        variables = clean_environment(**{"PYTHONPATH": str(self.root), **variables})
+        command = [sys.executable, "-W", "error", *arguments]
+        result = subprocess.run(
+            command, cwd=self.root.parent, env=variables, capture_output=True, text=True, timeout=60
+        )
+        assert result.returncode == code, result.stdout + result.stderr
+        return result
+
+    def run(self, script, **options):
+        prelude = "def states(): return {each.id: each.state for each in __import__('hfpatch').status()}\n"
+        script_file = self.root.parent / "script.py"
+        script_file.write_text(prelude + textwrap.dedent(script))
+        return self.python(str(script_file), **options)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "site")

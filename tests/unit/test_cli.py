@@ -1,0 +1,141 @@
+"""status, list, explain and verify's verdicts."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+
+import pytest
+
+import hfpatch
+from hfpatch import _matrix
+from hfpatch.cli import main
+from hfpatch.cli.verify import judge
+from hfpatch.probes._outcome import Outcome
+from tests.unit.conftest import CHECKOUT, clean_environment
+
+ENTRIES = {entry.id: entry for entry in (*_matrix.load().patches, *_matrix.load().advisories)}
+
+
+def in_terminal(*arguments, **variables):
+    ours, theirs = pty.openpty()
+    variables = clean_environment(**{"TERM": "xterm", "NO_COLOR": "", **variables})
+    with subprocess.Popen([sys.executable, "-m", "hfpatch", *arguments], stdout=theirs, cwd=CHECKOUT, env=variables):
+        os.close(theirs)
+        shown = b""
+        try:
+            while chunk := os.read(ours, 65536):
+                shown += chunk
+        except OSError:  # Linux's way to say that the other end has closed
+            pass
+    os.close(ours)
+    return shown.decode()
+
+
+@pytest.mark.parametrize("command", [["status"], ["list"], ["explain", "doubles"], ["--version"]])
+def test_they_answer_where_the_library_fails_to_import(project, command):
+    project.write("accelerate/maths.py", "raise SystemExit('imported')")
+    result = project.python("-m", "hfpatch", *command)
+    assert ("doubles" if command != ["--version"] else f"hfpatch {hfpatch.__version__}") in result.stdout
+    assert "\033" not in result.stdout and result.stderr == ""
+
+
+def test_status_as_json(project):
+    report = json.loads(project.python("-m", "hfpatch", "status", "--json", HFPATCH_DISABLE="counts").stdout)
+    assert report["versions"] == {"accelerate": "0.17.1", "transformers": None}
+    assert report["auto_activation"] == {"on": False, "by": None}
+    assert [each["state"] for each in report["patches"]] == ["waiting", "disabled", "waiting", "available"]
+
+
+def test_status_exits_1_on_a_finding(project):
+    assert "the nearest is 'counts'" in project.python("-m", "hfpatch", "status", code=1, HFPATCH_ENABLE="cont").stderr
+    project.set_version("banana")
+    assert "'banana', cannot be parsed" in project.python("-m", "hfpatch", "status", code=1).stdout
+
+
+def test_a_broken_matrix_is_one_message(project):
+    project.write("compat_matrix.yaml", "a: [")
+    assert project.python("-m", "hfpatch", "list", code=2).stderr.count("\n") == 1
+
+
+def test_list_has_everything(capsys):
+    assert main(["list", "--json"]) == 0
+    report = json.loads(capsys.readouterr().out)
+    assert [each["id"] for each in report["patches"] + report["advisories"]] == list(ENTRIES)
+    main(["list"])
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()[1:]] == list(ENTRIES)
+
+
+@pytest.mark.parametrize("name", ENTRIES)
+def test_explain(name, capsys):
+    entry = ENTRIES[name]
+    assert main(["explain", name.upper().replace("-", "_")]) == 0
+    shown = capsys.readouterr().out
+    assert all(text in shown for text in (entry.summary, entry.required, entry.remedy, *entry.upstream))
+    assert (f"HFPATCH_DISABLE={name}" in shown) == (entry.kind != "advisory")
+    main(["explain", name, "--json"])
+    report = json.loads(capsys.readouterr().out)
+    assert [(each["id"], each["kind"]) for each in report["patches"] + report["advisories"]] == [(name, entry.kind)]
+
+
+@pytest.mark.parametrize("command", ["explain", "verify"])
+def test_an_unknown_id_gets_the_nearest(command, capsys):
+    assert main([command, "keep-dtype"]) == 2
+    assert "the nearest is 'keep-checkpoint-dtype'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("columns", [60, 80, 140])
+@pytest.mark.parametrize("command", ["status", "list"])
+def test_a_table_fits_the_terminal(command, columns):
+    lines = in_terminal(command, COLUMNS=str(columns), NO_COLOR="1").splitlines()
+    assert max(map(len, lines[3:])) <= max(columns, 64)
+    assert len(lines) > len(ENTRIES)
+
+
+def test_colour_is_for_terminals_that_want_it(project):
+    def shown(**variables):
+        return in_terminal("status", PYTHONPATH=str(project.root), **variables)
+
+    assert "\033[32mwaiting\033[0m" in shown()
+    assert re.sub("\033\\[\\d+m", "", shown()) == shown(NO_COLOR="1") == shown(TERM="dumb")
+
+
+RIGHT, BUG, OTHER = Outcome(1, 1), Outcome(2, 1), Outcome(error="ImportError: no torch")
+
+
+@pytest.mark.parametrize(
+    ("kind", "unpatched", "patched", "state", "result", "needs_action"),
+    [
+        ("crash", BUG, RIGHT, "applied", "cured", False),
+        ("crash", Outcome(error="KeyError: listed"), RIGHT, "applied", "cured", False),
+        ("crash", RIGHT, RIGHT, "not-needed", "absent", False),
+        ("crash", BUG, BUG, "disabled", "remains", True),
+        ("crash", BUG, OTHER, "applied", "remains", True),
+        ("crash", RIGHT, OTHER, "applied", "broken", True),
+        ("crash", OTHER, OTHER, "waiting", "cannot-run", False),
+        ("crash", OTHER, RIGHT, "applied", "cannot-run", False),
+        ("opt-in", BUG, BUG, "available", "available", False),
+        ("opt-in", BUG, BUG, "applied", "remains", True),
+    ],
+)
+def test_verifys_verdicts(kind, unpatched, patched, state, result, needs_action):
+    entry = next(iter(ENTRIES.values()))._replace(kind=kind, errors=("listed",))
+    finding = judge(entry, unpatched, patched._replace(state=state))
+    assert (finding["result"], finding["needs_action"], finding["cured"]) == (result, needs_action, result == "cured")
+
+
+def test_verify_says_why_a_probe_cannot_run(project):
+    project.write("hfpatch/probes/toy/__init__.py", "")
+    project.write(
+        "hfpatch/probes/toy/doubles.py", "import accelerate\nEXPECTED = 4\nprobe = lambda: accelerate.double(2)"
+    )
+    project.write("hfpatch/probes/toy/counts.py", "import os, signal\nos.kill(os.getpid(), signal.SIGKILL)")
+    project.write("hfpatch/probes/toy/greets.py", "import a_gpu")
+    result = project.python("-m", "hfpatch", "verify", "doubles", "counts", "greets")
+    assert re.search(r"counts +unknown +cannot-run .*SIGKILL", result.stdout)
+    assert re.search(r"greets +unknown +cannot-run .*No module named 'a_gpu'", result.stdout)
+    assert result.stdout.endswith("2 cannot-run, 1 cured\n")
+    assert "3 of 3" in result.stderr
+    assert "remains" in project.python("-m", "hfpatch", "verify", "doubles", code=1, HFPATCH="0").stdout

@@ -1,0 +1,96 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import hfpatch
+from hfpatch import _matrix, _watcher
+from lab import stacks
+from lab.edges import claimed, edges
+
+MATRIX = _matrix.load()
+PACKAGE = Path(hfpatch.__file__).parent
+GOOD = {
+    "id": "good",
+    "area": "a",
+    "kind": "crash",
+    "module": "accelerate",
+    "summary": "s",
+    "remedy": "r",
+    "affects": [{"accelerate": "<1"}],
+}
+
+
+def parse(*entries):
+    return _matrix.parse(json.dumps({"oldest": {"accelerate": "0.12"}, "patches": entries}))
+
+
+def test_the_matrix_is_whole():
+    assert MATRIX.broken == {}
+    assert set(MATRIX.oldest) >= set(_watcher.LIBRARIES) >= {each.module.partition(".")[0] for each in MATRIX.patches}
+
+
+@pytest.mark.parametrize(
+    ("folder", "entries"), [("patches", MATRIX.patches), ("probes", MATRIX.patches + MATRIX.advisories)]
+)
+def test_entries_and_files_pair_off(folder, entries):
+    files = {f"{file.parent.name}.{file.stem}" for file in (PACKAGE / folder).glob("*/[!_]*.py")}
+    assert files == {entry.path for entry in entries}
+
+
+def test_each_gpu_probe_has_an_entry():
+    files = {file.stem.replace("_", "-") for file in (PACKAGE.parent / "tests" / "gpu_probes").glob("[!_]*.py")}
+    assert files and files <= {entry.id for entry in MATRIX.patches}
+
+
+@pytest.mark.parametrize("entry", MATRIX.patches, ids=lambda entry: entry.id)
+def test_the_contract_suite_meets_each_patch_on_some_stack(entry):
+    assert any(claimed(entry, stack) for stack in stacks.named().values())
+
+
+def test_the_edges_of_a_range():
+    def releases(text):
+        [entry] = parse({**GOOD, "affects": [{"accelerate": text}]}).patches
+        return [dict(stack.pins)["accelerate"] for stack in edges(entry)]
+
+    assert releases(">=0.20.1,<0.21.0") == ["0.20.0", "0.20.1", "0.20.3", "0.21.0"]
+    assert releases("<0.18.0") == ["0.12.0", "0.17.1", "0.18.0"]
+    with pytest.raises(ValueError, match="not a known release"):
+        releases("<0.17.5")
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"kind": "fatal"}, "the kind 'fatal'"),
+        ({"summary": ""}, "'summary' is missing"),
+        ({"module": ["accelerate"]}, "'module' is missing or is not text"),
+        ({"module": "numpy"}, "the module 'numpy'"),
+        ({"afects": []}, "unknown field 'afects'"),
+        ({"affects": []}, "'affects' is not a list"),
+        ({"affects": {"accelerate": "<1"}}, "'affects' is not a list"),
+        ({"affects": [{"acelerate": "<1"}]}, "the package 'acelerate'"),
+        ({"affects": [{"accelerate": "<=1"}]}, "is not a range"),
+        ({"affects": [{"accelerate": "<1,<2"}]}, "is not a range"),
+        ({"affects": [{"accelerate": ">=2,<1"}]}, "holds no release"),
+        ({"errors": "text"}, "'errors' is not a list"),
+        ({"id": "Bad_Name"}, "lower-case words"),
+        ({"id": "crash"}, "the name of a kind"),
+    ],
+)
+def test_a_broken_entry_is_named_and_the_rest_load(change, message):
+    broken = {**GOOD, "id": "bad", **change}
+    matrix = parse(broken, GOOD)
+    assert [entry.id for entry in matrix.patches] == ["good"]
+    assert message in matrix.broken[broken["id"]]
+
+
+def test_entries_without_a_usable_id():
+    assert "not a mapping" in parse("text").broken["patches #1"]
+    assert parse(GOOD, GOOD).patches == parse(GOOD, GOOD, GOOD).patches == ()
+
+
+@pytest.mark.parametrize("text", ["", "[]", "a: [", "patches: []", "{oldest: {a: x}, patches: []}", b"\xff\xfe\x00"])
+def test_a_file_that_is_no_matrix(text):
+    with pytest.raises(_matrix.MatrixError, match=r"compat_matrix\.yaml"):
+        _matrix.parse(text)

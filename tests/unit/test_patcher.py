@@ -1,0 +1,122 @@
+import functools
+import inspect
+import random
+import sys
+from types import ModuleType
+
+import pytest
+
+from hfpatch._overrides import displacement
+from hfpatch._patcher import Batch, Change, Layer
+
+SOURCE = """
+def function(x=0): return []
+
+class Base:
+    def method(self): return []
+    @staticmethod
+    def static(): return []
+    @classmethod
+    def bound(cls): return []
+    @property
+    def value(self): return []
+
+class Child(Base): pass
+"""
+
+
+@pytest.fixture
+def toy(monkeypatch):
+    for name in ("toy_user", "toy"):
+        monkeypatch.setitem(sys.modules, name, ModuleType(name))
+    exec(SOURCE, vars(sys.modules["toy"]))
+    return sys.modules["toy"]
+
+
+def tagging(target, tag, **options):
+    return Layer(target, lambda original, *args: [*original(*args), tag], **options)
+
+
+def install(*changes):
+    with Batch() as batch:
+        batch.install(changes)
+
+
+def remove(*changes):
+    with Batch() as batch:
+        batch.remove(changes)
+
+
+@pytest.mark.parametrize("name", ["method", "static", "bound", "value"])
+def test_each_kind_of_attribute_is_wrapped_and_restored(toy, name):
+    def result():
+        found = getattr(toy.Child(), name)
+        return found if name == "value" else found()
+
+    original = vars(toy.Base)[name]
+    lower, upper = tagging(f"toy:Base.{name}", 1), tagging(f"toy:Base.{name}", 2)
+    install(lower, upper)
+    assert result() == [1, 2]
+    remove(lower)
+    assert result() == [2]
+    remove(upper)
+    assert vars(toy.Base)[name] is original
+
+
+@pytest.mark.parametrize("target", ["toy:gone", "toy:Gone.method", "toy:Child.method", "toy:Base", "unimported:x"])
+def test_a_wrong_target_rolls_back_the_whole_patch(toy, target):
+    user = sys.modules["toy_user"]
+    user.copy = original = toy.function
+    with pytest.raises((LookupError, AttributeError, TypeError)):
+        install(tagging("toy:function", 1), Change("toy:added", 1), tagging(target, 2))
+    assert toy.function is user.copy is original
+    assert not hasattr(toy, "added")
+
+
+def test_a_name_is_added_only_where_it_is_missing(toy):
+    added = Change("toy:Child.extra", 5)
+    install(added)
+    assert toy.Child.extra == 5
+    with pytest.raises(LookupError, match="exists already"):
+        install(Change("toy:Child.extra", 6))
+    remove(added)
+    assert not hasattr(toy.Child, "extra")
+
+
+def test_an_added_parameter_leaves_with_its_layer(toy):
+    extra = inspect.Parameter("y", inspect.Parameter.KEYWORD_ONLY, default=None)
+    layers = [tagging("toy:function", 1, adds=[extra]), tagging("toy:function", 2), tagging("toy:function", 3)]
+    install(*layers)
+    assert str(inspect.signature(toy.function)) == "(x=0, *, y=None)"
+    remove(layers[0])
+    assert str(inspect.signature(toy.function)) == "(x=0)"
+    remove(*layers[1:])
+
+
+@pytest.mark.parametrize("foreign_wrappers", [False, True])
+def test_any_order_of_applying_and_undoing(toy, foreign_wrappers):
+    user, original = sys.modules["toy_user"], toy.function
+    for seed in range(100):
+        chance = random.Random(seed)
+        toy.function = user.early = original
+        layers, expected = {}, []
+        for step in range(chance.randrange(25)):
+            tag = chance.randrange(5)
+            if foreign_wrappers and chance.random() < 0.2:
+                inner = toy.function
+                toy.function = functools.wraps(inner)(lambda inner=inner, step=step: [*inner(), f"other {step}"])
+                expected.append(f"other {step}")
+            elif tag in layers:
+                remove(layers.pop(tag))
+                expected.remove(tag)
+            else:
+                layers[tag] = tagging("toy:function", tag)
+                install(layers[tag])
+                expected.append(tag)
+            assert toy.function() == expected, seed
+            assert not any(map(displacement, layers.values())), seed
+            assert foreign_wrappers or user.early is toy.function, seed
+            user.late = toy.function
+        remove(*chance.sample(list(layers.values()), len(layers)))
+        assert toy.function() == [tag for tag in expected if isinstance(tag, str)], seed
+        assert foreign_wrappers or toy.function is user.early is getattr(user, "late", original) is original, seed
