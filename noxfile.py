@@ -85,12 +85,36 @@ def edges(session: nox.Session) -> None:
     pytest(session, "tests/releases/test_differential.py")
 
 
+@nox.session(tags=["ci"])
+def upstream(session: nox.Session) -> None:
+    """accelerate's own tests, without and with hfpatch."""
+    pytest(session, "-rP", "tests/releases/test_upstream.py")
+
+
+@nox.session
+def bench(session: nox.Session) -> None:
+    """Speed and memory against their limits. Needs valgrind. Not part of CI."""
+    python(session, "-m", "benchmarks")
+
+
+@nox.session
+def sweep(session: nox.Session) -> None:
+    """The probes on every release, against the matrix. Takes ids, and resumes. Not part of CI."""
+    python(session, "-m", "lab.sweep", *session.posargs)
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """Write the compatibility page anew."""
+    python(session, "-m", "lab.compatibility_page")
+
+
 def add_stack_session(name: str, stack: stacks.Stack) -> None:
     def run(session: nox.Session) -> None:
         pytest(session, "tests/stack", executable=environments.build(stack).python)
 
     run.__doc__ = f"Python {stack.python}, {stack}"
-    nox.session(run, name=f"stack-{name}", tags=["ci", "stacks"])
+    nox.session(name=f"stack-{name}", tags=["ci", "stacks"])(run)
 
 
 def add_patch_session(entry: _matrix.Entry) -> None:
@@ -99,7 +123,7 @@ def add_patch_session(entry: _matrix.Entry) -> None:
         pytest(session, "tests/releases/test_differential.py", "-k", only)
 
     run.__doc__ = f"The edges of {entry.required}"
-    nox.session(run, name=f"patch-{entry.id}")
+    nox.session(name=f"patch-{entry.id}")(run)
 
 
 for name, stack in stacks.named().items():

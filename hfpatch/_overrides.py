@@ -28,7 +28,7 @@ def bypasses(change: Change) -> list[str]:
     namesakes = [
         cls
         for base in owner.__bases__
-        for cls in type.__subclasses__(base)
+        for cls in _children(base)
         if cls.__name__ == owner.__name__ and cls.__module__ != owner.__module__ and _is_copy(cls, owner)
     ]
     return sorted(
@@ -43,8 +43,12 @@ def _is_copy(cls: type, owner: type) -> bool:
     return 2 * len(vars(cls).keys() & vars(owner).keys()) > len(vars(owner))
 
 
+def _children(cls: type) -> list[type]:
+    return type.__subclasses__(cls)  # unbound, which also works for a metaclass
+
+
 def _subclasses(cls: type) -> Iterator[type]:
-    for subclass in type.__subclasses__(cls):
+    for subclass in _children(cls):
         yield subclass
         yield from _subclasses(subclass)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import subprocess
 import sys
+from pathlib import Path
 
 from hfpatch import _matrix
 from lab import environments, stacks
@@ -21,7 +22,7 @@ EXAMPLES = {
 
 def run(stack: stacks.Stack, example: str, arguments: list[str], patched: bool) -> str:
     """The last line that the example prints, or its error."""
-    command = [environments.build(stack).python, CHECKOUT / "examples" / example, *arguments]
+    command: list[Path | str] = [environments.build(stack).python, CHECKOUT / "examples" / example, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, env=environment(HFPATCH=str(int(patched))))
     if result.returncode and patched:
         sys.exit(f"{result.stderr}\n{example} failed with hfpatch.")

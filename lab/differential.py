@@ -43,10 +43,10 @@ class Trial(NamedTuple):
         return faults
 
 
-def probes_of(entry: Entry, gpus: bool) -> list[str]:
+def probes_of(entry: Entry) -> list[str]:
     """The probe that ships, and the one for (simulated) GPUs if the tests have one."""
     name = entry.id.replace("-", "_")
-    on_gpus = gpus and (CHECKOUT / "tests" / "gpu_probes" / f"{name}.py").exists()
+    on_gpus = (CHECKOUT / "tests" / "gpu_probes" / f"{name}.py").exists()
     return [f"hfpatch.probes.{entry.path}", *([f"tests.gpu_probes.{name}"] if on_gpus else [])]
 
 

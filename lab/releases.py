@@ -7,6 +7,7 @@ import json
 import re
 import urllib.request
 from pathlib import Path
+from typing import Any
 
 from packaging.version import Version
 
@@ -42,14 +43,18 @@ def refresh() -> list[str]:
     return [f"{name} {each}" for name in PACKAGES for each in published[name] if each not in known.get(name, ())]
 
 
-def _published(package: str) -> dict[str, str]:
+def files(package: str) -> list[dict[str, Any]]:
+    """The package's files on PyPI."""
     request = urllib.request.Request(
         f"https://pypi.org/simple/{package}/", headers={"Accept": "application/vnd.pypi.simple.v1+json"}
     )
     with urllib.request.urlopen(request, timeout=120) as response:
-        files = json.load(response)["files"]
+        return json.load(response)["files"]
+
+
+def _published(package: str) -> dict[str, str]:
     oldest = _matrix.load().oldest.get(package, Version("0"))
     # Yanked releases count: a pin still installs them.
-    wheels = ((re.fullmatch(r"\w+-([\d.]+)-.*\.whl", file["filename"]), file) for file in files)
+    wheels = ((re.fullmatch(r"\w+-([\d.]+)-.*\.whl", file["filename"]), file) for file in files(package))
     days = {match[1]: file["upload-time"][:10] for match, file in wheels if match and Version(match[1]) >= oldest}
     return {release: days[release] for release in sorted(days, key=Version)}

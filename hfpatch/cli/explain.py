@@ -24,7 +24,7 @@ def main(options: argparse.Namespace) -> int:
     if len(entries) != 1:
         raise _output.CommandError("explain takes one id")
     [entry] = entries
-    here = next((record for record in hfpatch.status() if record.id == entry.id), {})
+    here: dict[str, Any] = next((record for record in hfpatch.status() if record.id == entry.id), {})
     if options.json:
         fields = {**_output.entry_fields(entry), **here, "switches": _switches(entry)}
         _output.print_json({"patches": [], "advisories": [], "patches" if here else "advisories": [fields]})

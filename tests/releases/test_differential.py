@@ -15,7 +15,7 @@ CASES = sorted(
         (stack, entry, probe)
         for entry in (*MATRIX.patches, *MATRIX.advisories)
         for stack in edges(entry)
-        for probe in differential.probes_of(entry, gpus=True)
+        for probe in differential.probes_of(entry)
     ),
     key=lambda case: case[0].day,
 )

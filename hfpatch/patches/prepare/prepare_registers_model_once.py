@@ -25,7 +25,7 @@ def apply(patch: Patch) -> None:
     def prepare_model(original: Original, self: Accelerator, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
         if self.distributed_type == "FSDP":  # Trainer prepares such a model twice on purpose
             return original(self, model, *args, **kwargs)
-        inner = _registered_as[model]() if type(model).__hash__ and model in _registered_as else None
+        inner = _registered_as[model]() if model in _registered_as else None
         if inner is not None:
             if not any(each is inner for each in self._models):
                 self._models.append(inner)

@@ -1,0 +1,124 @@
+"""Runs every probe on every release that matters, and compares what it finds with the matrix.
+
+    python -m lab sweep [ID...]
+
+Each result is kept until the code or the entry changes, so a sweep that was stopped goes on where it was.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import sys
+import time
+from collections.abc import Sequence
+from concurrent.futures import as_completed
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from packaging.version import Version
+
+from hfpatch import _matrix
+from hfpatch._matrix import Entry
+from lab import compatibility_page, differential, findings, releases, stacks
+from lab.cache import CHECKOUT, ROOT
+from lab.edges import claimed
+from lab.probing import Prober
+from lab.stacks import Stack
+
+# transformers has three times the releases. Up to here each series is sampled, and after it only the newest.
+_SAMPLED = {"transformers": Version("5.1")}
+
+Results = dict[str, dict[str, Any]]  # by id: the verdict without hfpatch, and the faults
+
+
+class Sweep:
+    def __init__(self, prober: Prober, entries: Sequence[Entry]) -> None:
+        self._prober, self._entries = prober, entries
+        sources = sorted(path for path in (CHECKOUT / "hfpatch").rglob("*.py") if "cli" not in path.parts)
+        self._code = hashlib.sha1(b"".join(map(Path.read_bytes, sources))).hexdigest()
+        self.results: dict[Stack, Results] = {}
+
+    def run(self, wanted: Sequence[Stack]) -> None:
+        futures = {
+            self._prober.submit(self._one, each): each for each in dict.fromkeys(wanted) if each not in self.results
+        }
+        start = time.monotonic()
+        for done, future in enumerate(as_completed(futures), 1):
+            results = self.results[futures[future]] = future.result()
+            bugs, faults = (
+                sum(each["verdict"] == "bug" for each in results.values()),
+                sum(bool(each["faults"]) for each in results.values()),
+            )
+            left = (time.monotonic() - start) / done * (len(futures) - done)
+            print(
+                f"[{done}/{len(futures)}, {left:.0f} s left] {futures[future]}: {bugs} bugs, {faults} surprises",
+                flush=True,
+            )
+
+    def _one(self, stack: Stack) -> Results:
+        folder = ROOT / "sweep"
+        folder.mkdir(exist_ok=True, parents=True)
+        files = {
+            entry.id: folder / hashlib.sha1(repr((self._code, stack, entry)).encode()).hexdigest()
+            for entry in self._entries
+        }
+        probes = [(entry, differential.probes_of(entry)[0]) for entry in self._entries if not files[entry.id].exists()]
+        for trial in differential.run(self._prober, stack, probes):
+            result = {
+                "verdict": trial.unpatched.verdict(trial.entry.errors),
+                "said": str(trial.unpatched),
+                "faults": trial.faults(claimed(trial.entry, stack)),
+            }
+            draft = files[trial.entry.id].with_suffix(".tmp")
+            draft.write_text(json.dumps(result))
+            draft.replace(files[trial.entry.id])
+        return {name: json.loads(file.read_text()) for name, file in files.items()}
+
+
+def series_of(package: str) -> list[list[str]]:
+    """Groups of releases whose ends stand for the rest, as long as they agree."""
+    known = releases.within(package)
+    if package not in _SAMPLED:
+        return [[release] for release in known]
+    sampled = [release for release in known if Version(release) < _SAMPLED[package]]
+    return [*(list(group) for _, group in groupby(sampled, lambda each: Version(each).release[:2])), known[-1:]]
+
+
+def main(ids: list[str]) -> int:
+    matrix = _matrix.load()
+    entries = [entry for entry in (*matrix.patches, *matrix.advisories) if entry.id in ids or not ids]
+    if unknown := set(ids) - {entry.id for entry in entries}:
+        print(f"Not in the matrix: {', '.join(unknown)}", file=sys.stderr)
+        return 2
+    for release in releases.refresh():
+        print(f"New: the matrix has not met {release}")
+
+    series = [(package, each) for package in matrix.oldest for each in series_of(package)]
+    chosen = [(package, release) for package, each in series for release in (each[0], each[-1])]
+    with Prober() as prober:
+        sweep = Sweep(prober, entries)
+        sweep.run([stacks.around(*each) for each in chosen])
+        for package, each in series:
+            first, last = (sweep.results[stacks.around(package, release)] for release in (each[0], each[-1]))
+            if any(first[name]["verdict"] != last[name]["verdict"] for name in first):
+                chosen += [(package, release) for release in each]
+        sweep.run([stacks.around(*each) for each in chosen])
+
+    findings.record(
+        {each: (stacks.around(*each), sweep.results[stacks.around(*each)]) for each in chosen}, partial=bool(ids)
+    )
+    compatibility_page.write()
+    surprises = [
+        f"{name} on {stack}: {fault.splitlines()[0]}"
+        for stack, results in sweep.results.items()
+        for name, result in results.items()
+        for fault in result["faults"]
+    ]
+    print("\n".join(sorted(surprises)) or f"The matrix agrees with all {len(sweep.results)} stacks.")
+    return int(bool(surprises))
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

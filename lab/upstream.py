@@ -1,0 +1,71 @@
+"""Runs accelerate's own tests, taken from its source distribution."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import subprocess
+import tarfile
+import tempfile
+import urllib.request
+from pathlib import Path
+from xml.etree import ElementTree
+
+from lab import environments, releases, stacks
+from lab.cache import ROOT, environment, once
+
+
+def tests_of(release: str) -> Path:
+    def download(folder: Path) -> None:
+        [file] = [each for each in releases.files("accelerate") if each["filename"] == f"accelerate-{release}.tar.gz"]
+        with urllib.request.urlopen(file["url"], timeout=120) as response:
+            data = response.read()
+        if hashlib.sha256(data).hexdigest() != file["hashes"]["sha256"]:
+            raise RuntimeError(f"{file['filename']} does not match its hash")
+        (folder / "tests").mkdir(parents=True)
+        with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+            for member in archive:
+                content = archive.extractfile(member)
+                if content and Path(member.name).parent.name == "tests":
+                    (folder / "tests" / Path(member.name).name).write_bytes(content.read())
+
+    return once(ROOT / "upstream" / release, download)
+
+
+def outcomes(release: str, patched: bool) -> dict[str, str]:
+    """For each test, `passed` or why not. The unpatched run cannot change, so it is made once."""
+    built = environments.build(stacks.around("accelerate", release), tools=("parameterized",))
+
+    def run(folder: Path) -> None:
+        folder.mkdir(exist_ok=True)
+        # Through `hfpatch run`, since many of the tests start processes.
+        command: list[Path | str] = [
+            built.python,
+            "-m",
+            "hfpatch",
+            "run",
+            "--",
+            built.python,
+            "-m",
+            "pytest",
+            tests_of(release) / "tests",
+        ]
+        options = ["--continue-on-collection-errors", "-p", "no:cacheprovider", f"--junitxml={folder / 'report.xml'}"]
+        variables = environment(
+            HFPATCH=str(int(patched)), HFPATCH_STRICT="1", HF_HUB_OFFLINE="1", TRANSFORMERS_OFFLINE="1"
+        )
+        variables["PATH"] = f"{built.python.parent}:{variables['PATH']}"
+        result = subprocess.run([*command, *options], cwd=folder, env=variables, capture_output=True, text=True)
+        if result.returncode not in (0, 1):
+            raise RuntimeError(f"pytest could not run:\n{result.stdout}{result.stderr}")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = once(Path(scratch, "run") if patched else ROOT / "upstream" / built.python.parents[1].name, run)
+        cases = ElementTree.parse(folder / "report.xml").iter("testcase")
+    return {
+        f"{case.get('classname', '').rpartition('.')[2]}.{case.get('name')}": next(
+            (f"{each.tag}: {each.get('message')}" for each in case if each.tag in ("failure", "error", "skipped")),
+            "passed",
+        )
+        for case in cases
+    }
