@@ -2,7 +2,7 @@
 
 oldest:
   accelerate: 0.12.0
-  transformers: 4.25.1
+  transformers: 4.25.0
 
 patches:
   - id: prepare-keeps-dispatched-model

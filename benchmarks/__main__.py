@@ -10,6 +10,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from pathlib import Path
 
 from hfpatch import _table
 from lab import environments, stacks
@@ -23,8 +25,8 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "import-modules": ("import hfpatch alone, other modules loaded", 0),
     "patching-first": ("patching, hfpatch imported first, % of importing Trainer", 2),
     "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 2),
-    "step-loop": ("a step of an Accelerator loop, % more", 0.5),
-    "step-trainer": ("a step of Trainer, % more", 0.5),
+    "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
+    "step-trainer": ("a step of Trainer, % more instructions", 0.5),
     # A leak of the smallest object, 16 bytes a round, would be four times this.
     "memory-steps": ("10,000 steps, bytes more", 4000),
     "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
@@ -53,6 +55,25 @@ def instructions(script: str) -> int:
     return int(re.findall(r"Collected : (\d+)", report.stderr)[0])
 
 
+def step_overheads() -> dict[str, float]:
+    """In instructions, since the time of identical steps differs by more than the limit."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ("--instr-atstart=no", "--dump-before=getppid", f"--callgrind-out-file={folder}/part")
+        result = python("-m", "benchmarks.training", "steps", through=("valgrind", "--tool=callgrind", *options))
+        labels = json.loads(result.stdout)
+        parts = sorted(Path(folder).glob("part.*"), key=lambda part: int(part.suffix[1:]))
+        if len(parts) != len(labels):
+            sys.exit(f"callgrind wrote {len(parts)} counts for {len(labels)} segments")
+        counts: Counter[str] = Counter()
+        for label, part in zip(labels, parts):
+            counts[label] += int(part.read_text().rpartition("totals:")[2])
+
+    def cost(name: str, patched: bool) -> int:
+        return counts[f"{name} {patched} long"] - counts[f"{name} {patched} short"]
+
+    return {name: 100 * (cost(name, True) / cost(name, False) - 1) for name in ("step-loop", "step-trainer")}
+
+
 def seconds(*arguments: str) -> float:
     start = time.monotonic()
     python(*arguments)
@@ -73,9 +94,9 @@ def main() -> int:
     for order in ("first", "last"):
         runs = [json.loads(python("-m", "benchmarks.patching", order).stdout) for _ in range(RUNS)]
         figures[f"patching-{order}"] = statistics.median(run[f"patching-{order}"] for run in runs)
-    for module in ("training", "sizes"):
-        print(f"Running benchmarks.{module}", file=sys.stderr)
-        figures.update(json.loads(python("-m", f"benchmarks.{module}").stdout))
+    figures.update(step_overheads())
+    figures.update(json.loads(python("-m", "benchmarks.training", "memory").stdout))
+    figures.update(json.loads(python("-m", "benchmarks.sizes").stdout))
 
     over = {name for name, (_, limit) in FIGURES.items() if limit is not None and figures[name] > limit}
     rows = [

@@ -1,14 +1,16 @@
-"""The time of a training step and the growth of memory, with hfpatch against without."""
+"""The cost of a training step and the growth of memory, with hfpatch against without."""
 
 from __future__ import annotations
 
 import contextlib
 import gc
 import io
+import itertools
 import json
-import statistics
+import os
+import subprocess
+import sys
 import tempfile
-import time
 import tracemalloc
 from typing import Any, Callable
 
@@ -50,21 +52,6 @@ def loop(accelerator: Accelerator) -> Callable[[int], None]:
     return steps
 
 
-def percent_more(work: Callable[[], Any], pairs: int) -> float:
-    """The median over short pairs, in alternating order, since the machine's speed drifts."""
-
-    def seconds(patched: bool) -> float:
-        switch(patched)
-        work()  # switching has emptied the interpreter's caches
-        start = time.process_time()
-        work()
-        return time.process_time() - start
-
-    orders = [(pair % 2 == 0, pair % 2 == 1) for pair in range(pairs)]
-    timings = [{patched: seconds(patched) for patched in order} for order in orders]
-    return 100 * (statistics.median(each[True] / each[False] for each in timings) - 1)
-
-
 def bytes_more(work: Callable[[int], Any], count: int) -> int:
     def growth(patched: bool) -> int:
         switch(patched)
@@ -82,7 +69,7 @@ def bytes_more(work: Callable[[int], Any], count: int) -> int:
     return growth(True) - growth(False)
 
 
-def main() -> None:
+def memory() -> None:
     accelerator = Accelerator()
     steps = loop(accelerator)
 
@@ -91,16 +78,38 @@ def main() -> None:
             loop(accelerator)
             accelerator.free_memory()
 
+    gc.freeze()  # or the collections in free_memory() would be most of the time
+    print(json.dumps({"memory-steps": bytes_more(steps, 10_000), "memory-rounds": bytes_more(rounds, 1_000)}))
+
+
+def step_segments() -> None:
+    """Runs under callgrind, which writes out its count of instructions at each getppid()."""
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
-        args = TrainingArguments(folder, max_steps=64, report_to=[], disable_tqdm=True, optim="sgd", save_strategy="no")
-        trainer = Trainer(Tiny(4, 1), args, train_dataset=ROWS)
-        gc.freeze()  # or the collections in free_memory() would be most of the time
-        figures = {"step-trainer": percent_more(trainer.train, 300)}
-    figures["step-loop"] = percent_more(lambda: steps(16), 1000)
-    figures["memory-steps"] = bytes_more(steps, 10_000)
-    figures["memory-rounds"] = bytes_more(rounds, 1_000)
-    print(json.dumps(figures))
+        args = TrainingArguments(folder, report_to=[], disable_tqdm=True, optim="sgd", save_strategy="no")
+
+        def with_trainer(count: int) -> None:
+            args.max_steps = count
+            Trainer(Tiny(4, 1), args, train_dataset=ROWS).train()
+
+        works = {"step-trainer": with_trainer, "step-loop": lambda count: loop(Accelerator())(count)}
+        for work, patched in itertools.product(works.values(), (True, False)):
+            switch(patched)
+            work(300)  # until the allocators and caches have settled
+        gc.freeze()
+        gc.disable()  # where a collection falls is chance
+        subprocess.run(["callgrind_control", "--instr=on", str(os.getpid())], check=True, capture_output=True)
+        labels = []
+        for (name, work), patched in itertools.product(works.items(), (False, True, True, False)):
+            switch(patched)
+            # The longer run less the shorter one is the cost of the steps alone. The first warms up.
+            for label, count in ((None, 8), ("short", 32), ("long", 160)):
+                gc.collect()
+                os.getppid()
+                work(count)
+                os.getppid()
+                labels += [None, label and f"{name} {patched} {label}"]
+    print(json.dumps(labels))
 
 
 if __name__ == "__main__":
-    main()
+    {"memory": memory, "steps": step_segments}[sys.argv[1]]()

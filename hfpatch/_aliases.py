@@ -8,6 +8,8 @@ from typing import Any, Sequence
 
 # Reads a module's globals without waking it: lazy modules import on any attribute, __dict__ included.
 _globals_of = vars(ModuleType)["__dict__"].__get__
+# Most loaded modules belong to these, which copy nothing from the libraries that are built on them.
+_FOUNDATIONS = frozenset(("torch", "numpy", "sympy", "mpmath", "scipy", "pandas", "networkx", "pyarrow"))
 
 
 def rebind(swaps: Sequence[tuple[Any, Any]]) -> None:
@@ -18,8 +20,9 @@ def rebind(swaps: Sequence[tuple[Any, Any]]) -> None:
     if not final:
         return
     stale = set(final)
-    for module in list(sys.modules.values()):
-        if issubclass(type(module), ModuleType):
+    skipped = _FOUNDATIONS - {str(getattr(old, "__module__", "")).partition(".")[0] for old, _ in swaps}
+    for module_name, module in sys.modules.copy().items():
+        if module_name.partition(".")[0] not in skipped and issubclass(type(module), ModuleType):
             namespace = _globals_of(module)
             # One call into C, during which no other thread can resize the dict. Few modules get past it.
             if not stale.isdisjoint(map(id, namespace.values())):

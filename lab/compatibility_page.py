@@ -18,7 +18,8 @@ _PAGE = """\
 ![Each bug against each release, as the sweep found it](compatibility.svg)
 
 The [sweep](testing.md#the-sweep) ran the probes on {swept},
-each beside a companion of its own time, on the CPU. A release that is newer than these gets only the patches
+each beside a companion of its own time, on the CPU. Where a range names two packages, the picture holds for
+those pairs and the table for all. A release that is newer than these gets only the patches
 whose range is open, and only if their structural check passes.
 
 ## Patches

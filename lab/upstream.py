@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import io
+import os
 import subprocess
 import tarfile
 import tempfile
@@ -54,7 +55,9 @@ def outcomes(release: str, patched: bool) -> dict[str, str]:
         variables = environment(
             HFPATCH=str(int(patched)), HFPATCH_STRICT="1", HF_HUB_OFFLINE="1", TRANSFORMERS_OFFLINE="1"
         )
-        variables["PATH"] = f"{built.python.parent}:{variables['PATH']}"
+        # For the tests that call the `accelerate` command.
+        variables["PATH"] = os.pathsep.join([*(str(each / "bin") for each in built.packages), variables["PATH"]])
+        variables["PYTHONPATH"] = os.pathsep.join([variables["PYTHONPATH"], *map(str, built.packages)])
         result = subprocess.run([*command, *options], cwd=folder, env=variables, capture_output=True, text=True)
         if result.returncode not in (0, 1):
             raise RuntimeError(f"pytest could not run:\n{result.stdout}{result.stderr}")
