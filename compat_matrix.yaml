@@ -158,6 +158,8 @@ patches:
     remedy: Leaves it in place.
     affects:
       - transformers: "<4.45.0"
+    upstream:
+      - https://github.com/huggingface/transformers/pull/11322
     errors:
       - Expected all tensors to be on the same device
 

@@ -40,7 +40,7 @@ def pytest(session: nox.Session, *arguments: str, executable: object = sys.execu
 
 @nox.session
 def test(session: nox.Session) -> None:
-    """Everything that CI tests: the unit tests, each stack, each range's edges, and installation."""
+    """Every session tagged ci, as many at once as there are cores."""
     python(session, "-m", "nox", "--tags", "ci", "--parallel", "auto", "--allow-parallel")
 
 

@@ -32,6 +32,7 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
     "sizes-plain": ("compute_module_sizes, 10,000 tensors, times unpatched", 1),
     "sizes-gpt2": ("the same for GPT-2 with a declared tie", 1),
+    "sizes-loaded": ("the same for GPT-2 with its weights", 1),
     "growth-plain": ("its time for each tensor, at 10,000 against 2,500", 1.5),
     "growth-gpt2": ("the same for GPT-2 with a declared tie", 1.5),
     "plan-plain": ("infer_auto_device_map onto one device, times unpatched", None),

@@ -35,6 +35,10 @@ def gpt2(tensors: int) -> nn.Module:
     return whole
 
 
+def loaded(tensors: int) -> nn.Module:
+    return gpt2(tensors).to_empty(device="cpu")
+
+
 def seconds(call: Callable[[], Any]) -> float:
     gc.collect()
     start = time.process_time()
@@ -68,4 +72,4 @@ def figures(build: Callable[[int], nn.Module]) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    print(json.dumps({**figures(plain), **figures(gpt2)}))
+    print(json.dumps({**figures(plain), **figures(gpt2), **figures(loaded)}))

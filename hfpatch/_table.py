@@ -6,7 +6,7 @@ import textwrap
 from typing import Callable, Sequence
 
 _GAP = "  "
-_NARROWEST_LAST_COLUMN = 36
+_NARROWEST_LAST_COLUMN = 60
 
 
 def render(

@@ -25,7 +25,7 @@ def run(stack: stacks.Stack, example: str, arguments: list[str], patched: bool) 
     command: list[Path | str] = [environments.build(stack).python, CHECKOUT / "examples" / example, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, env=environment(HFPATCH=str(int(patched))))
     if result.returncode and patched:
-        sys.exit(f"{result.stderr}\n{example} failed with hfpatch.")
+        sys.exit(f"{example} failed with hfpatch too:\n" + "\n".join(result.stderr.splitlines()[-3:]))
     return (result.stderr if result.returncode else result.stdout).strip().splitlines()[-1]
 
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from hfpatch.probes._launch import ISOLATION
 from hfpatch.probes._outcome import Outcome
 from hfpatch.probes._worker import Job
 from lab import environments
@@ -62,6 +63,6 @@ class Prober(ThreadPoolExecutor):
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 text=True,
-                env=environment(HF_HUB_OFFLINE="1"),
+                env=environment(**ISOLATION),
             )
         return self._servers[key]

@@ -114,7 +114,7 @@ def accelerator_losses(model):
     return losses
 
 
-def trainer_for(model=None, model_init=None, **settings):
+def trainer_for(model=None, model_init=None, cls=None, **settings):
     from transformers import Trainer, TrainingArguments
 
     args = TrainingArguments(
@@ -131,7 +131,9 @@ def trainer_for(model=None, model_init=None, **settings):
         label_names=["labels"],
     )
     vars(args).update(settings)  # past the checks for bfloat16 hardware
-    trainer = Trainer(model=model, model_init=model_init, args=args, train_dataset=rows(24), eval_dataset=rows(4))
+    trainer = (cls or Trainer)(
+        model=model, model_init=model_init, args=args, train_dataset=rows(24), eval_dataset=rows(4)
+    )
     trainer.model_accepts_loss_kwargs = False  # the newest releases would count tokens their own way
     return trainer
 

@@ -40,7 +40,7 @@ def main(options: argparse.Namespace) -> int:
 def judge(entry: Entry, unpatched: Outcome, patched: Outcome) -> dict[str, Any]:
     before, after = unpatched.verdict(entry.errors), patched.verdict(entry.errors)
     if after == "right":
-        result, detail = ("absent", "") if before == "right" else ("cured", f"was: {unpatched}")
+        result, detail = ("absent", "") if before == "right" else ("cured", f"without it: {unpatched}")
     elif before == "right":
         result, detail = "broken", f"right without hfpatch, but with it: {patched}"
     elif "bug" in (before, after):

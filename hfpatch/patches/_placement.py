@@ -27,11 +27,13 @@ def place_of(device: Any, like: torch.device) -> Place:
 
 def own_device_map(module: nn.Module) -> Mapping[str, Any]:
     """Not getattr: a peft wrapper answers with the map of the model inside it, whose names don't fit."""
-    return vars(module).get("hf_device_map", getattr(type(module), "hf_device_map", None)) or {}
+    found = vars(module).get("hf_device_map", getattr(type(module), "hf_device_map", None))
+    return found if isinstance(found, Mapping) else {}
 
 
 def dispatched_parts(model: nn.Module) -> list[nn.Module]:
-    return [module for module in model.modules() if own_device_map(module)]
+    modules = model.modules() if isinstance(model, nn.Module) else ()  # Trainer also takes ONNX sessions and such
+    return [module for module in modules if own_device_map(module)]
 
 
 def mapped_places(model: nn.Module, like: torch.device) -> set[Place]:

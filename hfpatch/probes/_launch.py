@@ -18,7 +18,7 @@ from hfpatch.probes._worker import CAN_FORK, SECONDS_FOR_A_PROBE, Job
 
 # Inside a job's allocation these would make a probe wait for other ranks.
 _LAUNCHER_VARIABLES = ("ACCELERATE_", "OMPI_", "PMI_", "MV2_", "MASTER_", "RANK", "LOCAL_RANK", "WORLD_SIZE")
-_ISOLATION = {"CUDA_VISIBLE_DEVICES": "", "ACCELERATE_USE_CPU": "true", "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
+ISOLATION = {"CUDA_VISIBLE_DEVICES": "", "HF_HUB_OFFLINE": "1", "OMP_NUM_THREADS": "1"}
 
 
 class _Worker:
@@ -35,7 +35,7 @@ class _Worker:
             stdout=stack.enter_context(self._log.open("w")),
             stderr=subprocess.STDOUT,
             cwd=folder,
-            env={**inherited, **_ISOLATION, "PYTHONPATH": path, **variables},
+            env={**inherited, **ISOLATION, "PYTHONPATH": path, **variables},
         )
         stack.callback(self.process.wait)
         stack.callback(self.process.kill)

@@ -20,4 +20,9 @@ class Outcome(NamedTuple):
         return "right" if self.value == self.expected else "bug"
 
     def __str__(self) -> str:
-        return self.error or f"{self.value}" + ("" if self.value == self.expected else f", not {self.expected}")
+        if self.error or self.value == self.expected:
+            return self.error or str(self.value)
+        if not isinstance(self.value, dict) or not isinstance(self.expected, dict):
+            return f"{self.value}, not {self.expected}"
+        pairs = {name: (self.value.get(name), self.expected.get(name)) for name in {**self.value, **self.expected}}
+        return "; ".join(f"{name} is {found}, not {right}" for name, (found, right) in pairs.items() if found != right)

@@ -1,5 +1,6 @@
 """These tests run inside a stack, on whatever releases it holds. Each gets a fork with hfpatch active."""
 
+import gc
 import os
 
 os.environ.update(HFPATCH="0", HF_HUB_OFFLINE="1", PYTORCH_NVML_BASED_CUDA_CHECK="1")  # CUDA must survive a fork
@@ -17,6 +18,7 @@ del os.environ["HFPATCH"]
 torch.set_num_threads(1)
 if "compile" in here.FEATURES:
     import torch._dynamo  # once, not in each fork
+gc.freeze()  # or each collection in a fork would copy all of the libraries' memory
 
 
 def pytest_report_header():
@@ -27,6 +29,8 @@ def pytest_collection_modifyitems(config, items):
     """Leave out what does not concern this stack. tests/unit checks that each patch concerns some stack."""
 
     def concerns(item):
+        if any("empty parameter set" in mark.kwargs.get("reason", "") for mark in item.iter_markers("skip")):
+            return False
         return all(here.has(need) for mark in item.iter_markers("needs") for need in mark.args)
 
     config.hook.pytest_deselected(items=[item for item in items if not concerns(item)])

@@ -21,16 +21,20 @@ from hfpatch._patcher import Layer
 from hfpatch._registry import registry
 from hfpatch.probes._outcome import Outcome
 from hfpatch.probes._worker import Job
+from lab import stacks
+from lab.edges import claimed
 from tests.stack import here
 
 pytestmark = pytest.mark.unpatched
 
 
-def case(entry):
-    return pytest.param(entry, id=entry.id)
+def is_checked_here(entry):
+    """On the first and the last named stack that need it, and on any stack of your own."""
+    pins = [dict(stack.pins).items() for stack in stacks.named().values() if claimed(entry, stack)]
+    return not any(here.VERSIONS.items() <= each for each in pins[1:-1])
 
 
-each_patch = pytest.mark.parametrize("entry", [case(entry) for entry in here.NEEDED])
+each_patch = pytest.mark.parametrize("entry", list(filter(is_checked_here, here.NEEDED)), ids=lambda entry: entry.id)
 
 
 def patch_module(entry):

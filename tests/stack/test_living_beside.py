@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import json
-import os
 import re
 import subprocess
 import sys
@@ -26,8 +25,11 @@ with_a_trainer_patch = pytest.mark.needs("trainer", OFFLOADED)
 
 
 def trains_offloaded(cls=Trainer):
-    transformers.Trainer = cls
-    return gpus.train_placed(gpus.GPU_AND_CPU) == {"devices": ["cuda:0", "meta"], "n_gpu": 1, "right_losses": True}
+    return gpus.train_placed(gpus.GPU_AND_CPU, cls=cls) == {
+        "devices": ["cuda:0", "meta"],
+        "n_gpu": 1,
+        "right_losses": True,
+    }
 
 
 def executed_again(method, source_of=Trainer):
@@ -74,10 +76,9 @@ def test_a_private_copy_of_trainer_is_named_and_still_gets_the_accelerate_patche
     private.__package__ = "transformers"
     exec(inspect.getsource(transformers.trainer), vars(private))
     assert "bypassed by private_trainer.Trainer._move_model_to_device" in here.record(OFFLOADED).reason
-    transformers.Trainer = private.Trainer
     gpus.use_two()
     model = gpus.WithHead(gpus.gpt2(gpus.SPLIT))
-    accelerator = getattr(gpus.trainer_for(gpus.gpt2()), "accelerator", None) or Accelerator()
+    accelerator = getattr(gpus.trainer_for(gpus.gpt2(), cls=private.Trainer), "accelerator", None) or Accelerator()
     assert gpus.devices(accelerator.prepare(model).head) == ["cuda:0"]
 
 
@@ -128,17 +129,3 @@ def test_an_in_tree_dev_build_imported_by_two_threads(tmp_path):
     file, loaded, outcome = json.loads(result.stdout.splitlines()[-1])
     assert (Path(file).parent, loaded) == (in_tree, version)
     assert (Outcome(*outcome).verdict([]), Outcome(*outcome).state) == ("right", "applied")
-
-
-@pytest.mark.needs("trainer-keeps-model-on-its-gpu")
-def test_verify_fails_only_while_a_bug_remains():
-    def verify(**variables):
-        command = [sys.executable, "-m", "hfpatch", "verify", "--json"]
-        result = subprocess.run(command, env={**os.environ, **variables}, stdout=subprocess.PIPE)
-        return result.returncode, {each["id"]: each["result"] for each in json.loads(result.stdout)["patches"]}
-
-    def expected(default, opt_in="available"):
-        return {entry.id: opt_in if entry.kind == "opt-in" else default for entry in here.NEEDED}
-
-    assert verify(RANK="1", WORLD_SIZE="2") == (0, expected("cured"))
-    assert verify(HFPATCH="0") == (1, expected("remains"))

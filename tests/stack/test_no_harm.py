@@ -110,7 +110,7 @@ def test_a_healthy_run_is_bit_identical_and_resumes_without_hfpatch(run, launch,
             if patched:
                 hfpatch.activate(strict=True)
             result = run(str(tmp_path / name), resume and str(tmp_path / resume))
-            assert here.fired() <= {"prepare-registers-model-once"}
+            assert here.fired() == set()
             assert any(each.startswith("hfpatch.patches.") for each in sys.modules) == patched
             return result
 

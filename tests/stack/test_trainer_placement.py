@@ -97,6 +97,35 @@ def test_a_model_on_gpu_1_evaluates_predicts_and_resumes():
         assert gpus.close([each["loss"] for each in resumed.state.log_history if "loss" in each], losses)
 
 
+def test_a_wrapper_whose_map_is_a_property():
+    class Forwarding(gpus.WithHead):  # as AutoGPTQ's models are
+        hf_device_map = property(lambda self: self.body.hf_device_map)
+
+    gpus.use_two()
+    trainer = gpus.trainer_for(Forwarding(gpus.gpt2(gpus.SPLIT)))
+    assert (gpus.devices(trainer.model.body), trainer.is_model_parallel) == (["cuda:0", "cuda:1"], True)
+
+
+@pytest.mark.needs("trainer-keeps-offloaded-model")
+def test_a_model_that_is_no_module_is_still_accepted():
+    class Session:
+        def to(self, device):
+            return self
+
+        def forward(self, labels):
+            return labels
+
+    assert gpus.trainer_for(Session()).is_model_parallel is False
+
+
+@pytest.mark.needs("trainer-keeps-model-on-its-gpu", "transformers >=4.28.0")
+def test_an_8_bit_model_that_trains_today_keeps_its_batch_size():
+    gpus.use_two()
+    model = gpus.gpt2({"": 1})
+    model.is_loaded_in_8bit = model._is_int8_training_enabled = True  # only the flags, which are all that Trainer reads
+    assert (gpus.trainer_for(model).args.train_batch_size, here.fired()) == (8, set())
+
+
 @pytest.mark.unpatched
 @pytest.mark.parametrize("scenario", ["no map", "gpu 0", "forced flags", "forced flags and full eval"])
 def test_a_run_that_works_is_unchanged(scenario):

@@ -19,11 +19,11 @@ Changes = Dict[int, Dict[str, Any]]  # the id of a module -> its new `_parameter
 
 def declared_ties(modules: NamedModules, warn: Callable[[str], None]) -> Changes:
     """What tie_weights() would change."""
-    model = modules[0][1]
+    parameters = (each for _, module in modules for _, each in module._parameters.items() if each is not None)
     classes = {type(module) for _, module in modules}
     tying_classes = {cls for cls in classes if hasattr(cls, "tie_weights")}
     # A model with all its weights is what it is, whatever its config declares.
-    if not tying_classes or not any(parameter.is_meta for parameter in model.parameters()):
+    if not tying_classes or not any(parameter.is_meta for parameter in parameters):
         return {}
     concerned_classes = tying_classes | {cls for cls in classes if hasattr(cls, "_tie_weights")}
     concerned = [(name, module) for name, module in modules if type(module) in concerned_classes]

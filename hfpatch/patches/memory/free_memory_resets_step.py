@@ -12,7 +12,7 @@ from hfpatch._handle import Original, Patch
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.accelerator:Accelerator.free_memory")
     def free_memory(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        if self.step % self.gradient_accumulation_steps:
+        if self.step and self.step % self.gradient_accumulation_steps:
             patch.fired()
         self.step = 0
         return original(self, *args, **kwargs)

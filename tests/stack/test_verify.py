@@ -1,0 +1,28 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.stack import here
+
+pytestmark = pytest.mark.unpatched
+
+
+def verify(**variables):
+    command = [sys.executable, "-m", "hfpatch", "verify", "--json"]
+    result = subprocess.run(command, env={**os.environ, **variables}, stdout=subprocess.PIPE)
+    return result.returncode, {each["id"]: each["result"] for each in json.loads(result.stdout)["patches"]}
+
+
+def test_it_shows_every_needed_bug_cured_even_inside_a_job():
+    runnable = here.has("trainer")
+    expected = {each.id: "cured" if runnable or each.area != "trainer" else "cannot-run" for each in here.NEEDED}
+    assert verify(HFPATCH_ENABLE="opt-in", RANK="1", WORLD_SIZE="2") == (0, expected)
+
+
+@pytest.mark.needs("trainer-keeps-model-on-its-gpu")
+def test_it_fails_while_a_default_patch_is_off():
+    expected = {each.id: "available" if each.kind == "opt-in" else "remains" for each in here.NEEDED}
+    assert verify(HFPATCH="0") == (1, expected)
