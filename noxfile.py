@@ -16,6 +16,7 @@ import nox
 sys.path.insert(0, str(Path(__file__).parent))
 
 from hfpatch import _matrix
+from lab import edges as range_edges
 from lab import environments, stacks
 from lab.cache import environment
 
@@ -109,9 +110,9 @@ def docs(session: nox.Session) -> None:
     python(session, "-m", "lab.compatibility_page")
 
 
-def add_stack_session(name: str, stack: stacks.Stack) -> None:
+def add_stack_session(name: str, stack: stacks.Stack, *options: str) -> None:
     def run(session: nox.Session) -> None:
-        pytest(session, "tests/stack", executable=environments.build(stack).python)
+        pytest(session, "tests/stack", *options, executable=environments.build(stack).python)
 
     run.__doc__ = f"Python {stack.python}, {stack}"
     nox.session(name=f"stack-{name}", tags=["ci", "stacks"])(run)
@@ -128,5 +129,7 @@ def add_patch_session(entry: _matrix.Entry) -> None:
 
 for name, stack in stacks.named().items():
     add_stack_session(name, stack)
+for stack, ids in range_edges.extra_stacks().items():
+    add_stack_session("-".join(version for _, version in stack.pins), stack, f"--only={','.join(ids)}")
 for entry in (*MATRIX.patches, *MATRIX.advisories):
     add_patch_session(entry)

@@ -43,8 +43,9 @@ def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version]) ->
                 state = "waiting"
     if doubt and state != "waiting":
         return Decision("failed", doubt)
-    packages = dict.fromkeys(package for combination in entry.affects for package in combination)
-    found_here = ", ".join(f"{name} {versions[name]}" if versions.get(name) else f"no {name}" for name in packages)
+    found_here = ", ".join(
+        f"{name} {versions[name]}" if versions.get(name) else f"no {name}" for name in entry.packages
+    )
     return Decision(state, f"affects {entry.required}; found {found_here}")
 
 

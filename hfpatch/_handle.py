@@ -49,5 +49,10 @@ class Patch:
         """Count one outcome that the patch has changed."""
         self._count(self._entry)
 
+    def met(self) -> None:
+        """For `detect()`: this run has met the bug, and the patch is off."""
+        entry = self._entry
+        _notices.notify(f"this run meets a known bug. {entry.summary} To cure it, set HFPATCH_ENABLE={entry.id}")
+
     def warn_once(self, message: str) -> None:
         _notices.warn_once(f"{self._entry.id}: {message}")

@@ -46,6 +46,10 @@ class Entry(NamedTuple):
         return f"{self.area}.{self.id.replace('-', '_')}"
 
     @property
+    def packages(self) -> list[str]:
+        return list(dict.fromkeys(package for each in self.affects for package in each))
+
+    @property
     def required(self) -> str:
         return " or ".join(" with ".join(f"{name} {span}" for name, span in each.items()) for each in self.affects)
 

@@ -18,6 +18,9 @@ from hfpatch._settings import Settings
 from hfpatch._status import Record, Status
 from hfpatch._versions import version_in_use
 
+# Appended to an id, it names the observers that stand in for an opt-in patch while that is off.
+_DETECTOR = " (its detector)"
+
 
 class Registry:
     def __init__(self) -> None:
@@ -66,18 +69,24 @@ class Registry:
                     change.superseded |= change.module == module_name
 
         decisions = self._decide(settings)
-        wanted = [entry for entry in matrix.patches if decisions[entry.id].state == "waiting"]
-        due = [entry for entry in wanted if entry.module == module_name or _has_run(entry.module)]
-        plans = {entry.id: self._plan(entry) for entry in due if self._lacks_changes(entry.id)}
+        wanted = {entry.id: entry for entry in matrix.patches if decisions[entry.id].state == "waiting"}
+        wanted.update((each.id + _DETECTOR, each) for each in matrix.patches if decisions[each.id].state == "available")
+        plans = {
+            name: self._plan(name, entry)
+            for name, entry in wanted.items()
+            if (entry.module == module_name or _has_run(entry.module)) and self._lacks_changes(name)
+        }
         with self._lock, Batch() as batch:
             if settings is not self._settings:  # another thread has made a newer choice
                 return
-            for patch_id in self._installed.keys() - {entry.id for entry in wanted}:
+            for patch_id in self._installed.keys() - wanted.keys():
                 batch.remove(self._installed.pop(patch_id))
             for patch_id, changes in plans.items():
                 self._install(batch, patch_id, changes)
         if not settings.off:
-            self._report(settings, {entry.id: self._refused.get(entry.id) for entry in wanted}, decisions)
+            self._report(
+                settings, {**decisions, **{name: self._refused[name] for name in wanted if name in self._refused}}
+            )
 
     def status(self) -> Status:
         matrix = _matrix.load()
@@ -100,18 +109,24 @@ class Registry:
         standing = {change.target for change in changes if not change.superseded}
         return patch_id not in self._refused and (not changes or standing != {change.target for change in changes})
 
-    def _plan(self, entry: Entry) -> list[Change]:
+    def _plan(self, name: str, entry: Entry) -> list[Change]:
         patch = Patch(entry, self._count)
         try:
-            importlib.import_module(f"hfpatch.patches.{entry.path}").apply(patch)
+            module = importlib.import_module(f"hfpatch.patches.{entry.path}")
+            if name == entry.id:
+                module.apply(patch)
+            elif hasattr(module, "detect"):
+                module.detect(patch)
+            else:
+                raise NotNeeded("it has no detector")
             if entry.open_ended and not patch.checked_structure:
                 raise RuntimeError("its range has no upper end, and it makes no structural check")
             if not patch.changes:
                 raise RuntimeError("it changes nothing")
         except NotNeeded as verdict:
-            self._refused[entry.id] = Decision("not-needed", str(verdict))
+            self._refused[name] = Decision("not-needed", str(verdict))
         except Exception as error:
-            self._refused[entry.id] = Decision("failed", f"{type(error).__name__}: {error}")
+            self._refused[name] = Decision("failed", f"{type(error).__name__}: {error}")
         return patch.changes
 
     def _install(self, batch: Batch, patch_id: str, changes: list[Change]) -> None:
@@ -135,11 +150,10 @@ class Registry:
         if entry.kind == "wrong-result" and self._fired[entry.id] == 1:
             _notices.notify(f"{entry.id} has corrected a wrong result. {entry.summary}")
 
-    def _report(self, settings: Settings, wanted: dict[str, Decision | None], decisions: dict[str, Decision]) -> None:
+    def _report(self, settings: Settings, decisions: dict[str, Decision]) -> None:
         matrix = _matrix.load()
         failures: dict[str, list[str]] = {}
-        for patch_id, decision in decisions.items():
-            state, reason = wanted.get(patch_id) or decision
+        for patch_id, (state, reason) in decisions.items():
             if state == "failed":
                 failures.setdefault(reason, []).append(patch_id)
         problems = [*matrix.broken.values(), *settings.mistakes]
@@ -149,7 +163,7 @@ class Registry:
         for problem in problems:
             _notices.warn_once(problem)
 
-        count = sum(refusal is None for refusal in wanted.values())
+        count = sum(decision.state == "waiting" for decision in decisions.values())
         if count and not self._announced and any(library in sys.modules for library in _watcher.LIBRARIES):
             self._announced = True
             versions = {library: version_in_use(library) for library in _watcher.LIBRARIES}
@@ -169,6 +183,8 @@ class Registry:
             return Decision(
                 "displaced" if displaced else "applied", "; ".join([*displaced, *bypassed, decision.reason])
             )
+        if entry.id + _DETECTOR in self._installed:
+            return Decision(decision.state, f"{decision.reason}; you are told if a run meets the bug")
         if decision.state != "waiting":
             return decision
         if entry.id in self._refused:

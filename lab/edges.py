@@ -31,3 +31,19 @@ def edges(entry: Entry) -> list[Stack]:
 def claimed(entry: Entry, stack: Stack) -> bool:
     """Whether the matrix says that the stack has the bug."""
     return _gate.affected(entry, dict(stack.pins), _matrix.load().oldest).state == "waiting"
+
+
+def extra_stacks() -> dict[Stack, list[str]]:
+    """A few stacks that between them need every patch that no named stack does, each with those ids."""
+    left = [each for each in _matrix.load().patches if not any(claimed(each, s) for s in stacks.named().values())]
+    candidates = list(dict.fromkeys(stack for entry in left for stack in edges(entry) if claimed(entry, stack)))
+
+    def served_by(stack: Stack) -> list[str]:
+        return [entry.id for entry in left if claimed(entry, stack)]
+
+    chosen = {}
+    while left:
+        best = max(candidates, key=lambda stack: (len(served_by(stack)), stack.day))
+        chosen[best] = served_by(best)
+        left = [entry for entry in left if entry.id not in chosen[best]]
+    return chosen

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -41,3 +42,4 @@ if __name__ == "__main__":
     import asyncio
 
     asyncio.run(_install(*sys.argv[1:]))
+    os._exit(0)  # those threads can crash an interpreter that is shutting down

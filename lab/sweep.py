@@ -2,7 +2,7 @@
 
     python -m lab sweep [ID...]
 
-Each result is kept until the code or the entry changes, so a sweep that was stopped goes on where it was.
+Each result is kept until its patch, its probe or the matrix's claim changes, so a stopped sweep goes on where it was.
 """
 
 from __future__ import annotations
@@ -14,33 +14,31 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import as_completed
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 from packaging.version import Version
 
 from hfpatch import _matrix
 from hfpatch._matrix import Entry
-from lab import compatibility_page, differential, findings, releases, stacks
-from lab.cache import CHECKOUT, ROOT
+from lab import compatibility_page, differential, findings, releases, sources, stacks
+from lab.cache import ROOT
 from lab.edges import claimed
 from lab.probing import Prober
-from lab.stacks import Stack
 
 # transformers has three times the releases. Up to here each series is sampled, and after it only the newest.
 _SAMPLED = {"transformers": Version("5.1")}
 
+Point = tuple[str, str]  # a package and its release
 Results = dict[str, dict[str, Any]]  # by id: the verdict without hfpatch, and the faults
 
 
 class Sweep:
     def __init__(self, prober: Prober, entries: Sequence[Entry]) -> None:
         self._prober, self._entries = prober, entries
-        sources = sorted(path for path in (CHECKOUT / "hfpatch").rglob("*.py") if "cli" not in path.parts)
-        self._code = hashlib.sha1(b"".join(map(Path.read_bytes, sources))).hexdigest()
-        self.results: dict[Stack, Results] = {}
+        self._code = {entry.id: sources.digest(entry) for entry in entries}
+        self.results: dict[Point, Results] = {}
 
-    def run(self, wanted: Sequence[Stack]) -> None:
+    def run(self, wanted: Sequence[Point]) -> None:
         futures = {
             self._prober.submit(self._one, each): each for each in dict.fromkeys(wanted) if each not in self.results
         }
@@ -52,19 +50,19 @@ class Sweep:
                 sum(bool(each["faults"]) for each in results.values()),
             )
             left = (time.monotonic() - start) / done * (len(futures) - done)
-            print(
-                f"[{done}/{len(futures)}, {left:.0f} s left] {futures[future]}: {bugs} bugs, {faults} surprises",
-                flush=True,
-            )
+            point = " ".join(futures[future])
+            print(f"[{done}/{len(futures)}, {left:.0f} s left] {point}: {bugs} bugs, {faults} surprises", flush=True)
 
-    def _one(self, stack: Stack) -> Results:
+    def _one(self, point: Point) -> Results:
+        stack = stacks.around(*point)
+        entries = [entry for entry in self._entries if point[0] in entry.packages]
         folder = ROOT / "sweep"
         folder.mkdir(exist_ok=True, parents=True)
-        files = {
-            entry.id: folder / hashlib.sha1(repr((self._code, stack, entry)).encode()).hexdigest()
-            for entry in self._entries
-        }
-        probes = [(entry, differential.probes_of(entry)[0]) for entry in self._entries if not files[entry.id].exists()]
+        files = {}
+        for entry in entries:
+            recipe = (self._code[entry.id], stack, entry.kind, entry.module, entry.errors, claimed(entry, stack))
+            files[entry.id] = folder / hashlib.sha1(repr(recipe).encode()).hexdigest()
+        probes = [(entry, differential.probes_of(entry)[0]) for entry in entries if not files[entry.id].exists()]
         for trial in differential.run(self._prober, stack, probes):
             result = {
                 "verdict": trial.unpatched.verdict(trial.entry.errors),
@@ -95,24 +93,23 @@ def main(ids: list[str]) -> int:
     for release in releases.refresh():
         print(f"New: the matrix has not met {release}")
 
-    series = [(package, each) for package in matrix.oldest for each in series_of(package)]
+    named = [package for package in matrix.oldest if any(package in entry.packages for entry in entries)]
+    series = [(package, each) for package in named for each in series_of(package)]
     chosen = [(package, release) for package, each in series for release in (each[0], each[-1])]
     with Prober() as prober:
         sweep = Sweep(prober, entries)
-        sweep.run([stacks.around(*each) for each in chosen])
+        sweep.run(chosen)
         for package, each in series:
-            first, last = (sweep.results[stacks.around(package, release)] for release in (each[0], each[-1]))
+            first, last = (sweep.results[package, release] for release in (each[0], each[-1]))
             if any(first[name]["verdict"] != last[name]["verdict"] for name in first):
                 chosen += [(package, release) for release in each]
-        sweep.run([stacks.around(*each) for each in chosen])
+        sweep.run(chosen)
 
-    findings.record(
-        {each: (stacks.around(*each), sweep.results[stacks.around(*each)]) for each in chosen}, partial=bool(ids)
-    )
+    findings.record({each: (stacks.around(*each), sweep.results[each]) for each in chosen}, partial=bool(ids))
     compatibility_page.write()
     surprises = [
-        f"{name} on {stack}: {fault.splitlines()[0]}"
-        for stack, results in sweep.results.items()
+        f"{name} on {stacks.around(*point)}: {fault.splitlines()[0]}"
+        for point, results in sweep.results.items()
         for name, result in results.items()
         for fault in result["faults"]
     ]

@@ -21,17 +21,24 @@ if "compile" in here.FEATURES:
 gc.freeze()  # or each collection in a fork would copy all of the libraries' memory
 
 
+def pytest_addoption(parser):
+    parser.addoption("--only", default="", help="only the tests of these patches, separated by commas")
+
+
 def pytest_report_header():
     return ", ".join(f"{name} {version}" for name, version in {**here.VERSIONS, "torch": torch.__version__}.items())
 
 
 def pytest_collection_modifyitems(config, items):
-    """Leave out what does not concern this stack. tests/unit checks that each patch concerns some stack."""
+    """Leave out what does not concern this stack. Each patch concerns a named stack or gets an extra one."""
+    only = set(filter(None, config.getoption("only").split(",")))
 
     def concerns(item):
         if any("empty parameter set" in mark.kwargs.get("reason", "") for mark in item.iter_markers("skip")):
             return False
-        return all(here.has(need) for mark in item.iter_markers("needs") for need in mark.args)
+        needs = [need for mark in item.iter_markers("needs") for need in mark.args]
+        entry = item.callspec.params.get("entry") if hasattr(item, "callspec") else None
+        return all(map(here.has, needs)) and (not only or bool(only & {*needs, getattr(entry, "id", "")}))
 
     config.hook.pytest_deselected(items=[item for item in items if not concerns(item)])
     items[:] = filter(concerns, items)

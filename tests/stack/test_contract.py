@@ -86,7 +86,8 @@ ORDERS = {
 def outcomes(request, tmp_path_factory):
     """Every probe, with all the patches on together, in a new interpreter."""
     results = tmp_path_factory.mktemp("order") / "results"
-    jobs = [Job(entry.id, f"hfpatch.probes.{entry.path}", entry.module) for entry in here.NEEDED]
+    selected = [item.callspec.params["entry"] for item in request.session.items if "outcomes" in item.fixturenames]
+    jobs = [Job(entry.id, f"hfpatch.probes.{entry.path}", entry.module) for entry in here.NEEDED if entry in selected]
     order = {"jobs": jobs, "results": str(results)}
     script = (
         f"{ORDERS[request.param]}, json, sys; from hfpatch.probes._worker import serve; serve(json.load(sys.stdin))"

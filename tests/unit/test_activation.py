@@ -230,3 +230,35 @@ def test_status_shows_as_a_table(project):
         assert repr(status).splitlines()[0].split() == ["ID", "KIND", "STATE", "FIRED", "REASON"]
         assert status._repr_html_().count("<tr>") == 5 and "&lt;0.18.0" in status._repr_html_()
     """)
+
+
+DETECTOR = """
+def detect(patch):
+    @patch.wrap("accelerate.late:greet")
+    def greet(original):
+        patch.met()
+        return original()
+"""
+
+
+@pytest.mark.parametrize(
+    ("variables", "greeting", "hints"),
+    [
+        ({}, "hello", 1),
+        ({"HFPATCH_ENABLE": "shouts"}, "HELLO", 0),
+        ({"HFPATCH_DISABLE": "opt-in"}, "hello", 0),
+        ({"HFPATCH_QUIET": "1"}, "hello", 0),
+    ],
+)
+def test_a_run_that_meets_an_opt_in_bug_hears_it_once(project, variables, greeting, hints):
+    file = project.root / "hfpatch/patches/toy/shouts.py"
+    file.write_text(file.read_text() + DETECTOR)
+    script = f"""
+        import accelerate.late as late
+        original = late.greet
+        import hfpatch
+        assert late.greet() == late.greet() == {greeting!r}
+        hfpatch.deactivate()
+        assert late.greet is original
+    """
+    assert project.run(script, **variables).stderr.count("To cure it, set HFPATCH_ENABLE=shouts") == hints

@@ -6,9 +6,10 @@ import pytest
 import hfpatch
 from hfpatch import _matrix, _watcher
 from lab import stacks
-from lab.edges import claimed, edges
+from lab.edges import claimed, edges, extra_stacks
 
 MATRIX = _matrix.load()
+EXTRA_STACKS = extra_stacks()
 PACKAGE = Path(hfpatch.__file__).parent
 GOOD = {
     "id": "good",
@@ -45,7 +46,7 @@ def test_each_gpu_probe_has_an_entry():
 
 @pytest.mark.parametrize("entry", MATRIX.patches, ids=lambda entry: entry.id)
 def test_the_contract_suite_meets_each_patch_on_some_stack(entry):
-    assert any(claimed(entry, stack) for stack in stacks.named().values())
+    assert any(claimed(entry, stack) for stack in [*stacks.named().values(), *EXTRA_STACKS])
 
 
 def test_the_edges_of_a_range():
