@@ -81,6 +81,12 @@ def launchers(session: nox.Session) -> None:
 
 
 @nox.session(tags=["ci"])
+def job(session: nox.Session) -> None:
+    """The grid's job on the commonest broken stacks, and a real 4-bit model."""
+    pytest(session, "tests/releases/test_job.py")
+
+
+@nox.session(tags=["ci"])
 def edges(session: nox.Session) -> None:
     """The differential test: each patch at the edges of its ranges."""
     pytest(session, "tests/releases/test_differential.py")
@@ -105,8 +111,14 @@ def sweep(session: nox.Session) -> None:
 
 
 @nox.session
+def grid(session: nox.Session) -> None:
+    """One real job on 360 combinations of releases and on the projects' stacks. Resumes. Not part of CI."""
+    python(session, "-m", "lab.grid")
+
+
+@nox.session
 def docs(session: nox.Session) -> None:
-    """Write the compatibility page anew."""
+    """Write the generated pages anew."""
     python(session, "-m", "lab.compatibility_page")
 
 

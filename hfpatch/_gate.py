@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Mapping, NamedTuple, Optional
+from typing import Mapping, NamedTuple, Optional, Sequence
 
 from packaging.version import InvalidVersion, Version
 
 from hfpatch._matrix import Entry
 from hfpatch._settings import Settings
+from hfpatch._versions import Range
 
 Versions = Mapping[str, Optional[str]]  # None: not installed
 
@@ -47,6 +48,21 @@ def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version]) ->
         f"{name} {versions[name]}" if versions.get(name) else f"no {name}" for name in entry.packages
     )
     return Decision(state, f"affects {entry.required}; found {found_here}")
+
+
+def possible(entry: Entry, versions: Mapping[str, Sequence[str] | None], absent: bool) -> bool:
+    """Whether the bug can be there, given each package's candidates, or None for any.
+
+    `absent` is the answer for a package that is not listed.
+    """
+
+    def may_hold(package: str, span: Range) -> bool:
+        if package not in versions:
+            return absent
+        candidates = versions[package]
+        return candidates is None or any(span.holds(Version(each)) for each in candidates)
+
+    return any(all(may_hold(*each) for each in combination.items()) for combination in entry.affects)
 
 
 def decide(entry: Entry, versions: Versions, oldest: Mapping[str, Version], settings: Settings) -> Decision:

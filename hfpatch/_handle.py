@@ -7,7 +7,7 @@ from typing import Any, Callable, Sequence
 
 from hfpatch import _notices
 from hfpatch._matrix import Entry
-from hfpatch._patcher import Change, Layer, Original
+from hfpatch._patcher import AddedModule, Change, Layer, Original, Replacement
 
 __all__ = ["NotNeeded", "Original", "Patch"]
 
@@ -38,6 +38,14 @@ class Patch:
     def add(self, target: str, value: Any) -> None:
         """Define a name that the release lacks."""
         self.changes.append(Change(target, value))
+
+    def add_module(self, name: str, names: dict[str, Any]) -> None:
+        """Make a module importable that the release lacks."""
+        self.changes.append(AddedModule(name, names))
+
+    def replace(self, target: str, value: Any) -> None:
+        """Give a constant or a table another value. Name the module that reads it."""
+        self.changes.append(Replacement(target, value))
 
     def only_if(self, condition: bool, otherwise: str) -> None:
         """Give up unless the library still looks affected. A range with no upper end must call this."""

@@ -14,13 +14,15 @@ from hfpatch._versions import Range
 
 KINDS = ("crash", "wrong-result", "opt-in")
 ADVISORY = "advisory"
+MISMATCHES = "mismatches"  # the area of faults between releases that do not fit together
 FILE_NAME = "compat_matrix.yaml"
 
 Combination = Dict[str, Range]
 
 _ID = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _TEXT_FIELDS = ("id", "area", "kind", "module", "summary", "remedy")
-_LIST_FIELDS = ("upstream", "errors")
+_OPTIONAL_TEXT_FIELDS = ("consumer", "pin")
+_LIST_FIELDS = ("upstream", "errors", "frames")
 
 
 class MatrixError(ValueError):
@@ -39,6 +41,12 @@ class Entry(NamedTuple):
     affects: tuple[Combination, ...]
     upstream: tuple[str, ...]
     errors: tuple[str, ...]
+    frames: tuple[str, ...] = ()  # for errors with other causes too: a traceback must have all that one of these names
+    consumer: str = ""  # a module whose import needs the patch, which waits until that import begins
+    pin: str = ""  # for an advisory, the smallest change that removes the fault
+
+    def __hash__(self) -> int:
+        return hash(self.id)
 
     @property
     def path(self) -> str:
@@ -107,12 +115,13 @@ def _entry(fields: object, kinds: tuple[str, ...], packages: dict[str, Version])
     for name in fields:
         if name not in Entry._fields:
             raise ValueError(f"unknown field {name!r}")
-    for name in _TEXT_FIELDS:
+    texts = (*_TEXT_FIELDS, *(name for name in _OPTIONAL_TEXT_FIELDS if name in fields))
+    for name in texts:
         if not fields.get(name) or not isinstance(fields[name], str):
             raise ValueError(f"{name!r} is missing or is not text")
     lists = {name: fields.get(name, []) for name in _LIST_FIELDS}
-    for name, texts in lists.items():
-        if not isinstance(texts, list) or not all(isinstance(text, str) for text in texts):
+    for name, items in lists.items():
+        if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
             raise ValueError(f"{name!r} is not a list of texts")
     if not _ID.fullmatch(fields["id"]) or fields["id"] in KINDS:
         raise ValueError("an id is lower-case words joined by hyphens, and is not the name of a kind")
@@ -121,10 +130,11 @@ def _entry(fields: object, kinds: tuple[str, ...], packages: dict[str, Version])
     if fields["module"].partition(".")[0] not in packages:
         raise ValueError(f"the module {fields['module']!r} is not in {', '.join(packages)}")
     return Entry(
-        **{name: fields[name] for name in _TEXT_FIELDS},
+        **{name: fields[name] for name in texts},
         affects=_combinations(fields.get("affects"), packages),
         upstream=tuple(lists["upstream"]),
         errors=tuple(lists["errors"]),
+        frames=tuple(lists["frames"]),
     )
 
 

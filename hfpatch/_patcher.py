@@ -5,6 +5,8 @@ from __future__ import annotations
 import functools
 import inspect
 import sys
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
 from types import FunctionType, ModuleType
 from typing import Any, Callable, Iterable, Sequence
 
@@ -50,6 +52,34 @@ class Change:
     def remove(self) -> None:
         if self.live is self.installed:
             delattr(self.owner, self.name)
+
+
+class AddedModule(Change):
+    """A module that the release lacks."""
+
+    def __init__(self, name: str, names: dict[str, Any]) -> None:
+        super().__init__(name, module_from_spec(ModuleSpec(name, None)))
+        vars(self.installed).update(names)
+        self.name = name
+        self.owner = type("Modules", (), {})()
+        self.owner.__dict__ = sys.modules  # so its attributes are the imported modules
+
+    def install(self) -> None:
+        self._fit_onto(self.live)
+        setattr(self.owner, self.name, self.installed)
+
+
+class Replacement(Change):
+    """Another value for a name that is not a function, in that one module or class."""
+
+    def _fit_onto(self, current: Any) -> None:
+        if current is _ABSENT:
+            raise LookupError(f"{self.target} is not defined there")
+        self.replaced = current
+
+    def remove(self) -> None:
+        if self.live is self.installed:
+            setattr(self.owner, self.name, self.replaced)
 
 
 class Layer(Change):

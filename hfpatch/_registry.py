@@ -57,9 +57,11 @@ class Registry:
         self.imported(None)
 
     def imported(self, module_name: str | None) -> None:
-        """Called when a watched module has just run, and with None to catch up on those that ran before."""
+        """Called when a watched module has just run, with "" if it has not, and with None to catch up."""
         matrix = _matrix.load()
-        _watcher.watched.update(entry.module for entry in matrix.patches)
+        _watcher.awaited.update(entry.consumer for entry in matrix.patches if entry.consumer)
+        _watcher.awaited.update(entry.module for entry in matrix.advisories if entry.pin)
+        _watcher.watched.update(_watcher.awaited, (entry.module for entry in matrix.patches))
         if module_name is None:
             _await_other_threads(_watcher.watched.copy())
         with self._lock:
@@ -74,7 +76,9 @@ class Registry:
         plans = {
             name: self._plan(name, entry)
             for name, entry in wanted.items()
-            if (entry.module == module_name or _has_run(entry.module)) and self._lacks_changes(name)
+            if (entry.module == module_name or _has_run(entry.module))
+            and (not entry.consumer or entry.consumer in sys.modules or name in self._forced)
+            and self._lacks_changes(name)
         }
         with self._lock, Batch() as batch:
             if settings is not self._settings:  # another thread has made a newer choice
@@ -163,11 +167,17 @@ class Registry:
         for problem in problems:
             _notices.warn_once(problem)
 
+        for entry in matrix.advisories:
+            if entry.pin and entry.module in sys.modules and entry.id not in settings.disable:
+                versions = {package: version_in_use(package) for package in entry.packages}
+                if _gate.affected(entry, versions, matrix.oldest).state == "waiting":
+                    _notices.notify(f'{entry.summary} To cure it, install "{entry.pin}" (hfpatch explain {entry.id})')
+
         count = sum(decision.state == "waiting" for decision in decisions.values())
         if count and not self._announced and any(library in sys.modules for library in _watcher.LIBRARIES):
             self._announced = True
-            versions = {library: version_in_use(library) for library in _watcher.LIBRARIES}
-            stack = " with ".join(f"{library} {version}" for library, version in versions.items() if version)
+            found = {library: version_in_use(library) for library in _watcher.LIBRARIES}
+            stack = " with ".join(f"{library} {version}" for library, version in found.items() if version)
             _notices.announce(
                 f"{stack} gets {count} patch{'es' if count > 1 else ''} "
                 "(hfpatch.status() lists them; HFPATCH_QUIET=1 hides this line)"
@@ -190,6 +200,8 @@ class Registry:
         if entry.id in self._refused:
             state, reason = self._refused[entry.id]
             return Decision(state, f"{reason}; {decision.reason}")
+        if entry.consumer and entry.consumer not in sys.modules:
+            return Decision("waiting", f"{entry.consumer} is not imported yet; {decision.reason}")
         if _has_run(entry.module):
             return Decision(
                 "failed", f"{entry.module} was imported unnoticed: call hfpatch.activate(); {decision.reason}"

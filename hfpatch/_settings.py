@@ -21,7 +21,7 @@ def read(
     matrix: Matrix, enable: str | Iterable[str] = (), disable: str | Iterable[str] = (), strict: bool = False
 ) -> Settings:
     """Raises for a mistake in the arguments. One in the environment is listed in `mistakes`."""
-    known = [*KINDS, *(entry.id for entry in matrix.patches), *matrix.broken]
+    known = [*KINDS, *(entry.id for entry in (*matrix.patches, *matrix.advisories)), *matrix.broken]
     mistakes = []
     choices = []
     for argument, given in (("enable", enable), ("disable", disable)):

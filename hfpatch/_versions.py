@@ -44,7 +44,7 @@ class Range(NamedTuple):
 
 def version_in_use(package: str) -> str | None:
     """The loaded module's own word if there is one, since a copy in a project's tree has no metadata."""
-    loaded = getattr(sys.modules.get(package), "__version__", None)
+    loaded = getattr(sys.modules.get(package.replace("-", "_")), "__version__", None)
     return _installed_version(package) if loaded is None else str(loaded)
 
 
@@ -55,7 +55,7 @@ def _installed_version(package: str) -> str | None:
     try:
         return metadata.version(package)
     except metadata.PackageNotFoundError:
-        return _version_in_source(package)
+        return _version_in_source(package.replace("-", "_"))
 
 
 def _version_in_source(package: str) -> str | None:

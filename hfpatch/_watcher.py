@@ -15,6 +15,9 @@ LIBRARIES = ("accelerate", "transformers")
 
 # The registry adds the submodules that it cares about, once a library has woken it.
 watched = set(LIBRARIES)
+# Those of them that it also wants to hear of before they run.
+awaited: "set[str]" = set()
+_BEFORE = ""  # in place of a name: no module has run to its end
 _started = False
 # Whether a .pth file or a sitecustomize has imported hfpatch, while Python was starting.
 at_startup = getattr(getattr(sys.modules.get("site"), "__spec__", None), "_initializing", False)
@@ -53,10 +56,16 @@ class _Loader:
 
     def exec_module(self, module: "ModuleType") -> None:
         self._spec.loader = module.__loader__ = self._real
-        if hasattr(self._real, "exec_module"):
-            self._real.exec_module(module)
-        else:  # zipimport, before Python 3.10
-            self._real.load_module(self._spec.name)
+        if self._spec.name in awaited:
+            _notify(_BEFORE)
+        try:
+            if hasattr(self._real, "exec_module"):
+                self._real.exec_module(module)
+            else:  # zipimport, before Python 3.10
+                self._real.load_module(self._spec.name)
+        except Exception:
+            _notify(_BEFORE)  # an advisory may explain it
+            raise
         # Not from find_spec: importing there holds the global import lock, and deadlocks other threads.
         _notify(self._spec.name)
 

@@ -9,6 +9,7 @@ from hfpatch import _matrix
 from hfpatch._matrix import ADVISORY, Entry
 from lab import findings
 from lab.cache import CHECKOUT
+from lab.grid import page as page_of_the_grid
 
 _PAGE = """\
 # Compatibility
@@ -19,8 +20,8 @@ _PAGE = """\
 
 The [sweep](testing.md#the-sweep) ran the probes on {swept},
 each beside a companion of its own time, on the CPU. Where a range names two packages, the picture holds for
-those pairs and the table for all. A release that is newer than these gets only the patches
-whose range is open, and only if their structural check passes.
+those pairs and the table for all. Mismatches between releases have [a picture of their own](grid.md).
+A release that is newer than these gets only the patches whose range is open, and only if their structural check passes.
 
 ## Patches
 
@@ -56,8 +57,9 @@ def files() -> dict[Path, str]:
     )
     docs = CHECKOUT / "docs"
     return {
+        **page_of_the_grid.files(),
         docs / "compatibility.md": page,
-        docs / "compatibility.svg": _picture([*matrix.patches, *matrix.advisories]),
+        docs / "compatibility.svg": _picture(findings.swept_entries()),
     }
 
 
@@ -70,9 +72,8 @@ def _table(entries: tuple[Entry, ...], remedy: str) -> str:
     rows = [["Id", "Kind", "Affects", "The bug", remedy, "Upstream"], ["---"] * 6]
     for entry in entries:
         links = ", ".join(f"[{link.split('/')[4]} {link.split('/')[-1]}]({link})" for link in entry.upstream)
-        rows.append(
-            [f"`{entry.id}`", entry.kind, entry.required.replace("<", "&lt;"), entry.summary, entry.remedy, links]
-        )
+        cure = entry.remedy + (entry.pin and f" Install `{entry.pin}`.")
+        rows.append([f"`{entry.id}`", entry.kind, entry.required.replace("<", "&lt;"), entry.summary, cure, links])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hfpatch._matrix import ADVISORY, Entry
+from hfpatch import _matrix
+from hfpatch._matrix import ADVISORY, MISMATCHES, Entry
+from hfpatch.probes._launch import beside_other_mismatches, only
 from hfpatch.probes._outcome import Outcome
 from hfpatch.probes._worker import Job
 from lab.cache import CHECKOUT
+from lab.edges import claimed
 from lab.probing import Prober
 from lab.stacks import Stack
 
@@ -21,10 +24,17 @@ class Trial(NamedTuple):
     unpatched: Outcome
     patched: Outcome | None  # with this patch alone; an advisory has none
     forced: Outcome | None  # only where the patch is not needed
+    hidden: bool = False  # by a fault that has no patch
+
+    def stopped_by(self, other: Entry) -> bool:
+        outcomes = filter(None, (self.unpatched, self.patched))
+        return any(each.error and each.verdict(other.errors) == "bug" for each in outcomes)
 
     def faults(self, affected: bool) -> list[str]:
         """Each way in which the trial contradicts the claim that the stack is, or is not, affected."""
-        faults = []
+        faults: list[str] = []
+        if self.hidden and not affected:
+            return faults
 
         def expect(label: str, outcome: Outcome | None, verdict: str, state: str = "") -> None:
             if outcome is None:
@@ -51,11 +61,35 @@ def probes_of(entry: Entry) -> list[str]:
 
 
 def run(prober: Prober, stack: Stack, probes: Sequence[tuple[Entry, str]], force: Sequence[str] = ()) -> list[Trial]:
+    matrix = _matrix.load()
+    present = [each for each in (*matrix.patches, *matrix.advisories) if claimed(each, stack)]
+    trials = dict(zip(probes, _run(prober, stack, probes, force, beside=[])))
+
+    # A mismatch can stop a probe before it reaches its own bug. Such a probe runs again with those cured.
+    mismatches = [each for each in present if each.area == MISMATCHES and each.kind != ADVISORY]
+    stopped = [
+        key for key, trial in trials.items() if any(trial.stopped_by(each) for each in mismatches if each != key[0])
+    ]
+    for batch, beside in beside_other_mismatches([entry for entry, _ in stopped], mismatches):
+        again = [key for key in stopped if key[0] in batch]
+        trials.update(zip(again, _run(prober, stack, again, force, beside)))
+
+    # An advisory has no cure, so behind it nothing can be seen.
+    advisories = [each for each in present if each.pin]
+    return [
+        trial._replace(hidden=any(trial.stopped_by(each) for each in advisories if each != trial.entry))
+        for trial in trials.values()
+    ]
+
+
+def _run(
+    prober: Prober, stack: Stack, probes: Sequence[tuple[Entry, str]], force: Sequence[str], beside: Sequence[str]
+) -> list[Trial]:
     plain = [Job(entry.id, probe, entry.module) for entry, probe in probes]
     patched = [job._replace(alone=True) for job, (entry, _) in zip(plain, probes) if entry.kind != ADVISORY]
     patched += [job._replace(forced=True) for job in patched if job.id in force]
-    outcomes = dict(zip(plain, prober.run(stack, plain, patched=False)))
-    outcomes.update(zip(patched, prober.run(stack, patched, patched=True)))
+    outcomes = dict(zip(plain, prober.run(stack, plain, patched=bool(beside), **only(beside))))
+    outcomes.update(zip(patched, prober.run(stack, patched, patched=True, HFPATCH_ENABLE=" ".join(beside))))
     return [
         Trial(
             entry,

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import functools
+import re
+from collections.abc import Sequence
+
 from packaging.version import Version
 
 from hfpatch import _gate, _matrix
-from hfpatch._matrix import Entry
+from hfpatch._matrix import MISMATCHES, Combination, Entry
 from lab import releases, stacks
 from lab.stacks import Stack
 
@@ -15,22 +19,42 @@ def edges(entry: Entry) -> list[Stack]:
     found = []
     for combination in entry.affects:
         for package, span in combination.items():
-            known, inside = releases.within(package), releases.within(package, span)
             for bound in filter(None, span):
-                if bound not in map(Version, known):
+                if bound not in map(Version, releases.within(package)):
                     raise ValueError(f"{entry.id}: {package} {bound} is not a known release")
-            first, last = known.index(inside[0]), known.index(inside[-1])
-            positions = [first - 1, first, last, last + 1]
-            if span.fixed is None and any(other.fixed for other in combination.values()):
-                positions = positions[:2]  # the newest release does not run beside a companion that old
-            chosen = [known[position] for position in positions if 0 <= position < len(known)]
-            found += [stacks.around(package, release, combination) for release in chosen]
+            known = stacks.TORCHES if package == "torch" else releases.within(package)
+            inside = [position for position, release in enumerate(known) if span.holds(Version(release))]
+
+            first_fitting = functools.partial(_first_fitting, package, known, combination)
+            if not first_fitting(inside):
+                raise ValueError(f"{entry.id}: no stack that can be installed lies in {entry.required}")
+            # Of a mismatch only the bounds are tried here. The grid covers what lies far from them.
+            if span.first or len(combination) == 1 or entry.area != MISMATCHES:
+                found += first_fitting([inside[0] - 1]) + first_fitting(inside)
+            if span.fixed or len(combination) == 1:  # the newest release does not run beside an old companion
+                found += first_fitting(inside[::-1]) + first_fitting([inside[-1] + 1])
+    if entry.pin:
+        found.append(with_its_pin(entry, next(stack for stack in found if claimed(entry, stack))))
     return list(dict.fromkeys(found))
+
+
+def with_its_pin(advisory: Entry, stack: Stack) -> Stack:
+    name, version = re.split("[=>]=", advisory.pin)
+    return stack.repinned(name, version)
+
+
+def _first_fitting(package: str, known: list[str], combination: Combination, positions: Sequence[int]) -> list[Stack]:
+    for release in (known[position] for position in positions if 0 <= position < len(known)):
+        try:
+            return [stacks.around(package, release, combination)]
+        except stacks.Unfit:  # nobody can have it, so it is no edge
+            continue
+    return []
 
 
 def claimed(entry: Entry, stack: Stack) -> bool:
     """Whether the matrix says that the stack has the bug."""
-    return _gate.affected(entry, dict(stack.pins), _matrix.load().oldest).state == "waiting"
+    return _gate.affected(entry, stack.versions, _matrix.load().oldest).state == "waiting"
 
 
 def extra_stacks() -> dict[Stack, list[str]]:

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import datetime
+import functools
 import hashlib
 import json
 import re
 import subprocess
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
+from hfpatch import _releases
 from lab.cache import CHECKOUT, ROOT, environment, once
 from lab.interpreters import interpreter
 from lab.stacks import LATEST, Stack
@@ -49,9 +53,10 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
     def create(folder: Path) -> None:
         uv("venv", "--system-site-packages", "--python", base, folder)
         pins = [name if version == LATEST else f"{name}=={version}" for name, version in stack.pins]
+        caps = [_cap_for_torch(name, stack.torch) for name, version in stack.pins if version == LATEST]
         next_day = datetime.date.fromisoformat(stack.day) + datetime.timedelta(days=1)
-        chosen = _resolve(base, folder, [*pins, *_COMPANIONS], "--exclude-newer", f"{next_day}T00:00:00Z")
-        chosen = {**_resolve(base, folder, list(tools)), **chosen}
+        chosen = _resolve(base, folder, [*pins, *_COMPANIONS, *caps], "--exclude-newer", f"{next_day}T00:00:00Z")
+        chosen = {**_todays(base, tools), **chosen}
         packages = [_install(base, stack.python, requirement) for requirement in chosen.values()]
         _path_file(folder, stack).write_text("".join(f"{package}\n" for package in packages))
 
@@ -74,6 +79,19 @@ def without_libraries(python: str, resolution: str) -> Path:
         uv("pip", "install", "--python", folder, "pytest")
 
     return once(ROOT / "stacks" / f"py{python}-{_digest(dependencies, resolution)}", create) / "bin" / "python"
+
+
+@functools.lru_cache(maxsize=None)
+def _todays(base: Path, requirements: tuple[str, ...]) -> dict[str, str]:
+    with tempfile.TemporaryDirectory() as folder:
+        return _resolve(base, Path(folder), list(requirements))
+
+
+def _cap_for_torch(package: str, torch: str) -> str:
+    """The resolver does not see torch, so it is told of the releases that ask for another one."""
+    known = _releases.load()[package].items()
+    unfit = [f"!={name}" for name, release in known if torch not in SpecifierSet(release.requires.get("torch", ""))]
+    return package + ",".join(unfit)
 
 
 def _digest(*recipe: object) -> str:

@@ -8,6 +8,8 @@ from typing import Any, Mapping, NamedTuple
 
 from packaging.version import Version
 
+from hfpatch import _matrix
+from hfpatch._matrix import MISMATCHES, Entry
 from lab.stacks import Stack
 
 FILE = Path(__file__).with_suffix(".json")
@@ -21,6 +23,12 @@ NOT_RUN = "?"
 class Finding(NamedTuple):
     pins: dict[str, str]
     marks: dict[str, str]  # by id
+
+
+def swept_entries() -> list[Entry]:
+    """The sweep pairs releases of one time, so it cannot meet a mismatch."""
+    matrix = _matrix.load()
+    return [entry for entry in (*matrix.patches, *matrix.advisories) if entry.area != MISMATCHES]
 
 
 def load() -> dict[str, dict[str, Finding]]:

@@ -3,6 +3,7 @@
 It runs on the stack's Python, and imports neither hfpatch nor the rest of the lab before it forks.
 """
 
+import gc
 import json
 import os
 import sys
@@ -13,6 +14,7 @@ def main() -> None:
     import torch
 
     torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports torch's compiler
+    gc.freeze()  # or each collection in a fork would walk, and so copy, all of torch
     for line in sys.stdin:
         order = json.loads(line)
         child = os.fork()

@@ -11,6 +11,8 @@ from packaging.version import Version
 
 from lab.cache import CHECKOUT, ROOT, once
 
+OLD_NUMPY = "+numpy1"  # after a release of torch, asks for that one beside numpy 1
+
 
 def interpreter(python: str, torch: str = "") -> Path:
     def build(folder: Path) -> None:
@@ -27,8 +29,9 @@ async def _install(python: str, torch: str, folder: str) -> None:
     specs = [f"python {python}.*"]
     if torch:
         # Older builds cannot read numpy 2's arrays, and import pkg_resources.
-        companions = ["numpy <2", "setuptools <70"] if Version(torch) < Version("2.3") else ["numpy"]
-        specs += [f"pytorch =={torch} cpu*", *companions]
+        old_numpy = Version(torch) < Version("2.3") or torch.endswith(OLD_NUMPY)
+        companions = ["numpy <2", "setuptools <70"] if old_numpy else ["numpy"]
+        specs += [f"pytorch =={Version(torch).public} cpu*", *companions]
     records = await rattler.solve(
         ["conda-forge"],
         specs,

@@ -31,7 +31,7 @@ class Prober(ThreadPoolExecutor):
         for server in self._servers.values():
             server.communicate()
 
-    def run(self, stack: Stack, jobs: Sequence[Job], patched: bool) -> list[Outcome]:
+    def run(self, stack: Stack, jobs: Sequence[Job], patched: bool, **variables: str) -> list[Outcome]:
         if not jobs:
             return []
         built = environments.build(stack)
@@ -46,7 +46,7 @@ class Prober(ThreadPoolExecutor):
                 "results": str(results),
                 "log": str(log),
                 "packages": list(map(str, built.packages)),
-                "variables": {"HFPATCH": str(int(patched))},
+                "variables": {"HFPATCH": str(int(patched)), **variables},
             }
             print(json.dumps(order), file=server.stdin, flush=True)
             server.stdout.readline()

@@ -18,8 +18,8 @@ from typing import Any
 
 from packaging.version import Version
 
-from hfpatch import _matrix
 from hfpatch._matrix import Entry
+from hfpatch._watcher import LIBRARIES
 from lab import compatibility_page, differential, findings, releases, sources, stacks
 from lab.cache import ROOT
 from lab.edges import claimed
@@ -85,15 +85,14 @@ def series_of(package: str) -> list[list[str]]:
 
 
 def main(ids: list[str]) -> int:
-    matrix = _matrix.load()
-    entries = [entry for entry in (*matrix.patches, *matrix.advisories) if entry.id in ids or not ids]
+    entries = [entry for entry in findings.swept_entries() if entry.id in ids or not ids]
     if unknown := set(ids) - {entry.id for entry in entries}:
-        print(f"Not in the matrix: {', '.join(unknown)}", file=sys.stderr)
+        print(f"Not in the matrix, or a mismatch, which the grid covers: {', '.join(unknown)}", file=sys.stderr)
         return 2
     for release in releases.refresh():
         print(f"New: the matrix has not met {release}")
 
-    named = [package for package in matrix.oldest if any(package in entry.packages for entry in entries)]
+    named = [package for package in LIBRARIES if any(package in entry.packages for entry in entries)]
     series = [(package, each) for package in named for each in series_of(package)]
     chosen = [(package, release) for package, each in series for release in (each[0], each[-1])]
     with Prober() as prober:

@@ -21,7 +21,10 @@ def main(options: argparse.Namespace) -> int:
         _output.print_json({name: list(map(_output.entry_fields, entries)) for name, entries in sections.items()})
     else:
         entries = (*matrix.patches, *matrix.advisories)
-        rows = [(entry.id, entry.kind, f"{entry.summary} Affects {entry.required}.") for entry in entries]
+        rows = [
+            (each.id, each.kind, f"{each.summary} Affects {each.required}." + (each.pin and f" Pin {each.pin}."))
+            for each in entries
+        ]
         _output.print_table(("id", "kind", "bug"), rows)
     for problem in matrix.broken.values():
         print(f"hfpatch: {problem}", file=sys.stderr)

@@ -18,6 +18,8 @@ def register(commands: Any) -> None:
 def main(options: argparse.Namespace) -> int:
     records, settings = hfpatch.status(), _settings.read(_matrix.load())
     source = None if settings.off else _activation_source()
+    advisories = [{**_output.entry_fields(each), **_output.advisory_state(each)} for each in _matrix.load().advisories]
+    present = [each for each in advisories if each["state"] == "present"]
     if options.json:
         auto_activation = {"on": source is not None, "by": source}
         _output.print_json(
@@ -26,6 +28,7 @@ def main(options: argparse.Namespace) -> int:
                 "auto_activation": auto_activation,
                 "problems": settings.mistakes,
                 "patches": records,
+                "advisories": advisories,
             }
         )
     else:
@@ -35,9 +38,14 @@ def main(options: argparse.Namespace) -> int:
         fields = ("id", "kind", "state", "reason")
         needed_first = sorted(records, key=lambda record: record.state == "not-needed")
         _output.print_table(fields, [[record[field] for field in fields] for record in needed_first])
+        if present:
+            print("\nFaults of this stack that have no patch:\n")
+            rows = [(each["id"], each["pin"] or "none", each["summary"]) for each in present]
+            _output.print_table(("advisory", "pin that cures it", "fault"), rows)
         for mistake in settings.mistakes:
             print(f"hfpatch: {mistake}", file=sys.stderr)
-    return int(bool(settings.mistakes) or any(record.state == "failed" for record in records))
+    to_pin = any(each["pin"] and each["id"] not in settings.disable for each in present)
+    return int(bool(settings.mistakes) or to_pin or any(record.state == "failed" for record in records))
 
 
 def _activation_source() -> str | None:

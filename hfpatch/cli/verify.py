@@ -22,11 +22,10 @@ def main(options: argparse.Namespace) -> int:
     from hfpatch.probes._launch import run_without_and_with
 
     matrix, versions = _matrix.load(), _output.versions()
-    entries = _output.entries_named(options.ids, matrix.patches) or [
-        entry for entry in matrix.patches if _gate.affected(entry, versions, matrix.oldest).state != "not-needed"
-    ]
+    needed = [each for each in matrix.patches if _gate.affected(each, versions, matrix.oldest).state != "not-needed"]
+    entries = _output.entries_named(options.ids, matrix.patches) or needed
     problems = [*matrix.broken.values(), *_settings.read(matrix).mistakes]
-    pairs = run_without_and_with(entries, _show_progress)
+    pairs = run_without_and_with(entries, needed, _show_progress)
     findings = [judge(entry, *pair) for entry, pair in zip(entries, pairs)]
     if options.json:
         _output.print_json({"versions": versions, "problems": problems, "patches": findings})

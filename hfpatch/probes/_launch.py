@@ -10,9 +10,9 @@ import tempfile
 import time
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Callable, Sequence
+from typing import Callable, Iterator, Sequence
 
-from hfpatch._matrix import Entry
+from hfpatch._matrix import KINDS, MISMATCHES, Entry
 from hfpatch.probes._outcome import Outcome
 from hfpatch.probes._worker import CAN_FORK, SECONDS_FOR_A_PROBE, Job
 
@@ -50,15 +50,47 @@ class _Worker:
         return finished + [Outcome(error=f"the worker {ending}: {said}")] * (len(self._jobs) - len(finished))
 
 
+def only(ids: Sequence[str]) -> dict[str, str]:
+    """The variables that turn on these patches and no other."""
+    return {"HFPATCH_ENABLE": " ".join(ids), "HFPATCH_DISABLE": " ".join(KINDS)}
+
+
+def beside_other_mismatches(
+    entries: Sequence[Entry], mismatches: Sequence[Entry]
+) -> Iterator[tuple[list[Entry], list[str]]]:
+    """Batches of the entries, each with the mismatches that may be cured while its own bugs stay."""
+    batches = [[each] for each in dict.fromkeys(entries) if each in mismatches]
+    for batch in filter(None, [*batches, [each for each in entries if each not in mismatches]]):
+        yield batch, [each.id for each in mismatches if each not in batch]
+
+
 def run_without_and_with(
-    entries: Sequence[Entry], progress: Callable[[int, int], None]
+    entries: Sequence[Entry], needed: Sequence[Entry], progress: Callable[[int, int], None]
 ) -> list[tuple[Outcome, Outcome]]:
+    """Where a mismatch stops a probe before it reaches its own bug, "without" is with only the mismatches cured."""
+    pairs = dict(zip(entries, _run(entries, [{"HFPATCH": "0"}, {}], progress)))
+    mismatches = [each for each in needed if each.area == MISMATCHES]
+    stopped = [
+        entry
+        for entry, (without, _) in pairs.items()
+        if without.verdict(entry.errors) == "cannot-run"
+        and any(without.verdict(each.errors) == "bug" for each in mismatches)
+    ]
+    for batch, beside in beside_other_mismatches(stopped, mismatches):
+        for entry, [without] in zip(batch, _run(batch, [{"HFPATCH": "1", **only(beside)}], progress)):
+            pairs[entry] = (without, pairs[entry][1])
+    return [(without, patched) for without, patched in pairs.values()]
+
+
+def _run(
+    entries: Sequence[Entry], settings: Sequence[dict[str, str]], progress: Callable[[int, int], None]
+) -> list[tuple[Outcome, ...]]:
     jobs = [Job(entry.id, f"hfpatch.probes.{entry.path}", entry.module) for entry in entries]
-    pairs: list[tuple[Outcome, Outcome]] = []
+    pairs: list[tuple[Outcome, ...]] = []
     shown = None
     for batch in [jobs] if CAN_FORK and jobs else [[job] for job in jobs]:
         with ExitStack() as stack:
-            workers = _Worker(batch, {"HFPATCH": "0"}, stack), _Worker(batch, {}, stack)
+            workers = [_Worker(batch, variables, stack) for variables in settings]
             last_news, running = time.monotonic(), True
             while running and time.monotonic() - last_news < 3 * SECONDS_FOR_A_PROBE:
                 running = any(worker.process.poll() is None for worker in workers)

@@ -12,6 +12,7 @@ class Outcome(NamedTuple):
     log: str = ""  # all that the probe printed, its traceback included
     state: str = ""  # of the patch, afterwards
     fired: int = 0
+    all_fired: Sequence[str] = ()  # the id of each patch that did
 
     def verdict(self, known_errors: Sequence[str]) -> str:
         """`right`, `bug`, or `cannot-run` for a failure that is not this bug's and so proves nothing."""

@@ -8,6 +8,7 @@ The caller's HFPATCH variables decide whether the probes run patched.
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
 import os
@@ -38,6 +39,7 @@ class Job(NamedTuple):
 def serve(request: dict[str, Any]) -> None:
     jobs = [Job(*fields) for fields in request["jobs"]]
     _warm_up(sorted({job.library for job in jobs}))
+    gc.freeze()  # or each collection in a fork would walk, and so copy, all of the libraries
     with open(request["results"], "a", buffering=1) as results:
         for job in jobs:
             with tempfile.TemporaryDirectory(prefix="hfpatch-probe-") as folder:
@@ -93,7 +95,9 @@ def _run(job: Job, folder: str) -> Outcome:
     except Exception as error:
         traceback.print_exc()
         outcome = Outcome(error=f"{type(error).__name__}: {' '.join(str(error).split())}")
-    for record in hfpatch.status():
+    records = hfpatch.status()
+    outcome = outcome._replace(all_fired=[record.id for record in records if record.fired])
+    for record in records:
         if record.id == job.id:
             return outcome._replace(state=record.state, fired=record.fired)
     return outcome

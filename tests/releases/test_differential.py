@@ -23,7 +23,7 @@ CASES = sorted(
 
 def label(case):
     stack, entry, probe = case
-    releases = "+".join(f"{name}{version}" for name, version in stack.pins)
+    releases = "+".join(f"{name}{version}" for name, version in stack.versions.items())
     return f"{entry.id}:{releases}{':gpus' if probe.startswith('tests.') else ''}"
 
 

@@ -7,8 +7,6 @@ os.environ.update(HFPATCH="0", HF_HUB_OFFLINE="1", PYTORCH_NVML_BASED_CUDA_CHECK
 
 import pytest
 import torch
-import transformers.trainer  # noqa: F401
-from transformers.models.gpt2 import modeling_gpt2  # noqa: F401
 
 import hfpatch
 from tests.stack import here

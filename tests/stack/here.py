@@ -1,7 +1,9 @@
 """What is true of the stack that the tests run in."""
 
 import importlib.util
+import os
 import tempfile
+from unittest import mock
 
 import torch
 import transformers
@@ -10,26 +12,45 @@ from packaging.version import Version
 import hfpatch
 from hfpatch import _gate, _matrix
 from hfpatch._versions import Range, version_in_use
+from hfpatch._watcher import LIBRARIES
 from tests.stack.forks import FailedInFork, in_fork
 
 MATRIX = _matrix.load()
-VERSIONS = {package: version_in_use(package) for package in MATRIX.oldest}
-NEEDED = [entry for entry in MATRIX.patches if _gate.affected(entry, VERSIONS, MATRIX.oldest).state == "waiting"]
+INSTALLED = {package: version_in_use(package) for package in MATRIX.oldest}
+VERSIONS = {package: INSTALLED[package] for package in LIBRARIES}
+NEEDED = [entry for entry in MATRIX.patches if _gate.affected(entry, INSTALLED, MATRIX.oldest).state == "waiting"]
+
+
+CONSUMERS = [entry.consumer for entry in NEEDED if entry.consumer]
+
+
+def _import_libraries():
+    """Once, not in each fork. Where that needs hfpatch, it is on for no longer."""
+    with mock.patch.dict(os.environ, HFPATCH=str(int(bool(CONSUMERS)))):
+        if CONSUMERS:
+            hfpatch.activate(enable=[entry.id for entry in NEEDED if entry.consumer], disable=_matrix.KINDS)
+        for name in ("transformers.trainer", "transformers.models.gpt2.modeling_gpt2", *CONSUMERS):
+            importlib.import_module(name)
+        if CONSUMERS:
+            hfpatch.deactivate()
 
 
 def _trainer_starts():
+    """Without hfpatch."""
+
     def start():
         transformers.Trainer(torch.nn.Linear(1, 1), transformers.TrainingArguments(tempfile.mkdtemp(), report_to=[]))
 
     try:
         in_fork(start)
     except FailedInFork as failure:
-        if "unexpected keyword argument 'dispatch_batches'" not in str(failure):
+        if not any(text in str(failure) for each in NEEDED if each.area == _matrix.MISMATCHES for text in each.errors):
             raise
-        return False  # an old transformers beside accelerate 1, which has no patch
+        return False
     return True
 
 
+_import_libraries()
 _PRESENT = {
     "trainer": _trainer_starts(),
     "peft": importlib.util.find_spec("peft"),
@@ -42,7 +63,7 @@ def has(need):
     """A feature, a needed patch, or a range such as `accelerate >=0.17.0`."""
     name, _, span = need.partition(" ")
     if span:
-        return Range.parse(span).holds(Version(VERSIONS[name]))
+        return Range.parse(span).holds(Version(INSTALLED[name]))
     assert name in _PRESENT or name in [entry.id for entry in MATRIX.patches], f"unknown need {name!r}"
     return name in FEATURES
 

@@ -30,7 +30,7 @@ pytestmark = pytest.mark.unpatched
 
 def is_checked_here(entry):
     """On the first and the last named stack that need it, and on any stack of your own."""
-    pins = [dict(stack.pins).items() for stack in stacks.named().values() if claimed(entry, stack)]
+    pins = [stack.versions.items() for stack in stacks.named().values() if claimed(entry, stack)]
     return not any(here.VERSIONS.items() <= each for each in pins[1:-1])
 
 
@@ -42,9 +42,14 @@ def patch_module(entry):
 
 
 def targets(entry):
-    patch = Patch(entry, count=None)
+    """The functions that it wraps."""
+    patch = Patch(entry, count=lambda entry: None)
     patch_module(entry).apply(patch)
-    return [change.target for change in patch.changes]
+    return [change.target for change in patch.changes if isinstance(change, Layer)]
+
+
+def layers(entry):
+    return [change for change in registry._installed[entry.id] if isinstance(change, Layer)]
 
 
 def live(target):
@@ -69,7 +74,10 @@ def everything():
 
 def changed_since(before):
     now = everything()
-    return [key for key in before if now.get(key, before) is not before[key]]
+    added = {key for key in now.keys() - before.keys() if not isinstance(now[key], ModuleType)}
+    changes = [change for installed in registry._installed.values() for change in installed]
+    ours = {(change.module, *change.target.partition(":")[2].split(".")) for change in changes}
+    return [*(added & ours), *(key for key in before if now.get(key, before) is not before[key])]
 
 
 def activate_alone(entry):
@@ -78,7 +86,8 @@ def activate_alone(entry):
 
 ORDERS = {
     "hfpatch first": "import hfpatch, accelerate, transformers.trainer",
-    "hfpatch last": "import accelerate, transformers.trainer, hfpatch",
+    # Where the import of Trainer is what fails, hfpatch has to come before it.
+    "hfpatch last": f"import accelerate, transformers{'' if here.CONSUMERS else '.trainer'}, hfpatch",
 }
 
 
@@ -97,13 +106,7 @@ def outcomes(request, tmp_path_factory):
     return {job.id: Outcome(*json.loads(line)) for job, line in zip(jobs, results.read_text().splitlines())}
 
 
-@pytest.mark.parametrize(
-    "entry",
-    [
-        pytest.param(entry, id=entry.id, marks=[pytest.mark.needs("trainer")] if entry.area == "trainer" else [])
-        for entry in here.NEEDED
-    ],
-)
+@pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
 def test_it_cures_in_either_order_of_import(entry, outcomes):
     outcome = outcomes[entry.id]
     assert (outcome.verdict(entry.errors), outcome.state) == ("right", "applied"), outcome.log
@@ -124,9 +127,11 @@ def test_undoing_restores_the_very_same_objects(entry):
     patch_module(entry)
     before = everything()
     activate_alone(entry)
-    assert changed_since(before)
+    changed = changed_since(before)
+    assert changed
     hfpatch.deactivate()
     assert changed_since(before) == []
+    assert everything().keys() & changed <= before.keys()
     assert here.record(entry.id).state == "disabled"
 
 
@@ -161,12 +166,12 @@ def test_introspection_sees_the_original(entry):
 
     originals = {target: live(target) for target in targets(entry)}
     activate_alone(entry)
-    for layer in registry._installed[entry.id]:
+    for layer in layers(entry):
         original, patched = originals[layer.target], live(layer.target)
         assert inspect.isfunction(patched)
         assert appearance(patched) == appearance(original)
         expected = [*inspect.signature(original).parameters.values(), *layer._adds]
-        assert list(inspect.signature(patched).parameters.values()) == expected
+        assert list(inspect.signature(patched).parameters.values()) == sorted(expected, key=lambda each: each.kind)
     assert {name: sys.modules[name].__version__ for name in here.VERSIONS} == here.VERSIONS
 
 
@@ -174,8 +179,7 @@ def test_introspection_sees_the_original(entry):
 def test_torch_compile_goes_through_every_wrapper():
     for entry in here.NEEDED:
         activate_alone(entry)
-        for layer in registry._installed[entry.id]:
-            assert isinstance(layer, Layer)
+        for layer in layers(entry):
             # The library's function would raise on this call, so an answer can only come through the wrapper.
             layer._function = lambda original, x, marker: x + marker
             function = live(layer.target)

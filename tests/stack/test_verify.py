@@ -17,8 +17,7 @@ def verify(**variables):
 
 
 def test_it_shows_every_needed_bug_cured_even_inside_a_job():
-    runnable = here.has("trainer")
-    expected = {each.id: "cured" if runnable or each.area != "trainer" else "cannot-run" for each in here.NEEDED}
+    expected = {each.id: "cured" for each in here.NEEDED}
     assert verify(HFPATCH_ENABLE="opt-in", RANK="1", WORLD_SIZE="2") == (0, expected)
 
 

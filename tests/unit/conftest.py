@@ -73,7 +73,9 @@ class Project:
         file.write_text(textwrap.dedent(text))
 
     def write_matrix(self):
-        matrix = {"oldest": {"accelerate": "0.12.0", "transformers": "4.25.1"}, "patches": list(self.entries.values())}
+        matrix = {"oldest": {"accelerate": "0.12.0", "transformers": "4.25.1"}, "patches": [], "advisories": []}
+        for fields in self.entries.values():
+            matrix["advisories" if fields["kind"] == "advisory" else "patches"].append(fields)
         self.write("compat_matrix.yaml", json.dumps(matrix))
 
     def set_version(self, version):

@@ -45,6 +45,7 @@ def test_they_answer_where_the_library_fails_to_import(project, command):
 def test_status_as_json(project):
     report = json.loads(project.python("-m", "hfpatch", "status", "--json", HFPATCH_DISABLE="counts").stdout)
     assert report["versions"] == {"accelerate": "0.17.1", "transformers": None}
+    assert report["advisories"] == []
     assert report["auto_activation"] == {"on": False, "by": None}
     assert [each["state"] for each in report["patches"]] == ["waiting", "disabled", "waiting", "available"]
 
@@ -74,7 +75,8 @@ def test_explain(name, capsys):
     assert main(["explain", name.upper().replace("-", "_")]) == 0
     shown = capsys.readouterr().out
     assert all(text in shown for text in (entry.summary, entry.required, entry.remedy, *entry.upstream))
-    assert (f"HFPATCH_DISABLE={name}" in shown) == (entry.kind != "advisory")
+    assert (f"HFPATCH_DISABLE={name}" in shown) == (entry.kind != "advisory" or bool(entry.pin))
+    assert entry.pin in shown
     main(["explain", name, "--json"])
     report = json.loads(capsys.readouterr().out)
     assert [(each["id"], each["kind"]) for each in report["patches"] + report["advisories"]] == [(name, entry.kind)]

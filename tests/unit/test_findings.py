@@ -2,25 +2,23 @@
 
 import pytest
 
-from hfpatch import _matrix
+from hfpatch._watcher import LIBRARIES
 from lab import compatibility_page, findings, releases
 from lab.edges import claimed
 from lab.stacks import Stack
 
-MATRIX = _matrix.load()
 
-
-@pytest.mark.parametrize("entry", MATRIX.patches + MATRIX.advisories, ids=lambda entry: entry.id)
+@pytest.mark.parametrize("entry", findings.swept_entries(), ids=lambda entry: entry.id)
 def test_the_range_is_the_one_that_the_sweep_found(entry):
     swept = [each for by_release in findings.load().values() for each in by_release.values() if entry.id in each.marks]
     assert swept, f"run: python -m lab sweep {entry.id}"
     for pins, marks in swept:
-        affected = claimed(entry, Stack("", "", tuple(pins.items())))
+        affected = claimed(entry, Stack("", "2.1.2", tuple(pins.items())))
         assert marks[entry.id] == (findings.CURED if affected else findings.ABSENT), pins
 
 
 def test_the_sweep_has_met_the_newest_releases():
-    assert all(releases.within(package)[-1] in findings.load()[package] for package in MATRIX.oldest)
+    assert all(releases.within(package)[-1] in findings.load()[package] for package in LIBRARIES)
 
 
 def test_the_compatibility_page_is_up_to_date():

@@ -1,0 +1,7 @@
+EXPECTED = "Trainer"
+
+
+def probe() -> str:
+    from transformers import Trainer
+
+    return Trainer.__name__

@@ -1,0 +1,7 @@
+EXPECTED = "PretrainedConfig"
+
+
+def probe() -> str:
+    from transformers import PretrainedConfig
+
+    return PretrainedConfig.__name__

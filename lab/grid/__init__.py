@@ -1,0 +1,1 @@
+"""One real job over the combinations that a fresh install brings, without and with hfpatch."""

@@ -1,0 +1,71 @@
+"""What the job's two runs on a stack mean, and whether the matrix accounts for them."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from hfpatch import _gate, _matrix
+from hfpatch._matrix import Entry
+from lab.edges import with_its_pin
+from lab.grid import job, runs
+from lab.grid.cells import REFERENCE
+from lab.probing import Prober
+from lab.stacks import Stack
+
+RUNS, WRONG, REFUSED, FAILS = "runs", "wrong", "refused", "fails"
+_SECURITY_REFUSAL = "resume-needs-safe-torch"
+
+
+class Verdict(NamedTuple):
+    versions: dict[str, str]
+    without: str
+    patched: str
+    faults: list[str]
+
+
+def judge(prober: Prober, stack: Stack, model: str = "") -> Verdict:
+    reference = runs.run(prober, REFERENCE, False, model)["numbers"]
+    if "error" in reference:
+        raise RuntimeError(f"the job fails on {REFERENCE}: {reference['error']}")
+    plain, patched = (runs.run(prober, stack, each, model) for each in (False, True))
+    faults = []
+    # Stage by stage, so that a run that fails later must still agree as far as it came.
+    changed = job.differences(patched["numbers"], plain["numbers"], rounding=0)
+    if changed and not job.differences(plain["numbers"], reference):
+        faults.append(f"hfpatch changes {', '.join(changed)}, which was right without it")
+
+    # Follow the advisories' pins until the job runs.
+    current, numbers, followed = stack, patched["numbers"], []
+    while _state(numbers, reference) != RUNS:
+        advisory = next((each for each in _advisories(current, numbers, reference) if each not in followed), None)
+        if advisory is None:
+            problem = numbers.get("error") or f"other numbers in {', '.join(job.differences(numbers, reference))}"
+            faults.append(f"no advisory explains, on {current}: {problem}")
+            break
+        followed.append(advisory)
+        current = with_its_pin(advisory, current)
+        numbers = runs.run(prober, current, True, model)["numbers"]
+    if followed and _state(plain["numbers"], reference) == RUNS:
+        faults.append("it runs only without hfpatch")
+    before, after = (_state(each["numbers"], reference) for each in (plain, patched))
+    return Verdict(runs.versions_of(stack), before, after, faults)
+
+
+def _state(numbers: dict[str, Any], reference: dict[str, Any]) -> str:
+    if job.differences(numbers, reference):
+        return WRONG
+    if "error" not in numbers:
+        return RUNS
+    [refusal] = [each for each in _matrix.load().advisories if each.id == _SECURITY_REFUSAL]
+    return REFUSED if any(text in numbers["error"] for text in refusal.errors) else FAILS
+
+
+def _advisories(stack: Stack, numbers: dict[str, Any], reference: dict[str, Any]) -> list[Entry]:
+    matrix, versions = _matrix.load(), runs.versions_of(stack)
+    return [
+        each
+        for each in matrix.advisories
+        if each.pin
+        and _gate.affected(each, versions, matrix.oldest).state == "waiting"
+        and any(text in numbers.get("error", "") for text in each.errors)
+    ]

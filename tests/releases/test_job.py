@@ -1,0 +1,73 @@
+"""The grid's job on the commonest broken stacks, and a real 4-bit model, against stacks that fit together."""
+
+import json
+import subprocess
+
+import pytest
+
+from hfpatch.probes._worker import Job
+from lab import environments
+from lab.cache import environment
+from lab.grid import cells, job
+from lab.probing import Prober
+from lab.stacks import Stack
+
+
+@pytest.fixture(scope="module")
+def run():
+    with Prober() as prober:
+        yield lambda stack, patched: prober.run(stack, [Job("", job.__name__, "torch")], patched)[0].value
+
+
+@pytest.fixture(scope="module")
+def reference(run):
+    numbers = run(cells.REFERENCE, False)
+    assert numbers["resume"] == numbers["train"][1:] == numbers["save"]
+    return numbers
+
+
+@pytest.mark.parametrize(
+    ("name", "error"),
+    [("llava", "clear_device_cache"), ("qwen", "dispatch_batches"), ("internvl", "Weights only load failed")],
+)
+def test_the_job_is_cured(name, error, run, reference):
+    stack = cells.projects()[name]
+    assert error in run(stack, False)["error"]
+    cured = run(stack, True)
+    assert cured.keys() == reference.keys(), cured.get("error")
+    assert job.differences(cured, reference) == []
+
+
+# transformers insists on a GPU before it loads. bitsandbytes itself quantizes and computes on the CPU.
+FOUR_BIT = """
+import json, tempfile, hfpatch, torch, bitsandbytes
+from unittest import mock
+with mock.patch("torch.cuda.is_available", return_value=True):
+    import transformers.integrations.bitsandbytes
+from transformers import BitsAndBytesConfig, LlamaConfig, LlamaForCausalLM
+from transformers.quantizers.quantizer_bnb_4bit import Bnb4BitHfQuantizer
+Bnb4BitHfQuantizer.validate_environment = lambda *args, **kwargs: None
+torch.manual_seed(0)
+sizes = dict(hidden_size=64, intermediate_size=64, vocab_size=8, num_hidden_layers=1, num_attention_heads=2)
+with tempfile.TemporaryDirectory() as folder:
+    LlamaForCausalLM(LlamaConfig(**sizes)).save_pretrained(folder)
+    config = BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4")
+    model = LlamaForCausalLM.from_pretrained(
+        folder, quantization_config=config, device_map={"": "cpu"}, torch_dtype=torch.float32
+    )
+assert model.model.layers[0].mlp.up_proj.weight.dtype == torch.uint8
+print(json.dumps(model(torch.tensor([[1, 2, 3]])).logits.tolist()))
+"""
+
+
+def test_a_real_4_bit_model_loads_and_computes_as_on_a_matching_accelerate():
+    def load(accelerate, patched):
+        pins = (("accelerate", accelerate), ("transformers", "4.40.1"), ("bitsandbytes", "0.49.2"))
+        python = environments.build(Stack("3.12", "2.10.0", pins)).python
+        variables = environment(HFPATCH=str(int(patched)))
+        return subprocess.run([python, "-c", FOUR_BIT], env=variables, capture_output=True, text=True)
+
+    assert "`.to` is not supported for `4-bit`" in load("latest", patched=False).stderr
+    cured, matching = load("latest", patched=True), load("1.1.1", patched=False)
+    assert cured.returncode == matching.returncode == 0, cured.stderr + matching.stderr
+    assert json.loads(cured.stdout) == json.loads(matching.stdout)
