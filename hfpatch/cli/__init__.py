@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 from typing import Sequence
 
 import hfpatch
 from hfpatch._matrix import MatrixError
-from hfpatch.cli import explain, install, listing, run, status, verify
+from hfpatch._text import InputError
+from hfpatch.cli import check, diagnose, explain, install, listing, run, status, verify
 from hfpatch.cli._output import CommandError
 
-_EPILOG = "Exit status: 0 fine, 1 a finding that needs your action, 2 a wrong call."
+_EPILOG = "Exit status: 0 fine, 1 a finding that needs your action, 2 a wrong call or unreadable input."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="hfpatch", description=hfpatch.__doc__, epilog=_EPILOG)
     parser.add_argument("--version", action="version", version=f"hfpatch {hfpatch.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (status, listing, explain, verify, run, install):
+    for module in (status, listing, explain, verify, check, diagnose, run, install):
         module.register(commands)
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a file's name may not fit the terminal's encoding
     try:
         code = options.handler(options)
         sys.stdout.flush()
-    except (CommandError, MatrixError) as error:
+    except (CommandError, InputError, MatrixError) as error:
         print(f"hfpatch: {error}", file=sys.stderr)
         return 2
     except BrokenPipeError:  # the reader, such as head, has had enough

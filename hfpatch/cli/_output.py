@@ -10,14 +10,16 @@ import sys
 from typing import Any, Callable, Mapping, Sequence
 
 import hfpatch
-from hfpatch import _matrix, _settings, _table
+from hfpatch import _gate, _matrix, _settings, _table, _text
 from hfpatch._matrix import Entry
 from hfpatch._versions import version_in_use
+from hfpatch._watcher import LIBRARIES
 
+_LABEL = 12
 _COLOURS = {
     **dict.fromkeys(("applied", "waiting", "cured"), 32),
     **dict.fromkeys(("available", "disabled", "cannot-run"), 33),
-    **dict.fromkeys(("failed", "displaced", "remains", "broken"), 31),
+    **dict.fromkeys(("failed", "displaced", "remains", "broken", "present"), 31),
 }
 
 
@@ -49,12 +51,18 @@ def versions() -> dict[str, str | None]:
 
 
 def describe_stack() -> str:
-    return ", ".join(f"{name} {version}" if version else f"no {name}" for name, version in versions().items())
+    shown = {name: version for name, version in versions().items() if version or name in LIBRARIES}
+    return ", ".join(f"{name} {version}" if version else f"no {name}" for name, version in shown.items())
+
+
+def advisory_state(entry: Entry) -> dict[str, str]:
+    state, reason = _gate.affected(entry, versions(), _matrix.load().oldest)
+    return {"state": {"waiting": "present", "failed": "unknown"}.get(state, state), "reason": reason}
 
 
 def entry_fields(entry: Entry) -> dict[str, Any]:
     affects = [{package: str(span) for package, span in each.items()} for each in entry.affects]
-    fields = {name: getattr(entry, name) for name in ("id", "kind", "summary", "remedy", "upstream", "errors")}
+    fields = {name: getattr(entry, name) for name in ("id", "kind", "summary", "remedy", "pin", "upstream", "errors")}
     return {**fields, "affects": affects, "fixed_in": entry.fixed_in}
 
 
@@ -64,6 +72,20 @@ def print_json(report: Mapping[str, Any]) -> None:
 
 def width() -> int | None:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+
+
+def print_text(text: str) -> None:
+    """A paragraph, which may hold words from the user's files."""
+    text, columns = _text.printable(text), width()
+    print("\n".join(_table.wrap(text, columns)) if columns else text)
+
+
+def print_sections(sections: Mapping[str, Sequence[str]]) -> None:
+    columns = width()
+    for label, texts in sections.items():
+        lines = [line for text in texts for line in (_table.wrap(text, columns - _LABEL) if columns else [text])]
+        for position, line in enumerate(lines):
+            print(f"{'' if position else label:<{_LABEL}}{line}")
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -6,11 +6,9 @@ import argparse
 from typing import Any
 
 import hfpatch
-from hfpatch import _matrix, _table
+from hfpatch import _matrix
 from hfpatch._matrix import ADVISORY, Entry
 from hfpatch.cli import _output
-
-_LABEL = 12
 
 
 def register(commands: Any) -> None:
@@ -24,10 +22,11 @@ def main(options: argparse.Namespace) -> int:
     if len(entries) != 1:
         raise _output.CommandError("explain takes one id")
     [entry] = entries
-    here: dict[str, Any] = next((record for record in hfpatch.status() if record.id == entry.id), {})
+    is_patch = entry.kind != ADVISORY
+    here = next(each for each in hfpatch.status() if each.id == entry.id) if is_patch else _output.advisory_state(entry)
     if options.json:
         fields = {**_output.entry_fields(entry), **here, "switches": _switches(entry)}
-        _output.print_json({"patches": [], "advisories": [], "patches" if here else "advisories": [fields]})
+        _output.print_json({"patches": [], "advisories": [], "patches" if is_patch else "advisories": [fields]})
         return 0
     sections = {
         "Symptom": [entry.summary],
@@ -35,21 +34,18 @@ def main(options: argparse.Namespace) -> int:
         "Affects": [entry.required],
         "Fixed in": [" or ".join(entry.fixed_in) or "no release"],
         "Upstream": entry.upstream,
-        "The patch" if here else "What to do": [entry.remedy],
-        "Here": [f"{here['state']}: {here['reason']}"] if here else [],
+        "The patch" if is_patch else "What to do": [entry.remedy],
+        "Pin": [entry.pin] if entry.pin else [],
+        "Here": [f"{here['state']}: {here['reason']}"],
         **{label: [setting] for label, setting in _switches(entry).items()},
     }
     print(f"{entry.id} ({entry.kind})\n")
-    width = _output.width()
-    for label, texts in sections.items():
-        lines = [line for text in texts for line in (_table.wrap(text, width - _LABEL) if width else [text])]
-        for position, line in enumerate(lines):
-            print(f"{'' if position else label:<{_LABEL}}{line}")
+    _output.print_sections(sections)
     return 0
 
 
 def _switches(entry: Entry) -> dict[str, str]:
     if entry.kind == ADVISORY:
-        return {}
+        return {"Silence": f"HFPATCH_DISABLE={entry.id}"} if entry.pin else {}
     on = {"Turn on": f"HFPATCH_ENABLE={entry.id}"} if entry.kind == "opt-in" else {}
     return {**on, "Turn off": f"HFPATCH_DISABLE={entry.id}"}

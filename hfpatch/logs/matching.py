@@ -1,0 +1,62 @@
+"""Weighs a log's exceptions against the matrix: the message, then the frames, then the versions."""
+
+from __future__ import annotations
+
+from typing import Iterable, NamedTuple
+
+from hfpatch import _gate, _matrix
+from hfpatch._matrix import Entry
+from hfpatch.logs.tracebacks import Log, Raised
+
+
+class Match(NamedTuple):
+    entry: Entry
+    error: str  # the matrix's text
+    frames: str  # those of the matrix that the traceback has
+    confirmed: bool  # by versions in the log
+    rivals: int  # other bugs that the same exception fits as well
+
+
+class Diagnosis(NamedTuple):
+    matches: list[Match]  # best first
+    versions: dict[str, list[str]]
+    ruled_out: list[Entry]  # by the versions
+    wants_frames: list[Entry]  # their message is there, with no traceback to tell them from other causes
+
+
+def diagnose(lines: Iterable[str]) -> Diagnosis:
+    matrix, log = _matrix.load(), Log()
+    # Terminals and rich wrap a message anywhere.
+    texts = [
+        ("".join(text.split()), text, each) for each in (*matrix.patches, *matrix.advisories) for text in each.errors
+    ]
+    found: dict[Entry, tuple[str, str]] = {}
+    together: dict[Entry, set[Entry]] = {}
+    wants_frames: dict[Entry, None] = {}
+    for raised in log.exceptions(lines):
+        message = "".join(raised.message.split())
+        fitting = {}
+        for text, entry in ((text, entry) for squeezed, text, entry in texts if squeezed in message):
+            frames = _frames_that_fit(entry, raised)
+            if frames is not None:
+                fitting[entry] = (text, frames)
+            elif not raised.frames:
+                wants_frames[entry] = None
+        for entry, evidence in fitting.items():
+            if entry not in found or len(fitting) < len(together[entry]):
+                found[entry], together[entry] = evidence, set(fitting)
+
+    possible = {entry for entry in found if _gate.possible(entry, log.versions, absent=True)}
+    matches = [
+        Match(entry, *evidence, _gate.possible(entry, log.versions, absent=False), len(together[entry] & possible) - 1)
+        for entry, evidence in found.items()
+        if entry in possible
+    ]
+    matches.sort(key=lambda each: (not each.confirmed, each.rivals, -len(each.frames.split())))
+    ruled_out = [entry for entry in found if entry not in possible]
+    return Diagnosis(matches, log.versions, ruled_out, [] if found else list(wants_frames))
+
+
+def _frames_that_fit(entry: Entry, raised: Raised) -> str | None:
+    fitting = [each for each in entry.frames if raised.frames.issuperset(each.split())]
+    return max(fitting, key=len, default=None if entry.frames else "")
