@@ -22,6 +22,9 @@ patches:
     errors:
       - Cannot copy out of meta tensor
       - Expected all tensors to be on the same device
+    frames:
+      - accelerator.py:prepare_model
+      - hooks.py:new_forward
 
   - id: prepare-moves-unmapped-modules
     area: prepare
@@ -35,6 +38,8 @@ patches:
       - https://github.com/huggingface/accelerate/pull/1172
     errors:
       - Expected all tensors to be on the same device
+    frames:
+      - linear.py:forward
 
   - id: prepare-wraps-once
     area: prepare
@@ -111,6 +116,8 @@ patches:
       - https://github.com/huggingface/transformers/pull/22532
     errors:
       - Expected all tensors to be on the same device
+    frames:
+      - trainer.py:train hooks.py:new_forward
 
   - id: trainer-keeps-model-on-its-gpu
     area: trainer
@@ -126,6 +133,8 @@ patches:
       - https://github.com/huggingface/transformers/pull/23792
     errors:
       - Expected all tensors to be on the same device
+    frames:
+      - trainer.py:train hooks.py:new_forward
 
   - id: trainer-sends-inputs-to-model
     area: trainer
@@ -140,6 +149,9 @@ patches:
       - https://github.com/huggingface/transformers/pull/23792
     errors:
       - Expected all tensors to be on the same device
+    frames:
+      - trainer.py:training_step sparse.py:forward
+      - trainer.py:prediction_step sparse.py:forward
 
   - id: trainer-accepts-cpu-device-map
     area: trainer
@@ -153,6 +165,8 @@ patches:
       - https://github.com/huggingface/transformers/pull/25239
     errors:
       - list index out of range
+    frames:
+      - trainer.py:__init__
 
   - id: trainer-full-eval-keeps-placement
     area: trainer
@@ -166,6 +180,8 @@ patches:
       - https://github.com/huggingface/transformers/pull/11322
     errors:
       - Expected all tensors to be on the same device
+    frames:
+      - trainer.py:train hooks.py:new_forward
 
   - id: trainer-keeps-offloaded-model
     area: trainer
@@ -180,6 +196,8 @@ patches:
     errors:
       - Cannot copy out of meta tensor
       - You can't move a model that has some modules offloaded to cpu or disk
+    frames:
+      - trainer.py:_move_model_to_device
 
   - id: module-sizes-are-exact
     area: big_models
@@ -207,6 +225,8 @@ patches:
       - https://github.com/huggingface/accelerate/pull/2324
     errors:
       - list index out of range
+    frames:
+      - modeling.py:infer_auto_device_map
 
   - id: set-tensor-takes-dtype
     area: big_models
@@ -350,6 +370,8 @@ patches:
         peft: "*"
     errors:
       - Can't find a valid checkpoint at
+    frames:
+      - trainer.py:_load_from_checkpoint
 
   - id: optimizer-modes-are-optional
     area: mismatches
@@ -362,6 +384,9 @@ patches:
     errors:
       - object has no attribute 'train'
       - object has no attribute 'eval'
+    frames:
+      - optimizer.py:train
+      - optimizer.py:eval
 
   - id: unwrap-takes-keep-torch-compile
     area: mismatches
@@ -403,6 +428,10 @@ patches:
       - argument of type 'NoneType' is not iterable
       - cannot import name 'DTensor' from 'torch.distributed.tensor'
       - module 'torch' has no attribute 'get_default_device'
+    frames:
+      - modeling_utils.py:post_init
+      - modeling_utils.py:save_pretrained
+      - modeling_utils.py:from_pretrained
 
   - id: quantized-model-is-dispatched
     area: mismatches
@@ -420,6 +449,8 @@ patches:
     errors:
       - "`.to` is not supported for `4-bit` or `8-bit`"
       - "`.to` is not supported for `8-bit`"
+    frames:
+      - big_modeling.py:dispatch_model
 
   - id: trainer-resumes-on-new-torch
     area: mismatches
@@ -434,6 +465,8 @@ patches:
         torch: ">=2.4.0,<2.6.0"
     errors:
       - Weights only load failed
+    frames:
+      - trainer.py:_load_rng_state
 
   - id: load-state-restores-random-state
     area: mismatches
@@ -447,6 +480,8 @@ patches:
     errors:
       - Weights only load failed
       - "KeyError: 'step'"
+    frames:
+      - accelerator.py:load_state
 
 advisories:
   - id: resume-needs-safe-torch
@@ -474,6 +509,8 @@ advisories:
         torch: "<2.4.0"
     errors:
       - Weights only load failed
+    frames:
+      - trainer.py:_load_rng_state
 
   - id: transformers-needs-newer-torch
     area: mismatches
@@ -487,6 +524,8 @@ advisories:
         torch: "<2.2.0"
     errors:
       - module 'torch.utils._pytree' has no attribute 'register_pytree_node'
+    frames:
+      - generic.py:<module>
 
   - id: models-need-tensor-parallel-torch
     area: mismatches
@@ -513,6 +552,8 @@ advisories:
         torch: "<2.2.0"
     errors:
       - No module named 'torch.distributed.device_mesh'
+    frames:
+      - parallelism_config.py:<module>
 
   - id: accelerate-needs-newer-hub
     area: mismatches

@@ -32,6 +32,7 @@ def diagnose(lines: Iterable[str]) -> Diagnosis:
     ]
     found: dict[Entry, tuple[str, str]] = {}
     together: dict[Entry, set[Entry]] = {}
+    in_a_library: set[Entry] = set()
     wants_frames: dict[Entry, None] = {}
     for raised in log.exceptions(lines):
         message = "".join(raised.message.split())
@@ -40,20 +41,24 @@ def diagnose(lines: Iterable[str]) -> Diagnosis:
             frames = _frames_that_fit(entry, raised)
             if frames is not None:
                 fitting[entry] = (text, frames)
-            elif not raised.frames:
+                if not entry.frames or raised.packages - {"", "torch"}:
+                    in_a_library.add(entry)
+            elif not raised.packages:
                 wants_frames[entry] = None
         for entry, evidence in fitting.items():
             if entry not in found or len(fitting) < len(together[entry]):
                 found[entry], together[entry] = evidence, set(fitting)
 
-    possible = {entry for entry in found if _gate.possible(entry, log.versions, absent=True)}
+    ruled_out = [entry for entry in found if not _gate.possible(entry, log.versions, absent=True)]
+    confirmed = {entry for entry in found if _gate.possible(entry, log.versions, absent=False)}
+    # A common error that passes through none of the libraries says nothing, unless the log shows that they are there.
+    possible = (in_a_library | confirmed).difference(ruled_out)
     matches = [
-        Match(entry, *evidence, _gate.possible(entry, log.versions, absent=False), len(together[entry] & possible) - 1)
+        Match(entry, *evidence, entry in confirmed, len(together[entry] & possible) - 1)
         for entry, evidence in found.items()
         if entry in possible
     ]
     matches.sort(key=lambda each: (not each.confirmed, each.rivals, -len(each.frames.split())))
-    ruled_out = [entry for entry in found if entry not in possible]
     return Diagnosis(matches, log.versions, ruled_out, [] if found else list(wants_frames))
 
 

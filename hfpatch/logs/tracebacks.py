@@ -12,10 +12,11 @@ _RANK = re.compile(r"\[(?:rank|default|gpu) ?\d+\]|<stderr>|\bpid=\d+|^ *\d+: ",
 _START = "Traceback (most recent call last)"
 # Python's, IPython's since and before 8, Colab's, rich's and pytest's.
 _FRAME = re.compile(r"""\.py(?:\\?", line \d+,|:\d+[,:]?|\]\([^)]{0,200}\))? in ([\w.<>]+)""")
-_FILE_NAME = re.compile(r"\w+$")
+_LIBRARY_FILE = re.compile(r"(?:^|[/\\\s\"])(accelerate|transformers|peft|torch)(?:[/\\]+\w+){0,3}[/\\]+(\w+)$")
 _EXCEPTION = re.compile(r"(?:Error|Exception): ")
 _BOX = "\u2502"
 _CODE_IN_A_BOX = re.compile(r"[\s\u2771\u2502>]*(\d+( |$)|$|[\u256d\u2570])")
+_PACKAGE_WORDS = ("accelerate", "transformers", "peft", "bitsandbytes", "torch", "huggingface")
 _PACKAGES = r"accelerate|transformers|peft|bitsandbytes|(?:py)?torch|huggingface[-_]hub"
 _VERSION = re.compile(
     rf"(?<![\w.-])({_PACKAGES})`?(?:\.__version__| version(?: \(\w+\?\))?)?"
@@ -25,14 +26,15 @@ _VERSION = re.compile(
 
 class Raised(NamedTuple):
     message: str  # from the exception's name on, with the lines that follow
-    frames: frozenset[str]  # each as file.py:function
+    frames: frozenset[str]  # those in the libraries and torch, each as file.py:function
+    packages: frozenset[str]  # that its frames lie in, with "" for other code
 
 
 class _Rank:
     """One process's lines, which a launcher mixes with the others'."""
 
     def __init__(self) -> None:
-        self._frames: deque[str] = deque(maxlen=_MOST_FRAMES)
+        self._frames: deque[tuple[str, str]] = deque(maxlen=_MOST_FRAMES)
         self._boxed = ""
         self._message: list[str] = []
         self._prefix = 0
@@ -43,40 +45,48 @@ class _Rank:
 
     def feed(self, line: str) -> Iterator[Raised]:
         if _START in line:
+            # DataParallel and data workers put the traceback of the cause inside their message.
+            outer = list(self._frames) if f"Original {_START}" in line else []
             yield from self.finish()
             self._frames.clear()
+            self._frames.extend(outer)
             return
         if _BOX in line and line.count(_BOX) > 1:
             inside = line[line.index(_BOX) + 1 : line.rindex(_BOX)]
             # rich wraps a long path over several lines of its box.
             if _CODE_IN_A_BOX.match(inside):
-                self._add_frames(re.sub(r"(\.py:\d+) ?in ?", r"\1 in ", self._boxed))
-                self._boxed = ""
+                self._end_boxed_frame()
             else:
                 self._boxed = (self._boxed + inside.strip())[-1000:]
             return
-        self._add_frames(re.sub(r"(\.py:\d+) ?in ?", r"\1 in ", self._boxed) if self._boxed else "")
-        self._boxed = ""
-        if self._message and (len(self._message) >= _MESSAGE_LINES or (".py" in line and _FRAME.search(line))):
+        self._end_boxed_frame()
+        match = _EXCEPTION.search(line)
+        if self._message and (match or len(self._message) >= _MESSAGE_LINES or (".py" in line and _FRAME.search(line))):
             yield from self.finish()
         self._add_frames(line)
         if self._message:
             self._message.append(line[self._prefix :] if len(line) > self._prefix else line)
-        elif match := _EXCEPTION.search(line):
+        elif match:
             name = re.search(r"[\w.]*$", line[max(0, match.start() - 80) : match.start()])
             self._prefix = match.start() - len(name[0] if name else "")
             self._message.append(line[self._prefix :])
 
     def finish(self) -> Iterator[Raised]:
         if self._message:
-            yield Raised("\n".join(self._message), frozenset(self._frames))
+            frames = frozenset(frame for package, frame in self._frames if package)
+            yield Raised("\n".join(self._message), frames, frozenset(package for package, _ in self._frames))
             self._message = []
             self._frames.clear()
 
+    def _end_boxed_frame(self) -> None:
+        if self._boxed:
+            self._add_frames(re.sub(r"(\.py:\d+) ?in ?", r"\1 in ", self._boxed))
+            self._boxed = ""
+
     def _add_frames(self, line: str) -> None:
         for match in _FRAME.finditer(line) if ".py" in line else ():
-            if name := _FILE_NAME.search(line[max(0, match.start() - 60) : match.start()]):
-                self._frames.append(f"{name[0]}.py:{match[1].rpartition('.')[2]}")
+            file = _LIBRARY_FILE.search(line[max(0, match.start() - 120) : match.start()])
+            self._frames.append((file[1], f"{file[2]}.py:{match[1].rpartition('.')[2]}") if file else ("", ""))
 
 
 class Log:
@@ -85,27 +95,22 @@ class Log:
 
     def exceptions(self, lines: Iterable[str]) -> Iterator[Raised]:
         ranks: dict[str, _Rank] = {}
-        busy = False
+        busy: set[str] = set()
         for line in lines:
             lower = line.lower()
-            if (
-                "torch" in lower
-                or "accelerate" in lower
-                or "transformers" in lower
-                or "peft" in lower
-                or "hub" in lower
-                or "bitsand" in lower
-            ):
+            if any(map(lower.__contains__, _PACKAGE_WORDS)):  # many times faster than the search
                 self._note_versions(lower)
             if not (busy or ".py" in line or "Error" in line or "Exception" in line or _START in line or _BOX in line):
                 continue
             prefix = _RANK.search(line[:200])
             name = prefix[0] if prefix else ""
             if name not in ranks and len(ranks) >= _MOST_RANKS:
-                yield from ranks.pop(next(iter(ranks))).finish()
+                oldest = next(iter(ranks))
+                busy.discard(oldest)
+                yield from ranks.pop(oldest).finish()
             rank = ranks.get(name) or ranks.setdefault(name, _Rank())
             yield from rank.feed(line)
-            busy = not rank.idle or (busy and not all(each.idle for each in ranks.values()))
+            (busy.discard if rank.idle else busy.add)(name)
         for rank in ranks.values():
             yield from rank.finish()
 

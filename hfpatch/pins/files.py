@@ -119,14 +119,11 @@ class _Reader:
         for order in (range(len(rows)), reversed(range(len(rows)))):
             for at in order:
                 row = rows[at].strip()
-                if row and not (len(row) < 500 and _PASTED.fullmatch(row) and not _is_commented_pin(row)):
+                if len(row) < 500 and _PASTED.fullmatch(row) and " #" not in row:
+                    rows[at] = ""
+                elif row and not row.startswith("#"):
                     break
-                rows[at] = ""
         return "\n".join(rows)
-
-
-def _is_commented_pin(row: str) -> bool:
-    return row.startswith("# ") or " #" in row
 
 
 def _has_content(file: str) -> bool:

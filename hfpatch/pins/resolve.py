@@ -16,7 +16,7 @@ from hfpatch._text import InputError, excerpt
 from hfpatch.pins.model import Pin, Reading
 
 # Those that ask for others come first, as they do when pip walks the requirements.
-_ORDER = ("trl", "peft", "transformers", "accelerate", "bitsandbytes", "torch", "tokenizers", "huggingface-hub")
+_ORDER = ("trl", "peft", "transformers", "tokenizers", "accelerate", "bitsandbytes", "torch", "huggingface-hub")
 _EXTRAS_WITH_TORCH = frozenset(("torch", "accelerate", "deepspeed", "all", "dev"))
 _PYTHONS = [f"3.{minor}" for minor in range(15, 7, -1)]
 _MOST_TRIES = 2000
@@ -112,6 +112,8 @@ class _Search:
         left = [name for name in _ORDER if name in wanted and name not in chosen]
         if not left:
             return chosen
+        if not all(next(self._fitting(each, chosen, ""), None) for each in left):
+            return None  # now, not after trying every release of those that come before it
         name = min(left, key=lambda each: len(self._options(each)) > 1)
         for choice in self._fitting(name, chosen, wanted[name]):
             self._tries += 1

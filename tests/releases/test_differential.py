@@ -1,11 +1,14 @@
 """Each entry of the matrix at the edges of its ranges. `-k ID` runs one."""
 
+import io
+import re
 from collections import defaultdict
 
 import pytest
 
 from hfpatch import _matrix
-from lab import differential
+from hfpatch.logs import matching, stream
+from lab import differential, environments
 from lab.edges import claimed, edges
 from lab.probing import Prober
 
@@ -51,3 +54,23 @@ def test_edge(case, trials):
     faults = trial.faults(claimed(entry, stack))
     if faults:
         pytest.fail("\n".join([f"on {stack}", *faults]), pytrace=False)
+    if claimed(entry, stack) and trial.unpatched.error:
+        check_diagnosis(entry, stack, trial.unpatched.log)
+    elif claimed(entry, stack) and entry.kind == "crash":
+        others = [each for each in trials[stack].result() if each.entry == entry]
+        selected = len(others) == len(differential.probes_of(entry))
+        assert not selected or any(each.unpatched.error for each in others), "no probe shows the crash's traceback"
+
+
+def check_diagnosis(entry, stack, log):
+    """`hfpatch diagnose` names the bug from its real traceback, and no bug that the stack lacks once it is told."""
+    log = re.sub(r"==[\d.]+/|torch[\d.]+/", "/", log)  # the lab's paths would give the versions away
+    freeze = "".join(f"{name}=={version}\n" for name, version in environments.build(stack).versions.items())
+    alone, told = (
+        [match.entry for match in matching.diagnose(stream.lines(io.BytesIO(text.encode()), "log")).matches]
+        for text in (log, f"{log}\n{freeze}torch=={stack.torch}")
+    )
+    assert entry in told, log
+    assert [each.id for each in told if not claimed(each, stack) and set(each.packages) <= set(stack.versions)] == []
+    # Its traceback passes only through the user's own code and torch.
+    assert entry in alone or entry.id == "prepare-moves-unmapped-modules", log

@@ -1,0 +1,190 @@
+"""`hfpatch diagnose` on logs as people paste them. tests/releases runs it on each probe's real traceback."""
+
+import io
+import json
+import random
+import sys
+import textwrap
+import tracemalloc
+
+import pytest
+
+from hfpatch.cli import main
+from hfpatch.logs import matching, stream
+
+SITE = "/opt/conda/envs/some-long-name-of-an-environment/lib/python3.10/site-packages"
+META = "NotImplementedError: Cannot copy out of meta tensor; no data!"
+PREPARE = [("accelerate/accelerator.py", "Accelerator.prepare_model"), ("torch/nn/modules/module.py", "Module.to")]
+TRAINER = [
+    ("transformers/trainer.py", "Trainer.__init__"),
+    ("transformers/trainer.py", "Trainer._move_model_to_device"),
+]
+DISPATCH = "TypeError: Accelerator.__init__() got an unexpected keyword argument 'dispatch_batches'"
+
+
+def plain(frames, message):
+    rows = [f'  File "{SITE}/{file}", line 12, in {name.rpartition(".")[2]}\n    step()' for file, name in frames]
+    return "\n".join(
+        ["Traceback (most recent call last):", '  File "train.py", line 1, in <module>', *rows, message, ""]
+    )
+
+
+def notebook(frames, message):
+    rows = [
+        f"File \033[0;32m{SITE}/{file}:12\033[0m, in \033[0;36m{name}\033[0m(self)\n---> 12 step()\n"
+        for file, name in frames
+    ]
+    name, _, text = message.partition(":")
+    return "\n".join(
+        ["-" * 75, f"{name}   Traceback (most recent call last)", *rows, f"\033[0;31m{name}\033[0m:{text}"]
+    )
+
+
+def colab(frames, message):
+    rows = [f"[{SITE}/{file}](https://localhost:8080/#) in {name.rpartition('.')[2]}(self)\n" for file, name in frames]
+    return "\n".join(["Error   Traceback (most recent call last)", *rows, message])
+
+
+def rich(frames, message, width=76):
+    rows = []
+    for file, name in frames:
+        rows += [
+            *textwrap.wrap(f"{SITE}/{file}:12 in {name.rpartition('.')[2]}", width),
+            "",
+            "\u2771 12 \u2502   step()",
+            "",
+        ]
+    boxed = [f"\u2502 {row:<{width}} \u2502" for row in rows]
+    top = "\u256d\u2500\u2500 Traceback (most recent call last) \u2500\u2500\u256e"
+    return "\n".join([top, *boxed, "\u2570\u2500\u2500\u256f", *textwrap.wrap(message, 40)])
+
+
+def prefixed(prefix, text):
+    return "".join(prefix + line for line in text.splitlines(keepends=True))
+
+
+STYLES = {
+    "plain": plain,
+    "ranks": lambda *raised: prefixed("[rank1]: ", plain(*raised)),
+    "timestamps": lambda *raised: prefixed("2024-03-01T10:00:00.123Z 3: ", plain(*raised)),
+    "windows": lambda *raised: plain(*raised).replace("/", "\\").replace("\n", "\r\n"),
+    "progress": lambda *raised: "  0%|  | 0/9 [00:00<?]\r 11%|\u2588 | 1/9\033[A" * 900 + plain(*raised),
+    "chained": lambda *raised: (
+        f"{plain(*raised)}\nThe above exception was the direct cause of the following exception:\n\n"
+        + plain([], "ChildFailedError: train.py FAILED")
+    ),
+    "json": lambda *raised: json.dumps({"level": "error", "text": plain(*raised)}),
+    "notebook": notebook,
+    "colab": colab,
+    "rich": rich,
+}
+
+
+@pytest.fixture
+def diagnose(tmp_path, capsys):
+    def run(data, *options):
+        file = tmp_path / "job.log"
+        file.write_bytes(data.encode() if isinstance(data, str) else data)
+        code = main(["diagnose", str(file), *(options or ["--json"])])
+        out, err = capsys.readouterr()
+        if code == 2 or options:
+            return code, out + err
+        ids = [each["id"] for each in json.loads(out)["patches"]]
+        assert code == int(bool(ids))
+        return ids
+
+    return run
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_frames_tell_one_message_apart(diagnose, style):
+    assert diagnose(STYLES[style](PREPARE, META)) == ["prepare-keeps-dispatched-model"]
+    assert diagnose(STYLES[style](TRAINER, META).encode("utf-16")) == ["trainer-keeps-offloaded-model"]
+    assert diagnose(STYLES[style](PREPARE[1:], META)) == []
+    assert diagnose(STYLES[style](TRAINER[:1], DISPATCH)) == ["accelerator-takes-loader-options"]
+
+
+@pytest.mark.parametrize("width", range(60, 130, 3))
+def test_rich_may_wrap_a_frame_anywhere(diagnose, width):
+    assert diagnose(rich(PREPARE, META, width)) == ["prepare-keeps-dispatched-model"]
+
+
+def test_ranks_that_write_at_once_keep_their_own_frames(diagnose):
+    chance = random.Random(0)
+    for _ in range(30):
+        logs = [plain(PREPARE, "RuntimeError: the connection was closed"), plain(TRAINER, META), plain([], META)]
+        queues = [prefixed(f"[rank{rank}]: ", log).splitlines() for rank, log in enumerate(logs)]
+        turns = [queue for queue in queues for _ in queue]
+        chance.shuffle(turns)
+        assert diagnose("\n".join(queue.pop(0) for queue in turns)) == ["trainer-keeps-offloaded-model"]
+
+
+def test_common_errors_match_nothing(diagnose):
+    index = "IndexError: list index out of range"
+    devices = (
+        "RuntimeError: Expected all tensors to be on the same device, but found at least two devices, cpu and cuda:0!"
+    )
+    assert diagnose(plain(TRAINER[:1], index)) == ["trainer-accepts-cpu-device-map"]
+    assert diagnose(index) == diagnose(plain([("mine/trainer.py", "__init__")], index)) == []
+    assert diagnose(plain([("torch/nn/modules/linear.py", "forward")], devices)) == []
+    assert diagnose(plain(TRAINER, "ValueError: no") + plain([], index)) == []
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "accelerate=={}",
+        "- Accelerate version: {}",
+        "- `Accelerate` version: {}",
+        "accelerate    {}",
+        "installed accelerate-{} x-1",
+    ],
+)
+def test_versions_in_the_log_decide(diagnose, spelling):
+    assert diagnose(plain(PREPARE, META) + spelling.format("0.17.1")) == ["prepare-keeps-dispatched-model"]
+    assert diagnose(f"{spelling.format('0.18.0')}\n{plain(PREPARE, META)}") == []
+
+
+def test_what_the_user_reads(diagnose, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(plain(PREPARE, f"{META}\033]0;title\a").encode())))
+    assert main(["diagnose"]) == 1
+    shown = capsys.readouterr().out
+    assert all(text in shown for text in ("prepare-keeps-dispatched-model", "import hfpatch", "accelerate/pull/1172"))
+    assert "\033" not in shown
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(META.encode())))
+    assert main(["diagnose"]) == 0
+    assert "No known bug matches.\n\nThis message has many causes." in capsys.readouterr().out
+
+
+def test_bad_input(diagnose, capsys):
+    assert "job.log: it is empty" in diagnose("\n")[1]
+    assert "job.log: this is a binary file" in diagnose(bytes(range(256)) * 9)[1]
+    assert main(["diagnose", "gone.log"]) == 2
+    assert "gone.log: cannot be read" in capsys.readouterr().err
+
+
+def test_a_message_is_found_wherever_the_stream_is_cut():
+    chance = random.Random(0)
+    coloured = DISPATCH.replace("got", "\033[1;31mgot\033[0m").encode()
+    for _ in range(60):
+        before = chance.choice((stream.LONGEST_LINE, 2**18, 2**19)) - chance.randrange(len(coloured))
+        filler = chance.choice((b" ", b"\n", "\u2588 ".encode()))
+        data = (filler * before)[: before // len(filler) * len(filler)] + coloured + b" " * chance.choice((0, 20000))
+        assert len(matching.diagnose(stream.lines(io.BytesIO(data), "log")).matches) == 1
+
+
+@pytest.mark.parametrize(
+    "filler", ["x", "KeyError: 1 ", '  File "torch/a.py", line 1, in f\n', "[rank{}]: OSError: 1\n", "torch==1.1.{}\n"]
+)
+def test_memory_does_not_grow_with_the_log(filler, monkeypatch):
+    monkeypatch.setattr(stream, "_CHUNK", 2**13)
+
+    def peak(size):
+        file = io.BytesIO("".join(map(filler.format, range(size // len(filler)))).encode())
+        tracemalloc.start()
+        matching.diagnose(stream.lines(file, "log"))
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    assert peak(2**18) - peak(2**16) < 2**16
