@@ -39,7 +39,7 @@ FORMATS = {
         "pytorch 1.13.1 py3.10_cuda11.7_0 pytorch\ntorch 2.0.1 pypi_0 pypi\n"
         "transformers 4.31.0 pyhd8ed1ab_0 conda-forge\n"
     ),
-    "conda-export.txt": "accelerate=0.21.0=pypi_0\npytorch=2.0.1=py3.10_cpu_0\ntransformers=4.31.0=pypi_0\ntz=2023c=h0\n",
+    "export.txt": "accelerate=0.21.0=pypi_0\npytorch=2.0.1=py3.10_cpu_0\ntransformers=4.31.0=pypi_0\ntz=2023c=h0\n",
     "environment.yml": (
         "name: ml\nchannels: [pytorch]\ndependencies:\n  - python=3.10\n  - pytorch::pytorch=2.0.1=py3.10_cpu_0\n"
         "  - transformers=4.28\n  - pip:\n    - accelerate==0.21.0\n    - transformers==4.31.0\n"
