@@ -25,6 +25,7 @@ nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "test"]
 
 MATRIX = _matrix.load()
+SHARED_OUT = "LAB_SHARED_OUT"
 
 
 def python(session: nox.Session, *arguments: str, executable: object = sys.executable) -> None:
@@ -41,7 +42,8 @@ def pytest(session: nox.Session, *arguments: str, executable: object = sys.execu
 
 @nox.session
 def test(session: nox.Session) -> None:
-    """Every session tagged ci, as many at once as there are cores."""
+    """Every session tagged ci, as many at once as there are cores. The stacks share their tests out."""
+    os.environ[SHARED_OUT] = "1"
     python(session, "-m", "nox", "--tags", "ci", "--parallel", "auto", "--allow-parallel")
 
 
@@ -122,8 +124,9 @@ def docs(session: nox.Session) -> None:
     python(session, "-m", "lab.compatibility_page")
 
 
-def add_stack_session(name: str, stack: stacks.Stack, *options: str) -> None:
+def add_stack_session(name: str, stack: stacks.Stack, whole: bool) -> None:
     def run(session: nox.Session) -> None:
+        options = [] if whole and not os.environ.get(SHARED_OUT) else [f"--share-of={name}"]
         pytest(session, "tests/stack", *options, executable=environments.build(stack).python)
 
     run.__doc__ = f"Python {stack.python}, {stack}"
@@ -140,8 +143,8 @@ def add_patch_session(entry: _matrix.Entry) -> None:
 
 
 for name, stack in stacks.named().items():
-    add_stack_session(name, stack)
-for stack, ids in range_edges.extra_stacks().items():
-    add_stack_session("-".join(version for _, version in stack.pins), stack, f"--only={','.join(ids)}")
+    add_stack_session(name, stack, whole=True)
+for name, stack in range_edges.extra_stacks().items():
+    add_stack_session(name, stack, whole=False)
 for entry in (*MATRIX.patches, *MATRIX.advisories):
     add_patch_session(entry)

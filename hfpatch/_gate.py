@@ -8,7 +8,7 @@ from packaging.version import InvalidVersion, Version
 
 from hfpatch._matrix import Entry
 from hfpatch._settings import Settings
-from hfpatch._versions import Range
+from hfpatch._versions import Range, final, parsed
 
 Versions = Mapping[str, Optional[str]]  # None: not installed
 
@@ -18,8 +18,11 @@ class Decision(NamedTuple):
     reason: str
 
 
-def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version]) -> Decision:
-    """Whether the stack has the bug: `waiting`, `not-needed`, or `failed` if that cannot be known."""
+def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version], explain: bool = True) -> Decision:
+    """Whether the stack has the bug: `waiting`, `not-needed`, or `failed` if that cannot be known.
+
+    Without `explain`, only a failure gets its reason.
+    """
     doubt = ""
     state = "not-needed"
     for combination in entry.affects:
@@ -29,13 +32,13 @@ def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version]) ->
             if found is None:
                 break
             try:
-                version = Version(found)
+                version = parsed(found)
             except InvalidVersion:
                 doubts.append(f"the version of {package}, {found!r}, cannot be parsed")
                 continue
             if not span.holds(version):
                 break
-            if Version(version.base_version) < oldest[package]:
+            if final(version) < oldest[package]:
                 doubts.append(f"{package} {found} is older than {oldest[package]}, the oldest that is supported")
         else:
             if doubts:
@@ -44,6 +47,8 @@ def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version]) ->
                 state = "waiting"
     if doubt and state != "waiting":
         return Decision("failed", doubt)
+    if not explain:
+        return Decision(state, "")
     found_here = ", ".join(
         f"{name} {versions[name]}" if versions.get(name) else f"no {name}" for name in entry.packages
     )
@@ -65,8 +70,10 @@ def possible(entry: Entry, versions: Mapping[str, Sequence[str] | None], absent:
     return any(all(may_hold(*each) for each in combination.items()) for combination in entry.affects)
 
 
-def decide(entry: Entry, versions: Versions, oldest: Mapping[str, Version], settings: Settings) -> Decision:
-    need = affected(entry, versions, oldest)
+def decide(
+    entry: Entry, versions: Versions, oldest: Mapping[str, Version], settings: Settings, explain: bool = True
+) -> Decision:
+    need = affected(entry, versions, oldest, explain)
     if need.state == "not-needed":
         return need
     if settings.off:

@@ -78,11 +78,28 @@ class Matrix(NamedTuple):
     stacks: dict[str, Any]  # only the project's own sessions read these
 
 
+def _plain_data(text: str | bytes) -> Any:
+    """Only strings, lists and dicts, so 3.10 does not become 3.1. And faster than yaml.load, since every job pays."""
+    parser = getattr(yaml, "CBaseLoader", yaml.BaseLoader)(text)
+    open_ones: list[list[Any]] = [[]]
+    for event in iter(parser.get_event, None):
+        kind = type(event)
+        if kind is yaml.ScalarEvent:
+            open_ones[-1].append(event.value)
+        elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
+            open_ones.append([])
+        elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
+            items = open_ones.pop()
+            open_ones[-1].append(items if kind is yaml.SequenceEndEvent else dict(zip(items[::2], items[1::2])))
+        elif kind is yaml.AliasEvent:
+            raise yaml.YAMLError("aliases are not supported")
+    return next(iter(open_ones[0]), None)
+
+
 def parse(text: str | bytes) -> Matrix:
     try:
-        # The base loader builds only strings, lists and dicts: it is safe, and 3.10 does not become 3.1.
-        document = yaml.load(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    except yaml.YAMLError as error:
+        document = _plain_data(text)
+    except (yaml.YAMLError, TypeError) as error:
         raise MatrixError(f"{FILE_NAME} is not valid YAML: {' '.join(str(error).split())}") from error
     for section, shape in (("oldest", dict), ("patches", list)):
         if not isinstance(document, dict) or not isinstance(document.get(section), shape):

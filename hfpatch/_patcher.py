@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
+import importlib
 import inspect
 import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
 from types import FunctionType, ModuleType
 from typing import Any, Callable, Iterable, Sequence
-
-import wrapt
 
 from hfpatch._aliases import rebind
 
@@ -30,6 +29,9 @@ class Change:
         self.owner: Any = None
         self.installed = value
         self.replaced = _ABSENT
+        if self._path.count(".") > 1:
+            # Only for nested names, since loading it is a fifth of all that patching costs. And not under the lock.
+            importlib.import_module("wrapt")
         self.superseded = False  # its module has run again since, and holds new objects
 
     @property
@@ -41,7 +43,10 @@ class Change:
         if module is None:
             raise LookupError(f"the module {self.module} is not imported")
         parents = self._path.rpartition(".")[0]
-        self.owner = wrapt.resolve_path(module, parents)[2] if parents else module
+        if "." in parents:
+            self.owner = sys.modules["wrapt"].resolve_path(module, parents)[2]
+        else:
+            self.owner = getattr(module, parents) if parents else module
         self._fit_onto(self.live)
         setattr(self.owner, self.name, self.installed)
 

@@ -16,7 +16,7 @@ from hfpatch._matrix import Entry
 from hfpatch._patcher import Batch, Change
 from hfpatch._settings import Settings
 from hfpatch._status import Record, Status
-from hfpatch._versions import version_in_use
+from hfpatch._versions import InUse, version_in_use
 
 # Appended to an id, it names the observers that stand in for an opt-in patch while that is off.
 _DETECTOR = " (its detector)"
@@ -30,6 +30,7 @@ class Registry:
         self._fired: Counter[str] = Counter()
         self._announced = False
         self._forced: set[str] = set()
+        self._last_decided: tuple[Settings | None, InUse, dict[str, Decision]] = None, InUse(), {}
         self._new_lock()
 
     def _new_lock(self) -> None:
@@ -70,7 +71,7 @@ class Registry:
                 for change in changes:
                     change.superseded |= change.module == module_name
 
-        decisions = self._decide(settings)
+        decisions = self._decide(settings, explain=False)
         wanted = {entry.id: entry for entry in matrix.patches if decisions[entry.id].state == "waiting"}
         wanted.update((each.id + _DETECTOR, each) for each in matrix.patches if decisions[each.id].state == "available")
         plans = {
@@ -94,7 +95,7 @@ class Registry:
 
     def status(self) -> Status:
         matrix = _matrix.load()
-        decisions = self._decide(self._settings or _settings.read(matrix))
+        decisions = self._decide(self._settings or _settings.read(matrix), explain=True)
         rows = [(entry.id, entry.kind, self._live_state(entry, decisions[entry.id])) for entry in matrix.patches]
         rows += [(name, "unknown", Decision("failed", problem)) for name, problem in matrix.broken.items()]
         return Status(
@@ -102,10 +103,18 @@ class Registry:
             for name, kind, (state, reason) in rows
         )
 
-    def _decide(self, settings: Settings) -> dict[str, Decision]:
-        matrix = _matrix.load()
-        versions = {package: version_in_use(package) for package in matrix.oldest}
-        decisions = {entry.id: _gate.decide(entry, versions, matrix.oldest, settings) for entry in matrix.patches}
+    def _decide(self, settings: Settings, explain: bool) -> dict[str, Decision]:
+        matrix, versions = _matrix.load(), InUse()
+        last_settings, last_versions, decisions = self._last_decided
+        if (
+            explain
+            or settings is not last_settings
+            or any(versions.get(name) != was for name, was in last_versions.items())
+        ):
+            decisions = {
+                each.id: _gate.decide(each, versions, matrix.oldest, settings, explain) for each in matrix.patches
+            }
+            self._last_decided = settings, versions, decisions
         return {**decisions, **dict.fromkeys(self._forced, Decision("waiting", "forced"))}
 
     def _lacks_changes(self, patch_id: str) -> bool:
@@ -167,11 +176,11 @@ class Registry:
         for problem in problems:
             _notices.warn_once(problem)
 
+        versions = InUse()
         for entry in matrix.advisories:
-            if entry.pin and entry.module in sys.modules and entry.id not in settings.disable:
-                versions = {package: version_in_use(package) for package in entry.packages}
-                if _gate.affected(entry, versions, matrix.oldest).state == "waiting":
-                    _notices.notify(f'{entry.summary} To cure it, install "{entry.pin}" (hfpatch explain {entry.id})')
+            due = entry.pin and entry.module in sys.modules and entry.id not in settings.disable
+            if due and _gate.affected(entry, versions, matrix.oldest, explain=False).state == "waiting":
+                _notices.notify(f'{entry.summary} To cure it, install "{entry.pin}" (hfpatch explain {entry.id})')
 
         count = sum(decision.state == "waiting" for decision in decisions.values())
         if count and not self._announced and any(library in sys.modules for library in _watcher.LIBRARIES):

@@ -6,11 +6,18 @@ import functools
 import re
 import sys
 from importlib.machinery import PathFinder
-from typing import NamedTuple
+from typing import Dict, NamedTuple, Optional
 
 from packaging.version import Version
 
 _BOUND = re.compile(r"\s*(>=|<)\s*(\d+(?:\.\d+)*)\s*")
+
+parsed = functools.lru_cache(maxsize=None)(Version)
+
+
+def final(version: Version) -> Version:
+    """The release that a build such as 4.30.0.dev0 leads to."""
+    return parsed(version.base_version) if version.is_prerelease else version
 
 
 class Range(NamedTuple):
@@ -20,13 +27,14 @@ class Range(NamedTuple):
     fixed: Version | None
 
     @classmethod
+    @functools.lru_cache(maxsize=None)
     def parse(cls, text: str) -> Range:
         bounds: dict[str, Version] = {}
         for part in [] if text == "*" else text.split(","):
             match = _BOUND.fullmatch(part)
             if not match or match[1] in bounds:
                 raise ValueError(f"{text!r} is not a range: write '*', '>=FIRST', '<FIXED' or '>=FIRST,<FIXED'")
-            bounds[match[1]] = Version(match[2])
+            bounds[match[1]] = parsed(match[2])
         if len(bounds) == 2 and bounds[">="] >= bounds["<"]:
             raise ValueError(f"the range {text!r} holds no release")
         return cls(bounds.get(">="), bounds.get("<"))
@@ -34,12 +42,21 @@ class Range(NamedTuple):
     def holds(self, version: Version) -> bool:
         # 4.30.0.dev0 may lie on either side of a change in 4.30.0, so it is inside at both ends.
         # A SpecifierSet puts it outside at both.
-        reached = self.first is None or version >= self.first or Version(version.base_version) >= self.first
+        reached = self.first is None or version >= self.first or final(version) >= self.first
         return reached and (self.fixed is None or version < self.fixed)
 
     def __str__(self) -> str:
         bounds = [f"{sign}{bound}" for sign, bound in zip((">=", "<"), self) if bound is not None]
         return ",".join(bounds) or "(any release)"
+
+
+class InUse(Dict[str, Optional[str]]):
+    """Looks a package up when a range first asks for it: reading metadata is slow."""
+
+    def get(self, package: str) -> str | None:  # type: ignore[override]
+        if package not in self:
+            self[package] = version_in_use(package)
+        return self[package]
 
 
 def version_in_use(package: str) -> str | None:

@@ -52,22 +52,19 @@ def _first_fitting(package: str, known: list[str], combination: Combination, pos
     return []
 
 
+@functools.lru_cache(maxsize=None)
 def claimed(entry: Entry, stack: Stack) -> bool:
     """Whether the matrix says that the stack has the bug."""
-    return _gate.affected(entry, stack.versions, _matrix.load().oldest).state == "waiting"
+    return _gate.affected(entry, stack.versions, _matrix.load().oldest, explain=False).state == "waiting"
 
 
-def extra_stacks() -> dict[Stack, list[str]]:
-    """A few stacks that between them need every patch that no named stack does, each with those ids."""
+def extra_stacks() -> dict[str, Stack]:
+    """A few stacks that between them need every patch that no named stack does."""
     left = [each for each in _matrix.load().patches if not any(claimed(each, s) for s in stacks.named().values())]
     candidates = list(dict.fromkeys(stack for entry in left for stack in edges(entry) if claimed(entry, stack)))
-
-    def served_by(stack: Stack) -> list[str]:
-        return [entry.id for entry in left if claimed(entry, stack)]
-
     chosen = {}
     while left:
-        best = max(candidates, key=lambda stack: (len(served_by(stack)), stack.day))
-        chosen[best] = served_by(best)
-        left = [entry for entry in left if entry.id not in chosen[best]]
+        best = max(candidates, key=lambda stack: (sum(claimed(entry, stack) for entry in left), stack.day))
+        chosen["-".join(version for _, version in best.pins)] = best
+        left = [entry for entry in left if not claimed(entry, best)]
     return chosen

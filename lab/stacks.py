@@ -42,6 +42,7 @@ class Stack(NamedTuple):
         return max(dates[name][version] for name, version in self.pins if name in dates)
 
     @property
+    @functools.lru_cache(maxsize=None)  # noqa: B019
     def versions(self) -> dict[str, str]:
         """Of torch and the pins, with the newest release that its Python and torch allow for each `latest`."""
         found = {"torch": self.torch, **dict(self.pins)}

@@ -9,37 +9,47 @@ import pytest
 import torch
 
 import hfpatch
-from tests.stack import here
+from tests.stack import here, sharing
 from tests.stack.forks import in_fork
 
 del os.environ["HFPATCH"]
 torch.set_num_threads(1)
-if "compile" in here.FEATURES:
+if here.has("compile"):
     import torch._dynamo  # once, not in each fork
 gc.freeze()  # or each collection in a fork would copy all of the libraries' memory
 
 
 def pytest_addoption(parser):
-    parser.addoption("--only", default="", help="only the tests of these patches, separated by commas")
+    parser.addoption("--share-of", metavar="STACK", help="only this stack's share, when all stacks are run")
 
 
 def pytest_report_header():
-    return ", ".join(f"{name} {version}" for name, version in {**here.VERSIONS, "torch": torch.__version__}.items())
+    return ", ".join(f"{name} {version}" for name, version in here.INSTALLED.items() if version)
 
 
 def pytest_collection_modifyitems(config, items):
-    """Leave out what does not concern this stack. Each patch concerns a named stack or gets an extra one."""
-    only = set(filter(None, config.getoption("only").split(",")))
+    """Leave out what does not concern this stack."""
+    stack, orphans = config.getoption("share_of"), []
 
     def concerns(item):
         if any("empty parameter set" in mark.kwargs.get("reason", "") for mark in item.iter_markers("skip")):
             return False
-        needs = [need for mark in item.iter_markers("needs") for need in mark.args]
+        needs = tuple(need for mark in item.iter_markers("needs") for need in mark.args)
         entry = item.callspec.params.get("entry") if hasattr(item, "callspec") else None
-        return all(map(here.has, needs)) and (not only or bool(only & {*needs, getattr(entry, "id", "")}))
+        needs += (entry.id,) if entry else ()
+        if stack:
+            share = item.get_closest_marker("share")
+            runners = sharing.runners(needs, share.args[0] if share else "last" if entry else "ends")
+            orphans.extend([] if runners else [item.nodeid])
+            if stack not in runners:
+                return False
+        return all(map(here.has, needs))
 
-    config.hook.pytest_deselected(items=[item for item in items if not concerns(item)])
-    items[:] = filter(concerns, items)
+    kept = list(filter(concerns, items))
+    if orphans:
+        raise pytest.UsageError(f"no stack would run {', '.join(orphans)}")
+    config.hook.pytest_deselected(items=[item for item in items if item not in kept])
+    items[:] = kept
 
 
 @pytest.hookimpl(tryfirst=True)

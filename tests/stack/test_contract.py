@@ -21,20 +21,12 @@ from hfpatch._patcher import Layer
 from hfpatch._registry import registry
 from hfpatch.probes._outcome import Outcome
 from hfpatch.probes._worker import Job
-from lab import stacks
-from lab.edges import claimed
 from tests.stack import here
 
 pytestmark = pytest.mark.unpatched
 
 
-def is_checked_here(entry):
-    """On the first and the last named stack that need it, and on any stack of your own."""
-    pins = [stack.versions.items() for stack in stacks.named().values() if claimed(entry, stack)]
-    return not any(here.VERSIONS.items() <= each for each in pins[1:-1])
-
-
-each_patch = pytest.mark.parametrize("entry", list(filter(is_checked_here, here.NEEDED)), ids=lambda entry: entry.id)
+each_patch = pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
 
 
 def patch_module(entry):
@@ -91,12 +83,18 @@ ORDERS = {
 }
 
 
+@pytest.fixture(scope="module")
+def selected(request):
+    """The patches that this run checks."""
+    cases = [item.callspec.params for item in request.session.items if "entry" in item.fixturenames]
+    return list(dict.fromkeys(case["entry"] for case in cases))
+
+
 @pytest.fixture(scope="module", params=ORDERS)
-def outcomes(request, tmp_path_factory):
+def outcomes(request, selected, tmp_path_factory):
     """Every probe, with all the patches on together, in a new interpreter."""
     results = tmp_path_factory.mktemp("order") / "results"
-    selected = [item.callspec.params["entry"] for item in request.session.items if "outcomes" in item.fixturenames]
-    jobs = [Job(entry.id, f"hfpatch.probes.{entry.path}", entry.module) for entry in here.NEEDED if entry in selected]
+    jobs = [Job(entry.id, f"hfpatch.probes.{entry.path}", entry.module) for entry in selected]
     order = {"jobs": jobs, "results": str(results)}
     script = (
         f"{ORDERS[request.param]}, json, sys; from hfpatch.probes._worker import serve; serve(json.load(sys.stdin))"
@@ -106,7 +104,7 @@ def outcomes(request, tmp_path_factory):
     return {job.id: Outcome(*json.loads(line)) for job, line in zip(jobs, results.read_text().splitlines())}
 
 
-@pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
+@each_patch
 def test_it_cures_in_either_order_of_import(entry, outcomes):
     outcome = outcomes[entry.id]
     assert (outcome.verdict(entry.errors), outcome.state) == ("right", "applied"), outcome.log
@@ -176,8 +174,9 @@ def test_introspection_sees_the_original(entry):
 
 
 @pytest.mark.needs("compile")
-def test_torch_compile_goes_through_every_wrapper():
-    for entry in here.NEEDED:
+@pytest.mark.share("all")
+def test_torch_compile_goes_through_every_wrapper(selected):
+    for entry in selected:
         activate_alone(entry)
         for layer in layers(entry):
             # The library's function would raise on this call, so an answer can only come through the wrapper.

@@ -18,7 +18,7 @@ import hfpatch
 from tests.stack import here
 from tests.stack.forks import FailedInFork, in_fork, on_two_ranks
 
-pytestmark = pytest.mark.unpatched
+pytestmark = [pytest.mark.unpatched, pytest.mark.share("named")]
 
 ROWS = [{"input_ids": row, "labels": row} for row in torch.randint(32, (32, 8), generator=torch.manual_seed(0))]
 

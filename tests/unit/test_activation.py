@@ -162,7 +162,7 @@ FAULTS = {
     "broken file": (lambda project: project.write("compat_matrix.yaml", "a: ["), {}, "is not valid YAML", False),
     "missing file": (lambda project: (project.root / "compat_matrix.yaml").unlink(), {}, "cannot be read", False),
     "missing dependency": (
-        lambda project: project.write("wrapt.py", "import gone"),
+        lambda project: project.write("yaml.py", "import gone"),
         {},
         "No module named 'gone'",
         False,

@@ -46,7 +46,7 @@ def test_each_gpu_probe_has_an_entry():
 
 @pytest.mark.parametrize("entry", MATRIX.patches, ids=lambda entry: entry.id)
 def test_the_contract_suite_meets_each_patch_on_some_stack(entry):
-    assert any(claimed(entry, stack) for stack in [*stacks.named().values(), *EXTRA_STACKS])
+    assert any(claimed(entry, stack) for stack in [*stacks.named().values(), *EXTRA_STACKS.values()])
 
 
 def test_the_edges_of_a_range():

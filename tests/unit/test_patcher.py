@@ -21,7 +21,9 @@ class Base:
     @property
     def value(self): return []
 
-class Child(Base): pass
+class Child(Base):
+    class Inner:
+        def method(self): return []
 """
 
 
@@ -45,6 +47,12 @@ def install(*changes):
 def remove(*changes):
     with Batch() as batch:
         batch.remove(changes)
+
+
+def test_a_method_of_a_nested_class(toy):
+    install(layer := tagging("toy:Child.Inner.method", "a"))
+    assert toy.Child.Inner().method() == ["a"]
+    remove(layer)
 
 
 @pytest.mark.parametrize("name", ["method", "static", "bound", "value"])

@@ -1,0 +1,45 @@
+"""Which stacks a test concerns, and which of them run it when the whole suite is shared out."""
+
+import functools
+
+from packaging.version import Version
+
+from hfpatch import _gate, _matrix
+from hfpatch._versions import Range
+from lab import edges, stacks
+
+MATRIX = _matrix.load()
+_PATCHES = {entry.id: entry for entry in MATRIX.patches}
+
+
+def has(versions, need):
+    """A needed patch, a range such as `accelerate >=0.17.0`, or one of the features here."""
+    if need == "trainer":  # one that starts without hfpatch
+        stoppers = ("accelerator-takes-loader-options", "accelerator-takes-seedable-sampler")
+        return not any(has(versions, each) for each in stoppers)
+    need = {"peft": "peft *", "compile": "torch >=2.0.0"}.get(need, need)
+    name, _, span = need.partition(" ")
+    if span:
+        return bool(versions.get(name)) and Range.parse(span).holds(Version(versions[name]))
+    assert name in _PATCHES, f"unknown need {name!r}"
+    return _gate.affected(_PATCHES[name], versions, MATRIX.oldest, explain=False).state == "waiting"
+
+
+@functools.lru_cache(maxsize=None)
+def _versions(extra):
+    return {name: stack.versions for name, stack in (edges.extra_stacks() if extra else stacks.named()).items()}
+
+
+@functools.lru_cache(maxsize=None)
+def runners(needs, share):
+    """Of the named stacks concerned: the `ends`, the `last` or all `named`; or else one extra stack. Or `all`."""
+
+    def concerned(extra):
+        return [name for name, versions in _versions(extra).items() if all(has(versions, need) for need in needs)]
+
+    named = concerned(extra=False)
+    if share == "all":
+        return named + concerned(extra=True)
+    if not named:
+        return concerned(extra=True)[:1]
+    return {"named": named, "last": named[-1:], "ends": [named[0], named[-1]]}[share]
