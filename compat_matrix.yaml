@@ -1,4 +1,4 @@
-# The one place where a range is written. docs/matrix.md describes the fields.
+# The one place where a range is written. docs/architecture.md describes the fields.
 
 oldest:
   accelerate: 0.12.0
@@ -600,5 +600,5 @@ stacks:
   simpo: {python: "3.10", torch: 2.1.2, pins: {accelerate: 0.29.2, transformers: 4.44.2, peft: 0.7.1}}
   openvla: {python: "3.10", torch: 2.1.2, pins: {accelerate: latest, transformers: 4.40.1, peft: 0.11.1}}
   internvl: {python: "3.9", torch: 2.7.1, pins: {accelerate: 0.34.2, transformers: 4.37.2, peft: 0.10.0}}
-  qwen: {python: "3.10", torch: 2.13.0, pins: {accelerate: latest, transformers: 4.37.2, peft: 0.7.1}}
+  qwen: {python: "3.10", torch: 2.10.0, pins: {accelerate: latest, transformers: 4.37.2, peft: 0.7.1}}
   newest: {python: "3.13", torch: 2.14.1, pins: {accelerate: latest, transformers: latest, peft: latest}}

@@ -119,6 +119,12 @@ def grid(session: nox.Session) -> None:
 
 
 @nox.session
+def pins(session: nox.Session) -> None:
+    """`hfpatch check` against each project's real stack, and each pin that it proposes. Not part of CI."""
+    pytest(session, "-rP", "tests/releases/test_pins.py")
+
+
+@nox.session
 def docs(session: nox.Session) -> None:
     """Write the generated pages anew."""
     python(session, "-m", "lab.compatibility_page")

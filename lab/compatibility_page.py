@@ -26,7 +26,8 @@ A release that is newer than these gets only the patches whose range is open, an
 ## Patches
 
 `crash` and `wrong-result` patches are on by default, and `opt-in` ones are off.
-[Behaviour](behaviour.md) says what each leaves alone.
+What each leaves alone is under [placement](placement.md), [loops](loops.md), [loading](loading.md),
+[Trainer](training.md) and [mismatches](mismatches.md).
 
 {patches}
 

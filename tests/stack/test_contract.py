@@ -56,7 +56,7 @@ def everything():
     """Every global of the libraries, and every attribute of the classes that they define."""
     found = {}
     for module_name, module in list(sys.modules.items()):
-        if module_name.partition(".")[0] in here.VERSIONS and issubclass(type(module), ModuleType):
+        if module_name.partition(".")[0] in (*here.VERSIONS, "huggingface_hub") and issubclass(type(module), ModuleType):
             for name, value in list(vars(module).items()):
                 found[module_name, name] = value
                 if type(value) is type and value.__module__ == module_name:
@@ -216,7 +216,8 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
     assert changed_since(before) == []
     assert here.record(entry.id).state == "failed"
     assert "renamed" in here.record(entry.id).reason
-    assert [entry.id in message and "renamed" in message for message in caplog.messages] == [True]
+    warnings = [message for message in caplog.messages if "hfpatch explain" not in message]  # an advisory's aside
+    assert [entry.id in message and "renamed" in message for message in warnings] == [True]
 
     hfpatch.activate(enable="opt-in")
     assert [each.id for each in here.NEEDED if here.record(each.id).state != "applied"] == [entry.id]

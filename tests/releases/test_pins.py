@@ -1,0 +1,75 @@
+"""`hfpatch check` against the real stacks of the projects. Not part of CI: it installs each pin that it proposes."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from hfpatch import _matrix, _releases
+from lab import differential, environments, stacks
+from lab.cache import environment
+from lab.edges import claimed
+from lab.grid import cells
+from lab.probing import Prober
+
+MATRIX = _matrix.load()
+ENTRIES = {entry.id: entry for entry in (*MATRIX.patches, *MATRIX.advisories)}
+STACKS = {**{f"{name}-today": stack for name, stack in cells.projects().items()}, **stacks.named()}
+
+
+def report(python, *arguments, text=None):
+    result = subprocess.run([python, "-m", *arguments], input=text, env=environment(), capture_output=True, text=True)
+    assert result.returncode in (0, 1), result.stderr
+    return result.stdout
+
+
+def freeze(stack, *command):
+    return report(sys.executable, "pip", "--python", environments.build(stack).python, *command)
+
+
+def check(stack, text):
+    return json.loads(report(sys.executable, "hfpatch", "check", "--json", f"--python={stack.python}", text=text))
+
+
+@pytest.mark.parametrize("name", STACKS)
+def test_check_names_the_patches_that_status_does(name):
+    stack = STACKS[name]
+    status = json.loads(report(environments.build(stack).python, "hfpatch", "status", "--json"))
+    needed = {each["id"] for each in status["patches"] if each["state"] != "not-needed"}
+    for listing in (["list"], ["list", "--format=freeze"]):
+        assert {each["id"] for each in check(stack, freeze(stack, *listing))["patches"]} == needed
+    # For conda's torch, pip freeze gives a build folder in place of the version.
+    frozen = check(stack, freeze(stack, "freeze"))
+    judged = {each["id"] for each in frozen["patches"]}
+    assert judged <= needed <= judged | set(frozen["undecided"])
+    assert all("torch" in ENTRIES[each].packages for each in frozen["undecided"])
+
+
+@pytest.mark.parametrize("name", cells.projects())
+@pytest.mark.parametrize("written", ["frozen", "floating"])
+def test_each_proposed_pin_removes_its_bug(name, written):
+    stack = cells.projects()[name]
+    if written == "frozen":
+        text = freeze(stack, "list", "--format=freeze")
+    else:
+        pins = {**dict(stack.pins), "torch": "latest" if name in ("qwen", "internvl") else stack.torch}
+        text = "\n".join(
+            package if version == "latest" else f"{package}=={version}" for package, version in pins.items()
+        )
+    found = check(stack, text)
+    proposed = {each["id"]: each["pin"] for each in found["patches"] + found["advisories"]}
+    assert all(pin for each, pin in proposed.items() if ENTRIES[each].area == _matrix.MISMATCHES)
+    with Prober() as prober:
+        for each, pin in proposed.items():
+            if pin:
+                package = next(package for package in MATRIX.oldest if pin.startswith(package))
+                fitting = SpecifierSet(pin[len(package) :]).filter(_releases.load()[package])
+                changed = stack.repinned(package, max(fitting, key=Version))
+                entry = ENTRIES[each]
+                [trial] = differential.run(prober, changed, [(entry, differential.probes_of(entry)[0])])
+                print(f"{name}, {written}: {pin} for {each}")
+                assert not claimed(entry, changed)
+                assert trial.unpatched.verdict(entry.errors) == "right", trial.unpatched.log
