@@ -443,12 +443,16 @@ patches:
       - accelerate: ">=1.2.0"
         transformers: "<4.45.0"
         bitsandbytes: ">=0.43.2"
+      - accelerate: ">=1.2.0"
+        transformers: ">=4.38.0,<5.0.0"
+        bitsandbytes: "<0.43.2"
       - accelerate: ">=1.13.0"
         transformers: "<5.0.0"
         bitsandbytes: ">=0.48.0"
     errors:
       - "`.to` is not supported for `4-bit` or `8-bit`"
       - "`.to` is not supported for `8-bit`"
+      - Calling `to()` is not supported for `4-bit`
     frames:
       - big_modeling.py:dispatch_model
 

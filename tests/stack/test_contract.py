@@ -56,7 +56,9 @@ def everything():
     """Every global of the libraries, and every attribute of the classes that they define."""
     found = {}
     for module_name, module in list(sys.modules.items()):
-        if module_name.partition(".")[0] in (*here.VERSIONS, "huggingface_hub") and issubclass(type(module), ModuleType):
+        if module_name.partition(".")[0] in (*here.VERSIONS, "huggingface_hub") and issubclass(
+            type(module), ModuleType
+        ):
             for name, value in list(vars(module).items()):
                 found[module_name, name] = value
                 if type(value) is type and value.__module__ == module_name:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from hfpatch._handle import Original, Patch
-from hfpatch.patches._calls import argument, with_argument
+from hfpatch.patches._calls import with_argument
 
 _FORCE_HOOKS = 8  # its position
 
@@ -17,9 +18,7 @@ def apply(patch: Patch) -> None:
             return original(*args, **kwargs)
         except ValueError as error:
             # The refusal comes before anything has changed, and which widths are refused differs by release.
-            model = argument(args, kwargs, 0, "model")
-            quantized = getattr(model, "is_loaded_in_4bit", False) or getattr(model, "is_loaded_in_8bit", False)
-            if not quantized or not str(error).startswith("`.to` is not supported"):
+            if not re.search(r"to(\(\))?` is not supported for `[48]-bit`", str(error)):
                 raise
         patch.fired()
         # Hooks, as every accelerate before 1.2.0 gives such a model.

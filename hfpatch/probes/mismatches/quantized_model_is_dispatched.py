@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+import importlib.util
+
 import torch
 from accelerate import dispatch_model
 from transformers import GPT2Config, GPT2Model
 
-EXPECTED = {"4bit": [1, 1, 4], "8bit": [1, 1, 4]}
+EXPECTED = [[1, 1, 4]] * 3
 
 
-def probe() -> dict[str, list[int]]:
-    shapes = {}
-    for width in EXPECTED:
+def probe() -> list[list[int]]:
+    marks = [{"is_loaded_in_4bit": True}, {"is_loaded_in_8bit": True}]
+    # Since it has quantizers, transformers marks the width only after this step.
+    marks.append({} if importlib.util.find_spec("transformers.quantizers") else marks[0])
+    shapes = []
+    for width in marks:
         model = GPT2Model(GPT2Config(vocab_size=4, n_positions=4, n_embd=4, n_layer=1, n_head=1))
-        vars(model).update({"is_quantized": True, "quantization_method": "bitsandbytes", f"is_loaded_in_{width}": True})
-        shapes[width] = list(dispatch_model(model, {"": "cpu"})(torch.tensor([[0]]))[0].shape)
+        vars(model).update({"is_quantized": True, "quantization_method": "bitsandbytes", **width})
+        shapes.append(list(dispatch_model(model, {"": "cpu"})(torch.tensor([[0]]))[0].shape))
     return shapes
