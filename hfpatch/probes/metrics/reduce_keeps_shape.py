@@ -1,0 +1,13 @@
+"""Reduces a vector in one process."""
+
+from __future__ import annotations
+
+import torch
+from accelerate import Accelerator
+
+EXPECTED = {"sum": [1.0, 3.0], "mean": [1.0, 3.0]}
+
+
+def probe() -> object:
+    accelerator = Accelerator()
+    return {how: accelerator.reduce(torch.tensor([1.0, 3.0]), how).tolist() for how in EXPECTED}
