@@ -24,31 +24,46 @@ from hfpatch.patches.saved_state import _random_states
 _KEY = "data_order"
 
 
+class _Run:
+    """One call of train()."""
+
+    def __init__(self, checkpoint: str | None) -> None:
+        self.checkpoint, self.started = checkpoint, False
+        self.generator: torch.Generator | None = None
+        self.epoch_began_with: torch.Tensor | None = None
+
+
 def apply(patch: Patch) -> None:
     # Kept off the Trainer and its state, which get pickled.
-    resuming_from: weakref.WeakKeyDictionary[CallbackHandler, str | None] = weakref.WeakKeyDictionary()
-    began_with: weakref.WeakKeyDictionary[CallbackHandler, torch.Tensor] = weakref.WeakKeyDictionary()
+    runs: weakref.WeakKeyDictionary[CallbackHandler, _Run] = weakref.WeakKeyDictionary()
 
+    # Every run calls this, resumed or not, and so do subclasses with their own copy of the loop.
     @patch.wrap("transformers.trainer:Trainer._load_optimizer_and_scheduler")
-    def note_checkpoint(original: Original, self: Trainer, checkpoint: str | None) -> Any:
-        resuming_from[self.callback_handler] = checkpoint
+    def begin_run(original: Original, self: Trainer, checkpoint: str | None) -> Any:
+        runs[self.callback_handler] = _Run(checkpoint)
         return original(self, checkpoint)
 
     @patch.wrap("transformers.trainer_callback:CallbackHandler.on_epoch_begin")
     def on_epoch_begin(original: Original, self: CallbackHandler, args: Any, state: Any, control: Any) -> Any:
-        result = original(self, args, state, control)
-        loader, checkpoint = self.train_dataloader, resuming_from.pop(self, None)
-        generator, state_at_start = _generator_of(loader), None
-        if checkpoint and has_length(loader):
-            epoch, done = divmod(state.global_step, max(len(loader) // args.gradient_accumulation_steps, 1))
-            file = _random_states_file(checkpoint, args)
-            if not args.ignore_data_skip:
-                catch_up(loader, epoch)
-            if generator is not None and file:
-                state_at_start = rewind(generator, file, epoch, done, skips=not args.ignore_data_skip)
-        if generator is not None:
-            began_with[self] = generator.get_state() if state_at_start is None else state_at_start
+        result, run = original(self, args, state, control), runs.get(self)
+        if run is not None and not run.started:
+            start(run, self.train_dataloader, args, state.global_step)
+        elif run is not None and run.generator is not None:
+            run.epoch_began_with = run.generator.get_state()
         return result
+
+    def start(run: _Run, loader: DataLoader, args: Any, step: int) -> None:
+        run.started, run.generator = True, _generator_of(loader)
+        if run.generator is not None:
+            run.epoch_began_with = run.generator.get_state()
+        if not run.checkpoint or not has_length(loader):
+            return
+        epoch, done = divmod(step, max(len(loader) // args.gradient_accumulation_steps, 1))
+        if not args.ignore_data_skip:
+            catch_up(loader, epoch)
+        file = _random_states_file(run.checkpoint, args)
+        if run.generator is not None and file:
+            run.epoch_began_with = rewind(run.generator, file, epoch, done, skips=not args.ignore_data_skip)
 
     def catch_up(loader: DataLoader, epoch: int) -> None:
         """Early Trainers do not tell the loader the epoch, by which accelerate's own sampler shuffles."""
@@ -75,15 +90,14 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.trainer:Trainer._save_checkpoint")
     def _save_checkpoint(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> Any:
-        result = original(self, *args, **kwargs)
-        generator = _generator_of(self.callback_handler.train_dataloader)
-        if generator is None or self.callback_handler not in began_with:
+        result, run = original(self, *args, **kwargs), runs.get(self.callback_handler)
+        if run is None or run.generator is None:
             return result
         epoch, inside = divmod(self.state.epoch or 0, 1)
-        run = self._get_output_dir(trial=argument(args, kwargs, 1, "trial"))
-        file = _random_states_file(os.path.join(run, f"checkpoint-{self.state.global_step}"), self.args)
-        if file and (inside or generator is not torch.default_generator):
-            order = began_with[self.callback_handler] if inside else generator.get_state()
+        folder = self._get_output_dir(trial=argument(args, kwargs, 1, "trial"))
+        file = _random_states_file(os.path.join(folder, f"checkpoint-{self.state.global_step}"), self.args)
+        if file and (inside or run.generator is not torch.default_generator):
+            order = run.epoch_began_with if inside else run.generator.get_state()
             _random_states.add(file, _KEY, {"epoch": int(epoch), "state": order})
         return result
 
