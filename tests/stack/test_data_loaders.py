@@ -49,6 +49,18 @@ def test_the_first_batch_is_not_kept_and_errors_pass():
         list(prepare(range(8), collate_fn=lambda batch: batch.no_such_field))
 
 
+@pytest.mark.needs("empty-dataloader-yields-nothing")
+def test_nothing_is_on_the_loader_when_workers_would_pickle_it():
+    class Pickling(Stream):
+        def __iter__(self):
+            assert "_get_iterator" not in {**vars(loader), **vars(getattr(loader, "base_dataloader", loader))}
+            return super().__iter__()
+
+    on_cpu()
+    loader = prepare(Pickling(2))
+    assert len(list(loader)) == 2
+
+
 @pytest.mark.needs("abandoned-dataloader-is-freed")
 def test_a_loader_that_is_left_early_is_freed_and_nothing_else_changes():
     accelerator = on_cpu(gradient_accumulation_steps=4)
@@ -72,7 +84,7 @@ def test_a_loader_that_is_left_early_is_freed_and_nothing_else_changes():
             assert alive() is None
 
 
-@pytest.mark.needs("abandoned-dataloader-is-freed", "accelerate <0.34.0")
+@pytest.mark.needs("abandoned-dataloader-is-freed")
 def test_what_refers_to_such_a_loader_still_pickles_without_hfpatch():
     on_cpu()
     kept = prepare(range(8))

@@ -97,6 +97,15 @@ def test_a_resumed_run_updates_where_it_would_have(launch, tmp_path):
     launch(process)
 
 
+@pytest.mark.needs("load-state-restores-step")
+def test_a_checkpoint_that_cannot_be_added_to_is_kept_and_reported(tmp_path, caplog):
+    (tmp_path / "random_states_0.pkl.new").mkdir()
+    accelerator = on_cpu(gradient_accumulation_steps=4)
+    accelerator.save_state(str(tmp_path))
+    accelerator.load_state(str(tmp_path))
+    assert "cannot add 'step'" in caplog.text
+
+
 @pytest.mark.needs("load-state-finds-relative-dir")
 def test_the_newest_checkpoint_is_found_under_any_project_dir():
     def newest(folder):

@@ -16,7 +16,8 @@ def apply(patch: Patch) -> None:
         base, made = vars(self).get("base_dataloader", self), []
 
         def get_iterator() -> Any:
-            made.append(type(base)._get_iterator(base))
+            vars(base).pop("_get_iterator", None)  # first: starting the workers may pickle the loader
+            made.append(base._get_iterator())
             return made[-1]
 
         def had_no_batch() -> bool:

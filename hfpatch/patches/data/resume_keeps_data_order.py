@@ -98,7 +98,7 @@ def apply(patch: Patch) -> None:
         file = _random_states_file(os.path.join(folder, f"checkpoint-{self.state.global_step}"), self.args)
         if file and (inside or run.generator is not torch.default_generator):
             order = run.epoch_began_with if inside else run.generator.get_state()
-            _random_states.add(file, _KEY, {"epoch": int(epoch), "state": order})
+            _random_states.add(patch, file, _KEY, {"epoch": int(epoch), "state": order})
         return result
 
 

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import os
+import pickle
+from contextlib import suppress
 from typing import Any
 
 import torch
 
+from hfpatch._handle import Patch
 from hfpatch.patches._safe_load import numpy_state_allowed
+
+FILE_ERRORS = (OSError, EOFError, RuntimeError, pickle.UnpicklingError)
 
 
 def of_process(folder: str | os.PathLike[str], process_index: int) -> str:
@@ -20,9 +25,15 @@ def read(file: str) -> dict[str, Any]:
         return torch.load(file)
 
 
-def add(file: str, key: str, value: Any) -> None:
-    """A job that is killed meanwhile still has the file as it was."""
-    states = read(file)
-    if key not in states:
-        torch.save({**states, key: value}, f"{file}.new")
-        os.replace(f"{file}.new", file)
+def add(patch: Patch, file: str, key: str, value: Any) -> None:
+    """If this fails, or the job is killed meanwhile, the file is as the release wrote it."""
+    new = f"{file}.new"
+    try:
+        states = read(file)
+        if key not in states:
+            torch.save({**states, key: value}, new)
+            os.replace(new, file)
+    except FILE_ERRORS as error:  # some mounts of object stores cannot rename, which must not end the run
+        patch.warn_once(f"cannot add {key!r} to {file}, so resuming from it is not mended: {error}")
+        with suppress(OSError):
+            os.remove(new)

@@ -7,7 +7,6 @@ between two windows still starts a whole one if the run resumes with more accumu
 from __future__ import annotations
 
 import os
-import pickle
 from typing import Any
 
 from accelerate import Accelerator
@@ -24,8 +23,9 @@ def apply(patch: Patch) -> None:
     def save_state(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
         folder = original(self, *args, **kwargs)
         window = self.gradient_accumulation_steps
-        if window > 1:  # under the key that later releases read
-            _random_states.add(_random_states.of_process(folder, self.process_index), "step", self.step % window)
+        if window > 1 and folder:  # under the key that later releases read
+            file = _random_states.of_process(folder, self.process_index)
+            _random_states.add(patch, file, "step", self.step % window)
         return folder
 
     @patch.wrap(LOAD)
@@ -38,7 +38,7 @@ def apply(patch: Patch) -> None:
         file = next(filter(os.path.isfile, files), None)
         try:
             step = _random_states.read(file).get("step") if file else None
-        except (pickle.UnpicklingError, RuntimeError, EOFError) as error:  # the release goes on without this file
+        except _random_states.FILE_ERRORS as error:  # the release goes on without this file
             patch.warn_once(f"cannot read {file}: {error}")
             return result
         if step is not None and (step - accelerator.step) % accelerator.gradient_accumulation_steps:
