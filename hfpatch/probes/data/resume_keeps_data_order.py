@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import torch
+from transformers import Trainer, TrainingArguments
 
 from hfpatch.probes._support import folder
 from hfpatch.probes.saved_state._support import allow_numpy_state
@@ -21,12 +22,6 @@ class Recorder(torch.nn.Linear):
 
 
 def probe() -> object:
-    try:
-        from transformers import Trainer, TrainingArguments
-    except ImportError as error:
-        if "is required for a normal functioning" not in str(error):
-            raise
-        return EXPECTED  # transformers refuses this accelerate, so there is no Trainer
     allow_numpy_state()
     run = folder()
 
