@@ -197,6 +197,13 @@ def test_a_resumed_trainer_sees_the_batches_that_it_would_have_seen(launch, tmp_
     launch(process)
 
 
+@pytest.mark.needs("trainer", "skip-batches-keeps-epoch", "transformers >=4.38.0")
+def test_a_trainer_with_the_seedable_sampler_resumes_inside_a_later_epoch(tmp_path):
+    for _ in alone_and_with_all("skip-batches-keeps-epoch"):
+        whole, weight = batches_of_trainer(str(tmp_path))
+        assert batches_of_trainer(str(tmp_path), 4) == (whole[4:], weight)
+
+
 @pytest.mark.needs("trainer", "resume-keeps-data-order")
 def test_a_checkpoint_without_the_order_is_resumed_and_reported(caplog):
     run = tempfile.mkdtemp()

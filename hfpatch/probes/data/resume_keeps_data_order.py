@@ -25,12 +25,14 @@ def probe() -> object:
     allow_numpy_state()
     run = folder()
 
-    def train(checkpoint: str | None) -> list[list[float]]:
-        settings = {"per_device_train_batch_size": 4, "num_train_epochs": 2, "save_steps": 4, "optim": "sgd"}
+    def train(checkpoint: str | None) -> Trainer:
+        settings = {"per_device_train_batch_size": 4, "num_train_epochs": 2, "save_steps": 2, "optim": "sgd"}
         args = TrainingArguments(run, report_to=[], disable_tqdm=True, **settings)
-        model = Recorder()
-        Trainer(model=model, args=args, train_dataset=[{"x": float(x)} for x in range(12)]).train(checkpoint)
-        return model.seen
+        trainer = Trainer(model=Recorder(), args=args, train_dataset=[{"x": float(x)} for x in range(12)])
+        trainer.train(checkpoint)
+        return trainer
 
     whole = train(None)
-    return {"same_batches": train(f"{run}/checkpoint-4") == whole[4:]}
+    # In a later epoch the seedable sampler would meet another bug, that of skip_first_batches().
+    step = 2 if getattr(getattr(whole, "accelerator", None), "use_seedable_sampler", False) else 4
+    return {"same_batches": train(f"{run}/checkpoint-{step}").model.seen == whole.model.seen[step:]}
