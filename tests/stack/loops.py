@@ -28,7 +28,7 @@ def untouched(run, *patch_ids, disable=()):
     without = outcome()
     hfpatch.activate(enable=patch_ids, disable=disable, strict=True)
     assert outcome() == without
-    assert here.fired() <= {"abandoned-dataloader-is-freed"}  # which only gives memory back
+    assert here.fired() == set()
     return without[0]
 
 

@@ -15,24 +15,29 @@ from accelerate.state import GradientState
 from torch.utils.data import DataLoader
 
 from hfpatch._handle import Original, Patch
-from hfpatch.patches.data._loaders import ITERATORS
+from hfpatch.patches.data._loaders import ITERATORS, is_a
 
 
 def apply(patch: Patch) -> None:
     patch.only_if(not hasattr(GradientState, "dataloader_references"), "its references to loaders are weak")
+    let_go: list[weakref.ref[Any]] = []  # the datasets of the loaders that were freed since a loop last began
 
     def loosen(loader: DataLoader) -> None:
         state = loader.gradient_state
         last_word = {name: getattr(loader, name, None) for name in ("end_of_dataloader", "remainder")}
+        dataset = _watch_dataset(loader)
 
         def bury(dead: Any) -> None:
             _replace(state, [dead], SimpleNamespace(**last_word))
-            patch.fired()
+            let_go.extend(dataset)
 
         earlier = [each for each in state.dataloader_references if each == loader]
         _replace(state, earlier, weakref.proxy(loader, bury))
 
     def iterate(original: Original, self: DataLoader) -> Iterator[Any]:
+        while let_go:  # it only matters to a job that goes on, and that has no other hold on the dataset
+            if let_go.pop()() is None:
+                patch.fired()
         try:
             yield from original(self)
         finally:
@@ -43,6 +48,12 @@ def apply(patch: Patch) -> None:
         patch.wrap(target)(iterate)
     if hasattr(data_loader.SkipDataLoader, "begin"):
         patch.wrap("accelerate.data_loader:SkipDataLoader.__iter__")(iterate)
+
+
+def _watch_dataset(loader: DataLoader) -> list[weakref.ref[Any]]:
+    """Nothing for a plain list, which is freed all the same but cannot be watched."""
+    dataset = loader.dataset.dataset if is_a(loader.dataset, "IterableDatasetShard") else loader.dataset
+    return [weakref.ref(dataset)] if type(dataset).__weakrefoffset__ else []
 
 
 def _replace(state: GradientState, old: list[Any], new: Any) -> None:

@@ -1,4 +1,4 @@
-"""Leaves a loop after one batch, lets go of the loader, and looks for its dataset."""
+"""Leaves a loop after one batch, lets go of the loader, and looks for its dataset in the next loop."""
 
 from __future__ import annotations
 
@@ -20,4 +20,5 @@ def probe() -> object:
     next(iter(prepare_data_loader(torch.utils.data.DataLoader(dataset))))
     del dataset
     gc.collect()
-    return {"dataset_alive": alive() is not None}
+    [still_alive] = [alive() is not None for _ in prepare_data_loader(torch.utils.data.DataLoader([0]))]
+    return {"dataset_alive": still_alive}

@@ -23,10 +23,4 @@ def probe() -> object:
             raise RuntimeError(message)
         return "retried"
 
-    def outcome(message: str) -> str:
-        try:
-            return find_executable_batch_size(train, starting_batch_size=2)(message)
-        except RuntimeError:
-            return "raised"
-
-    return {backend: outcome(message) for backend, message in MESSAGES.items()}
+    return {name: find_executable_batch_size(train, starting_batch_size=2)(text) for name, text in MESSAGES.items()}
