@@ -52,7 +52,7 @@ def declared_ties(modules: NamedModules, warn: Callable[[str], None]) -> Changes
 def modules_with(modules: NamedModules, changes: Changes) -> NamedModules:
     if any("_modules" in state for state in changes.values()):
         return named_modules(model_with(modules[0][1], changes))
-    return [(name, _copy_of(each, **changes[id(each)]) if id(each) in changes else each) for name, each in modules]
+    return [(name, copy_of(each, **changes[id(each)]) if id(each) in changes else each) for name, each in modules]
 
 
 def with_shared_parameters(model: nn.Module, groups: list[list[str]]) -> nn.Module:
@@ -77,7 +77,7 @@ def _is_within(name: str, outer: str) -> bool:
     return not outer or f"{name}.".startswith(f"{outer}.")
 
 
-def _copy_of(module: nn.Module, **state: Any) -> Any:
+def copy_of(module: nn.Module, **state: Any) -> Any:
     duplicate = object.__new__(type(module))
     vars(duplicate).update(vars(module), **state)
     return duplicate
@@ -96,7 +96,7 @@ def model_with(model: nn.Module, changes: Changes) -> nn.Module:
             state = changes.get(id(module), {})
             children = {name: rebuild(child) for name, child in state.get("_modules", module._modules).items()}
             unchanged = not state and children == module._modules
-            done[id(module)] = module if unchanged else _copy_of(module, **{**state, "_modules": children})
+            done[id(module)] = module if unchanged else copy_of(module, **{**state, "_modules": children})
         return done[id(module)]
 
     return rebuild(model)
@@ -112,7 +112,7 @@ class _Sketch:
 
     def module(self, original: nn.Module) -> Any:
         if id(original) not in self._stand_ins:
-            stand_in = _copy_of(
+            stand_in = copy_of(
                 original,
                 _modules=_Slots(original._modules, self.module, self._original),
                 _parameters=_Slots(original._parameters, self._parameter, self._original),

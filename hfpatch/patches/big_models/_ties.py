@@ -51,9 +51,9 @@ def _view(tensor: torch.Tensor) -> object:
     return tensor.dtype, tensor.shape, tensor.stride(), tensor.storage_offset()
 
 
-def tied_groups(model: nn.Module) -> list[list[str]]:
-    """All the names of each parameter that has several."""
-    first_of = Sameness().first_of
+def tied_groups(model: nn.Module, same_object: bool = False) -> list[list[str]]:
+    """All the names of each parameter that has several. `same_object` leaves out those that only share a storage."""
+    first_of = (lambda parameter: parameter) if same_object else Sameness().first_of
     first_names: dict[int, str] = {}
     groups: dict[str, list[str]] = {}
 
