@@ -53,7 +53,7 @@ def _view(tensor: torch.Tensor) -> object:
 
 def tied_groups(model: nn.Module, same_object: bool = False) -> list[list[str]]:
     """All the names of each parameter that has several. `same_object` leaves out those that only share a storage."""
-    first_of = (lambda parameter: parameter) if same_object else Sameness().first_of
+    first_of = Sameness().first_of
     first_names: dict[int, str] = {}
     groups: dict[str, list[str]] = {}
 
@@ -61,7 +61,7 @@ def tied_groups(model: nn.Module, same_object: bool = False) -> list[list[str]]:
         for name, parameter in module._parameters.items():
             if parameter is not None:
                 path = prefix + name
-                first = first_names.setdefault(id(first_of(parameter)), path)
+                first = first_names.setdefault(id(parameter if same_object else first_of(parameter)), path)
                 if first is not path:
                     groups.setdefault(first, [first]).append(path)
         for name, child in module._modules.items():

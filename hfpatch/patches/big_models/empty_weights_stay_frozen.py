@@ -18,11 +18,7 @@ def apply(patch: Patch) -> None:
             if not isinstance(param, nn.Parameter) or param.requires_grad:
                 register(module, name, param)
             elif _would_raise(param):
-                vars(param)["requires_grad"] = False  # accelerate hands the attributes to the constructor
-                try:
-                    register(module, name, param)
-                finally:
-                    del vars(param)["requires_grad"]
+                _register_integers(register, module, name, param)
                 patch.fired()
             else:
                 register(module, name, param)
@@ -47,7 +43,19 @@ def apply(patch: Patch) -> None:
             yield entered
 
 
+def _register_integers(register: Original, module: nn.Module, name: str, param: nn.Parameter) -> None:
+    """accelerate hands a parameter's attributes to the constructor."""
+    nested = "requires_grad" in vars(param)
+    vars(param)["requires_grad"] = False
+    try:
+        register(module, name, param)
+    finally:
+        vars(param).pop("requires_grad", None)
+    if nested:  # the inner of two contexts is about to rebuild it once more
+        vars(module._parameters[name])["requires_grad"] = False
+
+
 def _would_raise(param: nn.Parameter) -> bool:
-    if param.is_floating_point() or param.is_complex() or "requires_grad" in vars(param):
+    if param.is_floating_point() or param.is_complex():
         return False
     return getattr(signature(type(param).__new__).parameters.get("requires_grad"), "default", None) is True

@@ -23,10 +23,10 @@ def apply(patch: Patch) -> None:
             forward = own.get("forward")
             if getattr(forward, "__globals__", None) is vars(hooks):
                 patch.fired()
-                hook = self._hf_hook
+                hook = own["_hf_hook"]
                 # An idle hook gets the copy a closure of its own, without moving or offloading anything again.
                 hooks.add_hook_to_module(self, hooks.ModelHook())
-                self._hf_hook = hook
+                own["_hf_hook"] = hook
             elif not any(each is self for each in getattr(forward, "args", ())):
                 patch.warn_once(f"forward() of {type(self).__name__} has another wrapper: a copy may call the original")
         return result
