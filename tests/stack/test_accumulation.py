@@ -166,6 +166,24 @@ def test_a_backend_with_gradients_of_its_own_is_left_alone(caplog):
     assert (run(), caplog.text.count("with LOMO")) == (plain, 1)
 
 
+@pytest.mark.needs(WEIGHS, FILLS, "trainer-calls-old-overrides")
+def test_an_old_override_keeps_its_old_scale(caplog):
+    class OldLoss(InOrder):
+        def compute_loss(self, model, inputs, return_outputs=False):
+            return model(**inputs)["loss"]
+
+    class OldStep(InOrder):
+        def training_step(self, model, inputs):
+            return super().training_step(model, inputs)
+
+    hfpatch.activate(enable="opt-in", strict=True)
+    large = trained(Line(), rows(4), batch=4, window=1)
+    for cls in (OldLoss, OldStep):
+        assert_exact(trained(Line(), rows(4), cls), large)
+        assert trained(Line(), rows(3), cls, window=2)
+    assert caplog.text.count("accumulation is left as it is") == 2
+
+
 @fills
 def test_every_row_is_seen_once_and_a_run_resumes_in_place():
     class Counting(InOrder):

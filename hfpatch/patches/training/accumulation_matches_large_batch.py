@@ -7,7 +7,6 @@ of the window so far. That needs no look-ahead, so the data loader and the rando
 from __future__ import annotations
 
 import sys
-from dataclasses import dataclass
 from functools import lru_cache, partial
 from inspect import signature
 from typing import Any
@@ -26,16 +25,15 @@ from hfpatch.patches.training._tokens import predicted_tokens, release_combines_
 _BATCHES_WATCHED = 8
 
 
-@dataclass
 class _Window:
     """The batches since the optimizer's last step."""
 
-    state: Any  # each attempt at training has a new one
-    step: int
-    weight: int = 0
-    last_weight: int | None = None
-    logged: Any = 0.0
-    exchanged: bool = False  # whether the ranks have averaged their gradients already
+    def __init__(self, state: Any) -> None:
+        self.state, self.step = state, state.global_step  # each attempt at training has a new state
+        self.weight = 0
+        self.last_weight: int | None = None
+        self.logged: Any = 0.0
+        self.exchanged = False  # whether the ranks have averaged their gradients already
 
     def make_room(self, weight: int, model: nn.Module) -> float:
         """Shrink the gradients so far to their part of the new total, and return the new batch's part."""
@@ -72,7 +70,7 @@ def apply(patch: Patch) -> None:
 
         window = windows.get(self)
         if window is None or window.state is not self.state or window.step != self.state.global_step:
-            window = windows[self] = _Window(self.state, self.state.global_step)
+            window = windows[self] = _Window(self.state)
         count = None
         if argument(args, kw, 0, "num_items_in_batch") is not None:
             count = Count.of(self, inputs)
