@@ -270,6 +270,685 @@ patches:
       - _get_train_sampler() takes 1 positional argument but 2 were given
       - _save_checkpoint() takes 3 positional arguments but 4 were given
 
+  - id: accumulation-survives-evaluation
+    area: accumulation
+    kind: wrong-result
+    module: accelerate
+    summary: After an evaluation, or any other loader's end, accumulate() lets the optimizer step on every batch.
+    remedy: Gives the outer loop its own state back when the inner one ends.
+    affects:
+      - accelerate: "<0.20.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1483
+
+  - id: accumulation-survives-second-epoch
+    area: accumulation
+    kind: wrong-result
+    module: accelerate
+    summary: >-
+      From a loader's second epoch on, the optimizer steps on every batch and every gathered batch is cut short.
+    remedy: Clears the loader's end mark when an epoch begins.
+    affects:
+      - accelerate: ">=0.20.0,<0.21.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1562
+      - https://github.com/huggingface/accelerate/pull/1609
+
+  - id: sync-each-batch-accumulates
+    area: accumulation
+    kind: wrong-result
+    module: accelerate
+    summary: sync_each_batch makes the optimizer step on every batch.
+    remedy: Reduces the gradients on every batch, and steps at the end of the window.
+    affects:
+      - accelerate: ">=0.28.0,<0.31.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2790
+
+  - id: scheduler-waits-for-accumulation
+    area: accumulation
+    kind: opt-in
+    module: accelerate
+    summary: >-
+      A scheduler steps on every batch and not on every update, so with accumulation its schedule runs too fast.
+    remedy: >-
+      Steps it only with the optimizer, and has prepare() recognise torch 2's schedulers. Leave it off if your script
+      already stretches the schedule by the accumulation steps.
+    affects:
+      - accelerate: "<0.16.0"
+      - accelerate: ">=0.16.0,<0.17.0"
+        torch: ">=2.0.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/999
+      - https://github.com/huggingface/accelerate/pull/1140
+
+  - id: zero-grad-sets-none
+    area: accumulation
+    kind: opt-in
+    module: accelerate
+    summary: A prepared optimizer's zero_grad() leaves zeros, so weights that a step does not use still decay.
+    remedy: Sets the gradients to None unless the call says otherwise, as torch 2 does.
+    affects:
+      - accelerate: "<0.28.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2472
+
+  - id: ranks-share-one-shuffle
+    area: data
+    kind: opt-in
+    module: accelerate
+    summary: Ranks whose random states differ shuffle differently, so an epoch doubles some samples and misses others.
+    remedy: >-
+      Every rank takes the first one's order, by a broadcast in each epoch. All ranks must then iterate together.
+    affects:
+      - accelerate: ">=0.24.0,<0.30.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2694
+
+  - id: shuffle-follows-seed
+    area: data
+    kind: opt-in
+    module: accelerate
+    summary: On several ranks a shuffled loader has the same order whatever the seed.
+    remedy: Seeds its generator from torch's, when the loader is prepared.
+    affects:
+      - accelerate: ">=0.14.0,<0.25.0"
+      - accelerate: ">=0.30.0,<1.6.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/3459
+
+  - id: set-epoch-reaches-sampler
+    area: data
+    kind: wrong-result
+    module: accelerate
+    summary: On several ranks a sampler is never told the epoch, so every epoch has the same order.
+    remedy: Passes the loader's epoch on, unless your own code sets the sampler's.
+    affects:
+      - accelerate: ">=0.24.0,<1.7.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2117
+      - https://github.com/huggingface/accelerate/pull/3556
+
+  - id: skip-batches-keeps-epoch
+    area: data
+    kind: wrong-result
+    module: accelerate
+    summary: skip_first_batches() goes back to epoch 0, so a resumed epoch has the first one's order.
+    remedy: Carries the loader's epoch over.
+    affects:
+      - accelerate: ">=0.24.0,<1.15.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/4071
+      - https://github.com/huggingface/accelerate/pull/3025
+    errors:
+      - "'SkipBatchSampler' object has no attribute 'sampler'"
+
+  - id: resume-keeps-data-order
+    area: data
+    kind: wrong-result
+    module: transformers.trainer
+    summary: A Trainer that resumes inside an epoch shuffles it anew, so it repeats some samples and misses others.
+    remedy: Saves the random state that the epoch was shuffled with, and shuffles with it again.
+    affects:
+      # accelerate's seedable sampler needs no random state. 0.25.0 always uses it; later, Trainer asks for it.
+      - transformers: ">=4.31.0,<4.38.0"
+        accelerate: "<0.25.0"
+      - transformers: ">=4.31.0,<4.38.0"
+        accelerate: ">=0.26.0"
+
+  - id: empty-dataloader-yields-nothing
+    area: data
+    kind: crash
+    module: accelerate
+    summary: An empty prepared loader yields None, and then raises.
+    remedy: Yields nothing.
+    affects:
+      - accelerate: "<1.9.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/3659
+    errors:
+      - "local variable 'current_batch'"
+      - "object has no attribute '_iterate_samples_seen'"
+    frames:
+      - data_loader.py:__iter__
+
+  - id: abandoned-dataloader-is-freed
+    area: data
+    kind: wrong-result
+    module: accelerate
+    summary: A loop that is left early keeps its loader and dataset in memory for good.
+    remedy: Holds such a loader only weakly.
+    affects:
+      - accelerate: ">=0.17.0,<1.4.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/3391
+
+  - id: split-between-processes-is-exact
+    area: data
+    kind: wrong-result
+    module: accelerate
+    summary: split_between_processes() doubles items, loses some of a dict's, or pads wrongly.
+    remedy: Splits evenly wherever the release's own split would be wrong.
+    affects:
+      - accelerate: ">=0.20.0,<1.16.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1742
+      - https://github.com/huggingface/accelerate/pull/2781
+      - https://github.com/huggingface/accelerate/pull/3526
+      - https://github.com/huggingface/accelerate/pull/4052
+    errors:
+      - can only concatenate tuple (not "list") to tuple
+    frames:
+      - state.py:split_between_processes
+
+  - id: gather-metrics-respects-drop-last
+    area: metrics
+    kind: wrong-result
+    module: accelerate
+    summary: With drop_last, gather_for_metrics() throws away real samples of the last batch.
+    remedy: Keeps the whole batch, since nothing was padded.
+    affects:
+      - accelerate: "<0.24.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2048
+
+  - id: gather-metrics-keeps-even-batch
+    area: metrics
+    kind: wrong-result
+    module: accelerate
+    summary: gather_for_metrics() throws away the whole last batch of a dataset that divides evenly.
+    remedy: Keeps it.
+    affects:
+      - accelerate: "<0.16.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/982
+
+  - id: gather-metrics-trims-objects
+    area: metrics
+    kind: wrong-result
+    module: accelerate
+    summary: gather_for_metrics() counts the padding in a list of Python objects.
+    remedy: Drops the padding from a list with one object for each sample.
+    affects:
+      - accelerate: ">=0.23.0,<0.30.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2710
+
+  - id: skip-batches-keeps-remainder
+    area: metrics
+    kind: wrong-result
+    module: accelerate
+    summary: After skip_first_batches(), gather_for_metrics() counts the padding of the last batch.
+    remedy: Trims that batch as it would be without skipping.
+    affects:
+      - accelerate: ">=0.16.0,<1.16.0"
+
+  - id: reduce-keeps-shape
+    area: metrics
+    kind: opt-in
+    module: accelerate
+    summary: reduce() collapses a tensor to one number in one process, and before 0.17.0 is wrong on several too.
+    remedy: Reduces over the ranks, element by element.
+    affects:
+      - accelerate: "<0.19.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1268
+
+  - id: load-state-accepts-tied-weights
+    area: saved_state
+    kind: crash
+    module: accelerate
+    summary: load_state() refuses the checkpoint that save_state() wrote for a model with tied weights.
+    remedy: Takes each missing name from the saved weight that it is tied to.
+    affects:
+      - accelerate: ">=0.25.0,<0.33.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2875
+    errors:
+      - Missing key(s) in state_dict
+    frames:
+      - checkpointing.py:load_accelerator_state
+
+  - id: load-state-accepts-missing-step
+    area: saved_state
+    kind: crash
+    module: accelerate
+    summary: load_state() fails on a checkpoint from before 0.32.0.
+    remedy: Loads it, with its random states, and leaves the accumulation counter as it is.
+    affects:
+      - accelerate: ">=0.32.0,<0.34.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2992
+    errors:
+      - "KeyError: 'step'"
+    frames:
+      - accelerator.py:load_state
+
+  - id: load-state-restores-step
+    area: saved_state
+    kind: wrong-result
+    module: accelerate
+    summary: A checkpoint lacks the place in the accumulation window, so a resumed run updates on other batches.
+    remedy: Saves that place beside the random states, and restores it.
+    affects:
+      - accelerate: "<0.32.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2765
+
+  - id: load-state-finds-relative-dir
+    area: saved_state
+    kind: crash
+    module: accelerate
+    summary: load_state() cannot find the newest checkpoint under a relative project_dir.
+    remedy: Looks for it under the absolute path.
+    affects:
+      - accelerate: ">=0.22.0,<0.24.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1989
+    errors:
+      - /checkpoints/checkpoint_
+    frames:
+      - accelerator.py:load_state
+
+  - id: total-limit-deletes-oldest
+    area: saved_state
+    kind: wrong-result
+    module: accelerate
+    summary: From the tenth checkpoint on, total_limit deletes newer ones and keeps older ones.
+    remedy: Deletes those with the lowest numbers.
+    affects:
+      - accelerate: ">=0.16.0,<0.17.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1165
+
+  - id: prepare-autocasts-hooked-model
+    area: wrapping
+    kind: crash
+    module: accelerate
+    summary: With mixed precision, prepare() fails on a model that has hooks, as every dispatched one does.
+    remedy: Puts the mixed precision around its forward as it is.
+    affects:
+      - accelerate: ">=0.20.0,<0.21.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1637
+    errors:
+      - "'function' object has no attribute '__func__'"
+    frames:
+      - accelerator.py:prepare_model
+
+  - id: unwrap-restores-forward
+    area: wrapping
+    kind: crash
+    module: accelerate
+    summary: A model cannot be called after unwrap_model(keep_fp32_wrapper=False).
+    remedy: Gives it back the forward that it had before prepare().
+    affects:
+      - accelerate: ">=0.20.0,<1.16.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1838
+    errors:
+      - forward() missing 1 required positional argument
+      - forward() takes 2 positional arguments but 3 were given
+    frames:
+      - module.py:_call_impl
+
+  - id: oom-retry-knows-all-backends
+    area: wrapping
+    kind: crash
+    module: accelerate
+    summary: find_executable_batch_size() does not retry when ROCm, XPU, MPS or HPU runs out of memory.
+    remedy: Recognises their messages too.
+    affects:
+      - accelerate: "<1.15.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/3236
+      - https://github.com/huggingface/accelerate/pull/3405
+    errors:
+      - HIP out of memory.
+      - XPU out of memory.
+      - MPS backend out of memory
+    frames:
+      - memory.py:decorator
+
+  - id: ties-include-shared-layers
+    area: big_models
+    kind: wrong-result
+    module: accelerate
+    summary: find_tied_parameters() misses a layer that is used twice, and two names of one parameter in a module.
+    remedy: Adds those ties, in the shape that callers of the release expect.
+    affects:
+      - accelerate: "<0.34.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2986
+
+  - id: empty-weights-stay-frozen
+    area: big_models
+    kind: wrong-result
+    module: accelerate
+    summary: init_empty_weights() makes frozen parameters trainable, and fails on integer ones.
+    remedy: Keeps requires_grad=False.
+    affects:
+      - accelerate: "<0.27.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2376
+    errors:
+      - Only Tensors of floating point and complex dtype can require gradients
+    frames:
+      - big_modeling.py:register_empty_parameter
+
+  - id: device-map-places-lone-tensors
+    area: big_models
+    kind: crash
+    module: accelerate
+    summary: infer_auto_device_map() fails on a parameter or buffer beside other modules that does not fit.
+    remedy: Sends it to the next device.
+    affects:
+      - accelerate: "<0.28.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1441
+      - https://github.com/huggingface/accelerate/pull/2511
+    errors:
+      - "'Parameter' object has no attribute 'named_children'"
+      - "'Tensor' object has no attribute 'named_children'"
+
+  - id: max-memory-takes-any-size
+    area: big_models
+    kind: crash
+    module: accelerate
+    summary: max_memory refuses "1.5GiB" or, in later releases, "0GiB".
+    remedy: Accepts fractions and zero.
+    affects:
+      - accelerate: "<0.28.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1799
+      - https://github.com/huggingface/accelerate/pull/2507
+    errors:
+      - "invalid literal for int() with base 10: '1.5'"
+      - is not in a valid format. Use an integer for bytes
+
+  - id: disk-offload-loads-buffers
+    area: offload
+    kind: wrong-result
+    module: accelerate
+    summary: >-
+      load_checkpoint_in_model() does not load the buffers of modules on the disk, such as batch norm statistics.
+    remedy: Gives them the checkpoint's values.
+    affects:
+      - accelerate: "<1.16.0"
+
+  - id: hooked-copy-uses-own-weights
+    area: offload
+    kind: wrong-result
+    module: accelerate
+    summary: A deep copy of a dispatched model computes with the original's weights.
+    remedy: Binds the copy's forward() to the copy. The original is not touched.
+    affects:
+      - accelerate: "<0.24.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1971
+
+  - id: remove-hooks-restores-to
+    area: offload
+    kind: wrong-result
+    module: accelerate
+    summary: After the hooks are removed, to() and cuda() of a copy still change the original model.
+    remedy: Removes dispatch_model()'s guards on those methods together with the hooks.
+    affects:
+      - accelerate: ">=0.22.0,<0.32.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2843
+
+  - id: ties-follow-loaded-weight
+    area: offload
+    kind: crash
+    module: accelerate
+    summary: When a checkpoint holds one name of a tied weight, the other names stay on the meta device.
+    remedy: Gives the whole group the loaded tensor.
+    affects:
+      - accelerate: "<0.25.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1204
+      - https://github.com/huggingface/accelerate/pull/2137
+    errors:
+      - weight is on the meta device, we need a `value` to put in on
+    frames:
+      - big_modeling.py:load_checkpoint_and_dispatch
+
+  - id: offload-dtype-spares-integers
+    area: offload
+    kind: wrong-result
+    module: accelerate
+    summary: With dtype=, integer buffers that pass through the disk become floats, and 2049 becomes 2048.0.
+    remedy: Leaves integer and bool tensors their own dtype.
+    affects:
+      - accelerate: ">=0.21.0,<0.26.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2116
+
+  - id: offload-keeps-unsaved-buffers
+    area: offload
+    kind: crash
+    module: accelerate
+    summary: With offload_buffers=True, forward() raises KeyError for a non-persistent buffer, such as a rotary table.
+    remedy: Keeps such buffers on the execution device.
+    affects:
+      - accelerate: "<0.25.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1941
+    errors:
+      - "KeyError: 'second.table'"
+      - rotary_emb.cos_cached'
+    frames:
+      - hooks.py:pre_forward
+
+  - id: buffer-lookup-changes-nothing
+    area: offload
+    kind: wrong-result
+    module: accelerate
+    summary: Looking up non-persistent buffers drops a parent's buffer of the same name from the state dict.
+    remedy: Leaves the module as it is.
+    affects:
+      - accelerate: ">=0.25.0,<1.15.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/4116
+
+  - id: tied-checkpoint-needs-no-map
+    area: offload
+    kind: crash
+    module: accelerate
+    summary: load_checkpoint_in_model() fails on tied weights when there is no device map.
+    remedy: Skips the check of their devices.
+    affects:
+      - accelerate: ">=0.20.0,<0.26.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2218
+    errors:
+      - argument of type 'NoneType' is not iterable
+    frames:
+      - modeling.py:check_tied_parameters_on_same_device
+
+  - id: checkpoint-skips-unexpected-keys
+    area: offload
+    kind: crash
+    module: accelerate
+    summary: With a device map, load_checkpoint_in_model() fails on a key that the model does not have.
+    remedy: Skips such keys, and names them in a warning.
+    affects:
+      - accelerate: "<0.29.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/2588
+    errors:
+      - does not have a parameter or a buffer named
+    frames:
+      - modeling.py:load_checkpoint_in_model
+
+  - id: set-tensor-checks-shape
+    area: offload
+    kind: opt-in
+    module: accelerate
+    summary: A checkpoint's tensor of the wrong shape replaces the model's own without a word.
+    remedy: Raises ValueError. Loaders of quantized weights may rely on the old behaviour.
+    affects:
+      - accelerate: "<0.22.0"
+    upstream:
+      - https://github.com/huggingface/accelerate/pull/1731
+
+  - id: gamma-and-beta-are-loaded
+    area: loading
+    kind: wrong-result
+    module: transformers.modeling_utils
+    summary: from_pretrained() does not load weights that have gamma or beta in their names.
+    remedy: Renames only keys that the model does not have, so early BERT checkpoints still load.
+    affects:
+      - transformers: "<4.49.0"
+    upstream:
+      - https://github.com/huggingface/transformers/issues/29554
+
+  - id: failed-load-restores-dtype
+    area: loading
+    kind: wrong-result
+    module: transformers.modeling_utils
+    summary: A from_pretrained() or from_config() that fails leaves its dtype as torch's default.
+    remedy: Restores the default dtype.
+    affects:
+      - transformers: "<4.49.0"
+
+  - id: safetensors-need-no-metadata
+    area: loading
+    kind: crash
+    module: transformers.modeling_utils
+    summary: from_pretrained() fails on a safetensors file that has no metadata.
+    remedy: Reads it as a PyTorch file.
+    affects:
+      - transformers: "<4.48.0"
+    errors:
+      - "'NoneType' object has no attribute 'get'"
+    frames:
+      - modeling_utils.py:from_pretrained
+
+  - id: save-takes-strided-tensors
+    area: loading
+    kind: crash
+    module: transformers.modeling_utils
+    summary: Saving as safetensors fails if a weight is not contiguous, and the checkpoint is lost.
+    remedy: Writes a contiguous copy. The model is not touched.
+    affects:
+      - transformers: "<4.45.0"
+    errors:
+      - You are trying to save a non contiguous tensor
+
+  - id: torch-dtype-takes-names
+    area: loading
+    kind: crash
+    module: transformers.modeling_utils
+    summary: from_pretrained() refuses torch_dtype="bfloat16".
+    remedy: Looks the name up in torch.
+    affects:
+      - transformers: "<4.42.0"
+    errors:
+      - "`torch_dtype` can be either"
+
+  - id: from-pretrained-takes-dtype
+    area: loading
+    kind: crash
+    module: transformers.modeling_utils
+    summary: from_pretrained() refuses dtype=, the later name of torch_dtype=.
+    remedy: Takes it as torch_dtype=, if neither the model nor its config wants it.
+    affects:
+      - transformers: "<4.56.0"
+    errors:
+      - __init__() got an unexpected keyword argument 'dtype'
+    frames:
+      - modeling_utils.py:from_pretrained
+
+  - id: config-hands-on-dtype
+    area: loading
+    kind: crash
+    module: transformers.configuration_utils
+    summary: from_pretrained(dtype=...) fails on a checkpoint whose config.json comes from a later release.
+    remedy: Leaves the argument to the model, where from-pretrained-takes-dtype honours it.
+    affects:
+      - transformers: "<4.56.0"
+    errors:
+      - Object of type dtype is not JSON serializable
+    frames:
+      - configuration_utils.py:from_dict
+
+  - id: device-map-takes-one-device
+    area: loading
+    kind: crash
+    module: transformers.modeling_utils
+    summary: from_pretrained() refuses device_map="cpu", "cuda:0", 0 or a torch.device.
+    remedy: Puts the whole model on that device.
+    affects:
+      - transformers: "<4.30.0"
+    errors:
+      - If passing a string for `device_map`, please choose
+      - "'torch.device' object has no attribute 'values'"
+      - "'int' object has no attribute 'values'"
+
+  - id: accumulation-matches-large-batch
+    area: training
+    kind: opt-in
+    module: transformers.trainer
+    summary: "Accumulated gradients are not those of one large batch: short batches weigh too much, or all are added up."
+    remedy: Weighs each batch by its tokens, in the gradients and in the logged loss.
+    affects:
+      - transformers: "<4.48.3"
+    upstream:
+      - https://github.com/huggingface/transformers/pull/34191
+      - https://github.com/huggingface/transformers/pull/35438
+
+  - id: accumulation-uses-every-batch
+    area: training
+    kind: opt-in
+    module: transformers.trainer
+    summary: >-
+      With accumulation, the batches after an epoch's last whole window are dropped or spill into the next epoch.
+    remedy: Ends each epoch with a shorter window, and counts it among the steps.
+    affects:
+      - transformers: "<4.52.0"
+    upstream:
+      - https://github.com/huggingface/transformers/pull/37923
+
+  - id: data-seed-sets-order
+    area: training
+    kind: opt-in
+    module: transformers.trainer
+    summary: Trainer ignores data_seed.
+    remedy: Shuffles each epoch from data_seed, in the order of the fixed releases.
+    affects:
+      - transformers: ">=4.31.0,<4.46.0"
+
+  - id: batch-size-retry-plans-anew
+    area: training
+    kind: wrong-result
+    module: transformers.trainer
+    summary: >-
+      After auto_find_batch_size halves the batch, the learning rate reaches 0 early, or ratio intervals are too
+      short.
+    remedy: Makes the schedule and the intervals again for the longer run.
+    affects:
+      - transformers: "<4.32.0"
+
+  - id: resume-keeps-found-batch-size
+    area: training
+    kind: wrong-result
+    module: transformers.trainer
+    summary: Resumed with auto_find_batch_size, a run whose batch had been halved ends without training.
+    remedy: Works out the checkpoint's batch size from its number of steps, and resumes with it.
+    affects:
+      - transformers: "<4.36.0"
+
+  - id: resume-takes-new-batch-size
+    area: training
+    kind: wrong-result
+    module: transformers.trainer
+    summary: A resumed run ignores per_device_train_batch_size, and uses the checkpoint's.
+    remedy: Uses the batch size that was asked for, unless auto_find_batch_size is on.
+    affects:
+      - transformers: ">=4.36.0,<5.2.0"
+
   - id: accelerator-takes-loader-options
     area: mismatches
     kind: crash
@@ -372,6 +1051,18 @@ patches:
       - Can't find a valid checkpoint at
     frames:
       - trainer.py:_load_from_checkpoint
+
+  - id: dispatch-takes-offload-index
+    area: mismatches
+    kind: crash
+    module: accelerate
+    summary: from_pretrained() with a device map passes offload_index to a dispatch_model() that does not know it yet.
+    remedy: Accepts it. Offloading safetensors to the disk, which that release cannot do, gets a clear error.
+    affects:
+      - accelerate: "<0.15.0"
+        transformers: "*"
+    errors:
+      - dispatch_model() got an unexpected keyword argument 'offload_index'
 
   - id: optimizer-modes-are-optional
     area: mismatches
@@ -584,6 +1275,18 @@ advisories:
       Pass the plain scheduler, scheduler.scheduler, to prepare().
     affects:
       - accelerate: "*"
+
+  - id: second-arguments-break-trainer
+    area: training
+    kind: advisory
+    module: transformers.trainer
+    summary: Making TrainingArguments resets accelerate's state, which breaks every Trainer made before.
+    remedy: No release fixes it. Make all TrainingArguments before the first Trainer, or make the Trainer again.
+    affects:
+      - transformers: ">=4.30.0"
+    errors:
+      - "'AcceleratorState' object has no attribute 'distributed_type'"
+      - "`AcceleratorState` object has no attribute `distributed_type`"
 
 # What nox builds. Unpinned packages come from the day of the newest pin; "latest" is today's release.
 stacks:

@@ -35,6 +35,7 @@ def bypasses(change: Change) -> list[str]:
         f"{cls.__module__}.{cls.__qualname__}.{name}"
         for cls in {*namesakes, *_subclasses(owner)}
         if name in vars(cls) and (cls in namesakes or not _calls_up(vars(cls)[name], change))
+        if not cls.__module__.startswith("torch.")  # which is not the user's doing
     )
 
 

@@ -56,7 +56,7 @@ def test_edge(case, trials):
         pytest.fail("\n".join([f"on {stack}", *faults]), pytrace=False)
     if claimed(entry, stack) and trial.unpatched.error:
         check_diagnosis(entry, stack, trial.unpatched.log)
-    elif claimed(entry, stack) and entry.kind == "crash":
+    elif claimed(entry, stack) and entry.kind == "crash" and entry.errors:
         others = [each for each in trials[stack].result() if each.entry == entry]
         selected = len(others) == len(differential.probes_of(entry))
         assert not selected or any(each.unpatched.error for each in others), "no probe shows the crash's traceback"
@@ -72,5 +72,5 @@ def check_diagnosis(entry, stack, log):
     )
     assert entry in told, log
     assert [each.id for each in told if not claimed(each, stack) and set(each.packages) <= set(stack.versions)] == []
-    # Its traceback passes only through the user's own code and torch.
-    assert entry in alone or entry.id == "prepare-moves-unmapped-modules", log
+    # These have common messages, and their tracebacks pass only through the user's own code and torch.
+    assert entry in alone or entry.id in ("prepare-moves-unmapped-modules", "unwrap-restores-forward"), log

@@ -5,6 +5,7 @@ import importlib
 import inspect
 import json
 import logging
+import operator
 import os
 import pickle
 import subprocess
@@ -17,7 +18,7 @@ import torch
 import hfpatch
 from hfpatch._handle import Patch
 from hfpatch._matrix import KINDS
-from hfpatch._patcher import Layer
+from hfpatch._patcher import Layer, function_of
 from hfpatch._registry import registry
 from hfpatch.probes._outcome import Outcome
 from hfpatch.probes._worker import Job
@@ -49,16 +50,15 @@ def live(target):
     found = sys.modules[module]
     for name in path.split("."):
         found = vars(found)[name]
-    return found
+    return function_of(found)
 
 
 def everything():
     """Every global of the libraries, and every attribute of the classes that they define."""
     found = {}
     for module_name, module in list(sys.modules.items()):
-        if module_name.partition(".")[0] in (*here.VERSIONS, "huggingface_hub") and issubclass(
-            type(module), ModuleType
-        ):
+        in_library = module_name.partition(".")[0] in (*here.VERSIONS, "huggingface_hub")
+        if (in_library or module_name == "torch.nn.modules.module") and issubclass(type(module), ModuleType):
             for name, value in list(vars(module).items()):
                 found[module_name, name] = value
                 if type(value) is type and value.__module__ == module_name:
@@ -152,11 +152,15 @@ def test_no_copy_of_the_original_is_left(entry):
 
 @each_patch
 def test_functions_pickle_and_copy_as_themselves(entry):
-    pickles = {target: pickle.dumps(live(target)) for target in targets(entry)}
+    def reached(target):  # a class method pickles only when it is bound
+        module, path = target.split(":")
+        return operator.attrgetter(path)(sys.modules[module])
+
+    pickles = {target: pickle.dumps(reached(target)) for target in targets(entry)}
     activate_alone(entry)
     for target, unpatched in pickles.items():
-        assert pickle.dumps(live(target)) == unpatched
-        assert pickle.loads(unpatched) is copy.deepcopy(live(target)) is live(target)
+        assert pickle.dumps(reached(target)) == unpatched
+        assert pickle.loads(unpatched) == copy.deepcopy(reached(target)) == reached(target)
 
 
 @each_patch

@@ -110,7 +110,7 @@ def test_a_healthy_run_is_bit_identical_and_resumes_without_hfpatch(run, launch,
             if patched:
                 hfpatch.activate(strict=True)
             result = run(str(tmp_path / name), resume and str(tmp_path / resume))
-            assert here.fired() == set()
+            assert here.fired() <= {"abandoned-dataloader-is-freed"}  # max_steps leaves the loop early
             assert any(each.startswith("hfpatch.patches.") for each in sys.modules) == patched
             return result
 
@@ -125,9 +125,10 @@ def test_a_healthy_run_is_bit_identical_and_resumes_without_hfpatch(run, launch,
 
     try:
         resumed = outcome("a", patched=False, resume="without")
-    except FailedInFork as failure:  # an old Trainer cannot resume on a new torch, and that has no patch
+    except FailedInFork as failure:
         assert "Weights only load failed" in str(failure)
-        assert here.has("transformers <4.47.0")
+        assert here.has("trainer-resumes-on-new-torch")
         return
-    assert outcome("b", patched=True, resume="with") == resumed
+    if not here.has("load-state-restores-random-state"):  # there every resume meets that bug
+        assert outcome("b", patched=True, resume="with") == resumed
     assert outcome("c", patched=False, resume="with") == resumed

@@ -11,6 +11,7 @@ from accelerate import Accelerator
 from torch.utils.data import RandomSampler
 
 from hfpatch._handle import Original, Patch
+from hfpatch.patches.data._loaders import batch_samplers, sampler_of
 
 _OPTION = "use_seedable_sampler"
 
@@ -48,18 +49,10 @@ def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_data_loader")
     def prepare_data_loader(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
         loader = original(self, *args, **kwargs)
-        holder = batcher_of(loader) if getattr(self, _OPTION, False) else None
-        if holder is not None and isinstance(holder.sampler, RandomSampler):
+        if getattr(self, _OPTION, False) and isinstance(sampler_of(loader), RandomSampler):
+            holder = batch_samplers(loader)[-1]
             if not isinstance(holder.sampler, _EpochSampler):
                 holder.sampler = _EpochSampler(holder.sampler)
             if not hasattr(loader, "set_epoch"):  # Trainer calls it where it exists, also after a resume
                 loader.set_epoch = holder.sampler.set_epoch
         return loader
-
-
-def batcher_of(loader: Any) -> Any:
-    for each in (getattr(loader, "batch_sampler", None), getattr(loader, "sampler", None)):
-        each = getattr(each, "batch_sampler", each)
-        if isinstance(each, torch.utils.data.BatchSampler) and hasattr(each, "sampler"):
-            return each
-    return None
