@@ -22,8 +22,7 @@ class Trial(NamedTuple):
     entry: Entry
     probe: str
     unpatched: Outcome
-    patched: Outcome | None  # with this patch alone; an advisory has none
-    forced: Outcome | None  # only where the patch is not needed
+    patched: Outcome | None  # with this patch alone, perhaps forced; an advisory has none
     hidden: bool = False  # by a fault that has no patch
 
     def stopped_by(self, other: Entry) -> bool:
@@ -47,7 +46,6 @@ class Trial(NamedTuple):
 
         expect("without hfpatch", self.unpatched, "bug" if affected else "right")
         expect("with hfpatch", self.patched, "right", "applied" if affected else "not-needed")
-        expect("with the patch forced", self.forced, "right")
         if affected and self.patched and not self.patched.fired:
             faults.append("with hfpatch: the patch never said that it fired")
         return faults
@@ -86,17 +84,19 @@ def _run(
     prober: Prober, stack: Stack, probes: Sequence[tuple[Entry, str]], force: Sequence[str], beside: Sequence[str]
 ) -> list[Trial]:
     plain = [Job(entry.id, probe, entry.module) for entry, probe in probes]
-    patched = [job._replace(alone=True) for job, (entry, _) in zip(plain, probes) if entry.kind != ADVISORY]
-    patched += [job._replace(forced=True) for job in patched if job.id in force]
-    outcomes = dict(zip(plain, prober.run(stack, plain, patched=bool(beside), **only(beside))))
-    outcomes.update(zip(patched, prober.run(stack, patched, patched=True, HFPATCH_ENABLE=" ".join(beside))))
+    patched = {
+        job: job._replace(alone=True, forced=job.id in force)
+        for job, (entry, _) in zip(plain, probes)
+        if entry.kind != ADVISORY
+    }
+    jobs = [*plain, *patched.values()]
+    if beside or any(each.consumer and claimed(each, stack) for each in _matrix.load().patches):
+        found = prober.run(stack, plain, patched=bool(beside), **only(beside))
+        found += prober.run(stack, list(patched.values()), patched=True, HFPATCH_ENABLE=" ".join(beside))
+    else:  # the libraries import without hfpatch, and once is enough
+        found = prober.run(stack, jobs, patched=False)
+    outcomes = dict(zip(jobs, found))
     return [
-        Trial(
-            entry,
-            probe,
-            outcomes[job],
-            outcomes.get(job._replace(alone=True)),
-            outcomes.get(job._replace(alone=True, forced=True)),
-        )
+        Trial(entry, probe, outcomes[job], outcomes[patched[job]] if job in patched else None)
         for job, (entry, probe) in zip(plain, probes)
     ]

@@ -32,13 +32,14 @@ class Job(NamedTuple):
     id: str
     probe: str  # its module
     library: str  # the module to import beforehand
-    alone: bool = False  # with every other patch off
-    forced: bool = False  # applied although it is not needed
+    alone: bool = False  # with this patch on and every other off, whatever the caller has set
+    forced: bool = False  # applied although it is not needed; the state that is reported is the one before
 
 
 def serve(request: dict[str, Any]) -> None:
     jobs = [Job(*fields) for fields in request["jobs"]]
     _warm_up(sorted({job.library for job in jobs}))
+    hfpatch.status()  # reads the matrix and the versions, once
     gc.freeze()  # or each collection in a fork would walk, and so copy, all of the libraries
     with open(request["results"], "a", buffering=1) as results:
         for job in jobs:
@@ -85,9 +86,12 @@ def _run_forked(job: Job, folder: str) -> Outcome:
 
 def _run(job: Job, folder: str) -> Outcome:
     tempfile.tempdir = folder
+    unforced = ""
     if job.alone:
+        os.environ["HFPATCH"] = "1"
         hfpatch.activate(enable=job.id, disable=KINDS)
     if job.forced:
+        [unforced] = [record.state for record in hfpatch.status() if record.id == job.id]
         registry.force(job.id)
     try:
         module = importlib.import_module(job.probe)
@@ -99,7 +103,7 @@ def _run(job: Job, folder: str) -> Outcome:
     outcome = outcome._replace(all_fired=[record.id for record in records if record.fired])
     for record in records:
         if record.id == job.id:
-            return outcome._replace(state=record.state, fired=record.fired)
+            return outcome._replace(state=unforced or record.state, fired=record.fired)
     return outcome
 
 

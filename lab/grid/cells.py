@@ -65,7 +65,7 @@ def projects() -> dict[str, Stack]:
     """The stacks of real projects, as their files would resolve today."""
     found = {}
     for name, stack in stacks.named().items():
-        if name not in ("oldest", "newest"):
+        if name not in ("oldest", "december-2024", "newest"):
             for package in _matrix.load().stacks[name].get("unpinned", ()):
                 stack = stack.repinned(package, "latest")
             found[name] = stack.repinned(*TODAY)
