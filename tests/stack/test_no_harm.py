@@ -129,6 +129,9 @@ def test_a_healthy_run_is_bit_identical_and_resumes_without_hfpatch(run, launch,
         assert "Weights only load failed" in str(failure)
         assert here.has("trainer-resumes-on-new-torch")
         return
-    if not here.has("load-state-restores-random-state"):  # there every resume meets that bug
+    # These resumes are not healthy: the one loses its random state, the other shuffles its second epoch anew.
+    loses_state = run is accelerator_run and here.has("load-state-restores-random-state")
+    reshuffles = (run, launch) == (trainer_run, on_two_ranks) and here.has("transformers >=4.31.0,<4.34.0")
+    if not (loses_state or reshuffles):
         assert outcome("b", patched=True, resume="with") == resumed
     assert outcome("c", patched=False, resume="with") == resumed

@@ -91,7 +91,7 @@ def test_a_model_on_gpu_1_evaluates_predicts_and_resumes():
     losses = gpus.trainer_losses(trainer)
     assert trainer.args.device == torch.device("cuda:0")
 
-    if "trainer-sends-inputs-to-model" in here.FEATURES:
+    if here.has("trainer-sends-inputs-to-model"):
         resumed = gpus.trainer_for(gpus.gpt2({"": 1}))
         resumed.train(f"{trainer.args.output_dir}/checkpoint-2")
         assert gpus.close([each["loss"] for each in resumed.state.log_history if "loss" in each], losses)

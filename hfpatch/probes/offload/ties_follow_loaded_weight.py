@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import torch
-from accelerate import load_checkpoint_in_model
+from accelerate import load_checkpoint_and_dispatch
 
 from hfpatch.probes.offload._support import checkpoint_of, tied_pair
 
-EXPECTED = {"transformer": "cpu", "lm_head": "cpu"}
+EXPECTED = [2.0] * 4
 
 
 def probe() -> object:
     model = tied_pair().to("meta")
     model.lm_head.weight = model.transformer.weight
-    load_checkpoint_in_model(model, checkpoint_of({"transformer.weight": torch.ones(4, 2)}), {"": "cpu"})
-    return {name: module.weight.device.type for name, module in model.items()}
+    checkpoint = checkpoint_of({"transformer.weight": torch.ones(4, 2)})
+    # To accelerate these are two devices, so it gives each layer a hook.
+    load_checkpoint_and_dispatch(model, checkpoint, {"transformer": "cpu", "lm_head": torch.device("cpu")})
+    return model.lm_head(torch.ones(2)).tolist()
