@@ -6,7 +6,7 @@ import sys
 import time
 from concurrent.futures import as_completed
 
-from lab.grid import cells, page, verdicts
+from lab.grid import cells, page, results, verdicts
 from lab.probing import Prober
 
 REAL_MODEL = "distilbert/distilgpt2"
@@ -27,11 +27,13 @@ def main() -> int:
             left = (time.monotonic() - start) / done * (len(futures) - done)
             outcome = f"{verdict.without} without, {verdict.patched} with"
             print(f"[{done}/{len(futures)}, {left:.0f} s left] {futures[future][0]}: {outcome}", flush=True)
-    page.record(
+    results.record(
         {name: found[each] for name, each in projects.items()}, {cell: found[each] for cell, each in grid.items()}
     )
+    for file, text in page.files().items():
+        file.write_text(text)
     faults = [f"{stack}: {fault}" for (stack, _), verdict in found.items() for fault in verdict.faults]
-    faults += [f"{name} does not run" for name, each in projects.items() if found[each].patched != verdicts.RUNS]
+    faults += [f"{name} does not run" for name, each in projects.items() if found[each].patched != results.RUNS]
     print("\n".join([*page.figures(), *sorted(faults)]))
     return int(bool(faults))
 

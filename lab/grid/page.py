@@ -1,18 +1,15 @@
-"""Keeps the grid's results in results.json, and writes docs/grid.md and its picture from them."""
+"""docs/grid.md and its picture, from the grid's results."""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Mapping
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from lab.cache import CHECKOUT
+from lab.grid import results
 from lab.grid.cells import ACCELERATES, PEFTS, REFERENCE, TORCHES, Cell
-from lab.grid.verdicts import FAILS, REFUSED, RUNS, WRONG, Verdict
-
-FILE = Path(__file__).with_name("results.json")
+from lab.grid.results import FAILS, REFUSED, RUNS, WRONG, Verdict
 
 _PAGE = """\
 # The grid
@@ -49,29 +46,10 @@ _LEGEND = {
 _LEFT, _CELL = 370, 19
 
 
-def record(projects: Mapping[str, Verdict], grid: Mapping[Cell, Verdict]) -> None:
-    sections = {"projects": {**projects}, "cells": {" ".join(cell): verdict for cell, verdict in grid.items()}}
-    texts = [
-        f'"{section}": {{\n' + ",\n".join(f' "{name}": {json.dumps(each)}' for name, each in rows.items()) + "\n}"
-        for section, rows in sections.items()
-    ]
-    FILE.write_text("{\n" + ",\n".join(texts) + "\n}\n")
-    for file, text in files().items():
-        file.write_text(text)
-
-
-def load(section: str) -> dict[str, Verdict]:
-    return {name: Verdict(*row) for name, row in json.loads(FILE.read_text())[section].items()}
-
-
-def _grid() -> dict[Cell, Verdict]:
-    return {Cell(*name.split()): verdict for name, verdict in load("cells").items()}
-
-
 def figures() -> list[str]:
     lines = []
     for peft, label in zip(PEFTS, ("the peft of their time", "the newest peft")):
-        counted = [each for cell, each in _grid().items() if cell.peft == peft and each.patched != REFUSED]
+        counted = [each for cell, each in results.of_cells().items() if cell.peft == peft and each.patched != REFUSED]
         without, patched = (sum(getattr(each, run) == RUNS for each in counted) for run in ("without", "patched"))
         lines.append(
             f"- With {label}, {without} of {len(counted)} combinations run without hfpatch "
@@ -82,12 +60,12 @@ def figures() -> list[str]:
 
 def files() -> dict[Path, str]:
     rows: list[Any] = [["Stack", "accelerate", "transformers", "torch", "peft", "Without", "With"], ["---"] * 7]
-    for name, each in load("projects").items():
+    for name, each in results.of_projects().items():
         rows.append([name, *(each.versions[package] for package in rows[0][1:5]), each.without, each.patched])
     reference = ", ".join(f"{name} {each}" for name, each in REFERENCE.versions.items() if name != "huggingface-hub")
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     page = _PAGE.format(reference=reference, figures="\n".join(figures()), projects=table)
-    return {CHECKOUT / "docs" / "grid.md": page, CHECKOUT / "docs" / "grid.svg": _picture(_grid())}
+    return {CHECKOUT / "docs" / "grid.md": page, CHECKOUT / "docs" / "grid.svg": _picture(results.of_cells())}
 
 
 def _picture(grid: dict[Cell, Verdict]) -> str:

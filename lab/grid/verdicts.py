@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from hfpatch import _gate, _matrix
 from hfpatch._matrix import Entry
 from lab.edges import with_its_pin
 from lab.grid import job, runs
 from lab.grid.cells import REFERENCE
+from lab.grid.results import FAILS, REFUSED, RUNS, WRONG, Verdict
 from lab.probing import Prober
 from lab.stacks import Stack
 
-RUNS, WRONG, REFUSED, FAILS = "runs", "wrong", "refused", "fails"
 _SECURITY_REFUSAL = "resume-needs-safe-torch"
-
-
-class Verdict(NamedTuple):
-    versions: dict[str, str]
-    without: str
-    patched: str
-    faults: list[str]
 
 
 def judge(prober: Prober, stack: Stack, model: str = "") -> Verdict:
@@ -35,16 +28,16 @@ def judge(prober: Prober, stack: Stack, model: str = "") -> Verdict:
         faults.append(f"hfpatch changes {', '.join(changed)}, which was right without it")
 
     # Follow the advisories' pins until the job runs.
-    current, numbers, followed = stack, patched["numbers"], []
-    while _state(numbers, reference) != RUNS:
-        advisory = next((each for each in _advisories(current, numbers, reference) if each not in followed), None)
+    current, run, followed = stack, patched, []
+    while _state(numbers := run["numbers"], reference) != RUNS:
+        advisory = next((each for each in _advisories(current, run) if each not in followed), None)
         if advisory is None:
             problem = numbers.get("error") or f"other numbers in {', '.join(job.differences(numbers, reference))}"
             faults.append(f"no advisory explains, on {current}: {problem}")
             break
         followed.append(advisory)
         current = with_its_pin(advisory, current)
-        numbers = runs.run(prober, current, True, model)["numbers"]
+        run = runs.run(prober, current, True, model)
     if followed and _state(plain["numbers"], reference) == RUNS:
         faults.append("it runs only without hfpatch")
     before, after = (_state(each["numbers"], reference) for each in (plain, patched))
@@ -60,12 +53,13 @@ def _state(numbers: dict[str, Any], reference: dict[str, Any]) -> str:
     return REFUSED if any(text in numbers["error"] for text in refusal.errors) else FAILS
 
 
-def _advisories(stack: Stack, numbers: dict[str, Any], reference: dict[str, Any]) -> list[Entry]:
+def _advisories(stack: Stack, run: dict[str, Any]) -> list[Entry]:
     matrix, versions = _matrix.load(), runs.versions_of(stack)
+    said = run["numbers"].get("error", "") + run["log"]  # the log has the causes of a chained error
     return [
         each
         for each in matrix.advisories
         if each.pin
         and _gate.affected(each, versions, matrix.oldest).state == "waiting"
-        and any(text in numbers.get("error", "") for text in each.errors)
+        and any(text in said for text in each.errors)
     ]

@@ -1,20 +1,29 @@
 """The matrix and the docs against the sweep's last findings."""
 
+import functools
+
 import pytest
 
 from hfpatch._watcher import LIBRARIES
-from lab import compatibility_page, findings, releases
+from lab import compatibility_page, findings, releases, stacks
+from lab.cache import CHECKOUT
 from lab.edges import claimed
-from lab.stacks import Stack
+from lab.grid import page, results
+
+swept_stack = functools.lru_cache(maxsize=None)(stacks.around)
 
 
 @pytest.mark.parametrize("entry", findings.swept_entries(), ids=lambda entry: entry.id)
 def test_the_range_is_the_one_that_the_sweep_found(entry):
-    swept = [each for by_release in findings.load().values() for each in by_release.values() if entry.id in each.marks]
+    swept = {
+        swept_stack(package, release): finding.marks[entry.id]
+        for package, by_release in findings.load().items()
+        for release, finding in by_release.items()
+        if entry.id in finding.marks
+    }
     assert swept, f"run: python -m lab sweep {entry.id}"
-    for pins, marks in swept:
-        affected = claimed(entry, Stack("", "2.1.2", tuple(pins.items())))
-        assert marks[entry.id] == (findings.CURED if affected else findings.ABSENT), pins
+    for stack, mark in swept.items():
+        assert mark == (findings.CURED if claimed(entry, stack) else findings.ABSENT), str(stack)
 
 
 def test_the_sweep_has_met_the_newest_releases():
@@ -24,3 +33,17 @@ def test_the_sweep_has_met_the_newest_releases():
 def test_the_compatibility_page_is_up_to_date():
     for file, text in compatibility_page.files().items():
         assert file.read_text() == text, "run: python -m lab docs"
+
+
+def test_the_grid_left_no_failure_unexplained():
+    verdicts = {**results.of_projects(), **results.of_cells()}
+    assert {name: each.faults for name, each in verdicts.items() if each.faults} == {}
+
+
+def test_the_job_ran_on_every_project():
+    assert {each.patched for each in results.of_projects().values()} == {results.RUNS}
+
+
+def test_the_readme_has_the_figures_of_the_grid():
+    readme = (CHECKOUT / "README.md").read_text()
+    assert [line for line in page.figures() if line not in readme] == []

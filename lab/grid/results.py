@@ -1,0 +1,42 @@
+"""What the grid found, as kept in results.json."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from lab.grid.cells import Cell
+
+FILE = Path(__file__).with_suffix(".json")
+
+RUNS, WRONG, REFUSED, FAILS = "runs", "wrong", "refused", "fails"
+
+
+class Verdict(NamedTuple):
+    versions: dict[str, str]
+    without: str
+    patched: str
+    faults: list[str]
+
+
+def record(projects: Mapping[str, Verdict], grid: Mapping[Cell, Verdict]) -> None:
+    sections = {"projects": {**projects}, "cells": {" ".join(cell): verdict for cell, verdict in grid.items()}}
+    texts = [
+        f'"{section}": {{\n' + ",\n".join(f' "{name}": {json.dumps(each)}' for name, each in rows.items()) + "\n}"
+        for section, rows in sections.items()
+    ]
+    FILE.write_text("{\n" + ",\n".join(texts) + "\n}\n")
+
+
+def of_projects() -> dict[str, Verdict]:
+    return _section("projects")
+
+
+def of_cells() -> dict[Cell, Verdict]:
+    return {Cell(*name.split()): verdict for name, verdict in _section("cells").items()}
+
+
+def _section(name: str) -> dict[str, Verdict]:
+    return {key: Verdict(*row) for key, row in json.loads(FILE.read_text())[name].items()}
