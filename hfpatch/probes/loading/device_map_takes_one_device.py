@@ -19,5 +19,5 @@ def probe() -> object:
             return str(error)
 
     path = saved()
-    written_out = outcome({"": "cpu"})
+    written_out = outcome({"": torch.device("cpu")})  # accelerate before 0.14 cannot dispatch to "cpu"
     return {"name": outcome("cpu") == written_out, "object": outcome(torch.device("cpu")) == written_out}
