@@ -108,6 +108,18 @@ def test_either_name_fills_a_tied_pair(saved_as):
         assert model.lm_head.weight.sum() == 8
 
 
+@needs("ties-follow-loaded-weight")
+@pytest.mark.share("named")
+@pytest.mark.parametrize("offloaded", ["transformer", "lm_head"])
+def test_offloading_one_name_leaves_the_other_its_weight(offloaded):
+    model, tokens = tied_pair(), torch.tensor([1, 3])
+    expected = model.lm_head(model.transformer(tokens))
+    places = {"transformer": "cpu", "lm_head": "cpu", offloaded: "disk"}
+    accelerate.dispatch_model(model, places, main_device="cpu", offload_dir=folder())
+    for _ in range(2):
+        assert torch.equal(model.lm_head(model.transformer(tokens)), expected)
+
+
 def test_one_load_meets_every_bug_at_once():
     def build(mean):
         model = nn.Sequential(tied_pair(), normed(mean))

@@ -17,6 +17,8 @@ def apply(patch: Patch) -> None:
         _choose_loaded(patch)
     else:
         _tie_after_load(patch)
+        if hasattr(modeling, "retie_parameters"):
+            _choose_loaded_of_pair(patch)
 
 
 def _choose_loaded(patch: Patch) -> None:
@@ -28,6 +30,19 @@ def _choose_loaded(patch: Patch) -> None:
         if any(before[:1] != after[:1] for before, after in zip(groups, ordered)):
             patch.fired()
         return original(model, ordered)
+
+
+def _choose_loaded_of_pair(patch: Patch) -> None:
+    @patch.wrap("accelerate.utils.modeling:retie_parameters")
+    def retie_parameters(original: Original, model: nn.Module, tied_params: dict[str, str]) -> Any:
+        # After dispatch_model() has offloaded the first name, the release would empty the second too.
+        pairs = [sorted(pair, key=lambda name: _is_empty(model, name)) for pair in tied_params.items()]
+        if [first for first, _ in pairs] == list(tied_params):
+            return original(model, tied_params)
+        patch.fired()
+        for source, other in pairs:
+            original(model, {source: other})
+        return None
 
 
 def _tie_after_load(patch: Patch) -> None:
