@@ -27,6 +27,7 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 2),
     "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
     "step-trainer": ("a step of Trainer, % more instructions", 0.5),
+    "short-epochs": ("the same with a new epoch every 8 steps", None),
     # A leak of the smallest object, 16 bytes a round, would be four times this.
     "memory-steps": ("10,000 steps, bytes more", 4000),
     "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
@@ -72,7 +73,8 @@ def step_overheads() -> dict[str, float]:
     def cost(name: str, patched: bool) -> int:
         return counts[f"{name} {patched} long"] - counts[f"{name} {patched} short"]
 
-    return {name: 100 * (cost(name, True) / cost(name, False) - 1) for name in ("step-loop", "step-trainer")}
+    names = {label.split()[0] for label in labels if label}
+    return {name: 100 * (cost(name, True) / cost(name, False) - 1) for name in names}
 
 
 def seconds(*arguments: str) -> float:

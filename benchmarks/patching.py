@@ -10,17 +10,20 @@ import sys
 import time
 from typing import Any, Callable
 
-spent = 0.0
+spent, running = 0.0, False
 
 
 def clocked(function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any) -> Any:
-        global spent
-        start = time.process_time()
+        global spent, running
+        if running:  # an import inside the patching, which is on the clock already
+            return function(*args)
+        running, start = True, time.process_time()
         try:
             return function(*args)
         finally:
             spent += time.process_time() - start
+            running = False
 
     return call
 

@@ -20,7 +20,8 @@ from transformers import Trainer, TrainingArguments
 
 import hfpatch
 
-ROWS = [{"x": torch.ones(4)}] * 64
+BATCH = [{"x": torch.ones(4)}] * 8
+SHORT_EPOCH = 8  # in steps
 
 
 class Tiny(torch.nn.Linear):
@@ -30,16 +31,17 @@ class Tiny(torch.nn.Linear):
 
 def switch(patched: bool) -> None:
     if patched:
-        hfpatch.activate(enable="opt-in", strict=True)
+        # That one saves work, which would hide what the others cost.
+        hfpatch.activate(enable="opt-in", disable="zero-grad-sets-none", strict=True)
     else:
         hfpatch.deactivate()
 
 
-def loop(accelerator: Accelerator) -> Callable[[int], None]:
+def loop(accelerator: Accelerator, epoch: int = SHORT_EPOCH) -> Callable[[int], None]:
     """Prepares, and returns a function that takes so many steps."""
     model = Tiny(4, 1)
-    parts = model, torch.optim.SGD(model.parameters(), lr=0.01), torch.utils.data.DataLoader(ROWS, batch_size=8)
-    model, optimizer, loader = accelerator.prepare(*parts)
+    loader = torch.utils.data.DataLoader(BATCH * epoch, batch_size=len(BATCH))
+    model, optimizer, loader = accelerator.prepare(model, torch.optim.SGD(model.parameters(), lr=0.01), loader)
 
     def steps(count: int) -> None:
         for _ in range(count // len(loader)):
@@ -87,11 +89,15 @@ def step_segments() -> None:
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         args = TrainingArguments(folder, report_to=[], disable_tqdm=True, optim="sgd", save_strategy="no")
 
-        def with_trainer(count: int) -> None:
+        def with_trainer(count: int, epoch: int) -> None:
             args.max_steps = count
-            Trainer(Tiny(4, 1), args, train_dataset=ROWS).train()
+            Trainer(Tiny(4, 1), args, train_dataset=BATCH * epoch).train()
 
-        works = {"step-trainer": with_trainer, "step-loop": lambda count: loop(Accelerator())(count)}
+        works: dict[str, Callable[[int], None]] = {
+            "step-loop": lambda count: loop(Accelerator(), count)(count),
+            "step-trainer": lambda count: with_trainer(count, count),
+            "short-epochs": lambda count: with_trainer(count, SHORT_EPOCH),
+        }
         for work, patched in itertools.product(works.values(), (True, False)):
             switch(patched)
             work(300)  # until the allocators and caches have settled

@@ -9,7 +9,11 @@ from typing import Any, Sequence
 # Reads a module's globals without waking it: lazy modules import on any attribute, __dict__ included.
 _globals_of = vars(ModuleType)["__dict__"].__get__
 # Most loaded modules belong to these, which copy nothing from the libraries that are built on them.
-_FOUNDATIONS = frozenset(("torch", "numpy", "sympy", "mpmath", "scipy", "pandas", "networkx", "pyarrow"))
+_FOUNDATIONS = {
+    *("torch", "numpy", "sympy", "mpmath", "scipy", "pandas", "networkx", "pyarrow"),
+    *("requests", "urllib3", "yaml", "packaging", "setuptools", "pkg_resources", "tqdm", "fsspec"),
+    *getattr(sys, "stdlib_module_names", ()),  # from Python 3.10
+}
 
 
 def rebind(swaps: Sequence[tuple[Any, Any]]) -> None:

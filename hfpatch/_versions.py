@@ -70,9 +70,12 @@ def _installed_version(package: str) -> str | None:
     from importlib import metadata
 
     try:
-        return metadata.version(package)
+        installed = metadata.distribution(package)
     except metadata.PackageNotFoundError:
         return _version_in_source(package.replace("-", "_"))
+    # Its own parser reads the whole README too, as an email.
+    header = re.search(r"^Version: *(\S+)$", (installed.read_text("METADATA") or "").partition("\n\n")[0], re.MULTILINE)
+    return header[1] if header else installed.version
 
 
 def _version_in_source(package: str) -> str | None:

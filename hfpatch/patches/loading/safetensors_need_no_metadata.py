@@ -4,19 +4,23 @@ from __future__ import annotations
 
 from typing import Any
 
-import wrapt
 from transformers import modeling_utils
 
 from hfpatch._handle import Patch
 
 
-class _AsPyTorch(wrapt.ObjectProxy):  # type: ignore[type-arg]
-    def __enter__(self) -> Any:
-        self.__wrapped__.__enter__()
-        return self
+def _as_pytorch(file: Any) -> Any:
+    import wrapt  # here, so that only a job that meets the bug pays for it
 
-    def metadata(self) -> dict[str, str]:
-        return {"format": "pt"}
+    class AsPyTorch(wrapt.ObjectProxy):  # type: ignore[type-arg]
+        def __enter__(self) -> Any:
+            self.__wrapped__.__enter__()
+            return self
+
+        def metadata(self) -> dict[str, str]:
+            return {"format": "pt"}
+
+    return AsPyTorch(file)
 
 
 def apply(patch: Patch) -> None:
@@ -28,7 +32,7 @@ def apply(patch: Patch) -> None:
         if file.metadata() is not None:  # a format that transformers does not know is still refused
             return file
         patch.fired()
-        return _AsPyTorch(file)
+        return _as_pytorch(file)
 
     # It is a class, and from_pretrained() calls it inline. Only this module's name for it changes.
     patch.replace("transformers.modeling_utils:safe_open", safe_open)

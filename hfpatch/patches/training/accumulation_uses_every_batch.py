@@ -7,11 +7,10 @@ The number of steps, the schedule and the place to resume from all follow from t
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping
-from typing import Any, Iterator
+from contextlib import ExitStack
+from typing import Any
 
 import torch
-import wrapt
 from transformers import trainer as library
 from transformers.trainer_utils import has_length
 
@@ -20,30 +19,9 @@ from hfpatch.patches._calls import argument, swapped
 from hfpatch.patches.training._backends import foreign_backend
 
 
-class _Blank(dict):  # type: ignore[type-arg]
-    """A batch without rows, so that the loop counts no tokens and no operations for it."""
-
-    def __init__(self, like: Any) -> None:
-        items = like.items() if isinstance(like, Mapping) else ()
-        super().__init__((name, value[:0]) for name, value in items if torch.is_tensor(value) and value.dim())
-
-
-class _Filled(wrapt.ObjectProxy):  # type: ignore[type-arg]
-    def __init__(self, loader: Any, batches: int, blanks: int) -> None:
-        super().__init__(loader)
-        self._self_batches, self._self_blanks = batches, blanks
-
-    def __len__(self) -> int:
-        return self._self_batches + self._self_blanks
-
-    def __iter__(self) -> Iterator[Any]:
-        for number, batch in enumerate(self.__wrapped__, 1):
-            if number == self._self_batches:  # before it, since ranks exchange gradients in a window's last backward
-                yield from [_Blank(batch)] * self._self_blanks
-            yield batch
-
-
 def apply(patch: Patch) -> None:
+    from hfpatch.patches.training._blanks import Blank, Filled  # it loads wrapt, which the detector can spare
+
     @patch.wrap("transformers.trainer:Trainer.train")
     def train(original: Original, self: library.Trainer, *args: Any, **kwargs: Any) -> Any:
         make_loader, step = self.get_train_dataloader, self.training_step
@@ -55,27 +33,28 @@ def apply(patch: Patch) -> None:
                 patch.warn_once(f"with {foreign_backend(self)}, an epoch's last batches are left as they are")
             elif blanks:
                 patch.fired()
-                return _Filled(loader, len(loader), blanks)
+                # On the instance, so that a subclass never sees a blank.
+                swaps.enter_context(swapped(self, "training_step", training_step))
+                return Filled(loader, len(loader), blanks)
             return loader
 
         @functools.wraps(step)
         def training_step(model: Any, inputs: Any, *args: Any, **kwargs: Any) -> Any:
-            if type(inputs) is _Blank:
+            if type(inputs) is Blank:
                 return torch.zeros((), device=self.args.device)
             return step(model, inputs, *args, **kwargs)
 
-        # On the instance, so that a subclass never sees a blank.
-        with swapped(self, "get_train_dataloader", get_train_dataloader), swapped(self, "training_step", training_step):
+        with swapped(self, "get_train_dataloader", get_train_dataloader), ExitStack() as swaps:
             return original(self, *args, **kwargs)
 
     if getattr(library, "skip_first_batches", None) is not None:  # otherwise the loop reads and drops them
 
         @patch.wrap("accelerate.data_loader:skip_first_batches")
         def skip_first_batches(original: Original, dataloader: Any, *args: Any, **kwargs: Any) -> Any:
-            if type(dataloader) is not _Filled:
+            if type(dataloader) is not Filled:
                 return original(dataloader, *args, **kwargs)
             left = dataloader._self_batches - (argument(args, kwargs, 0, "num_batches") or 0)
-            return _Filled(original(dataloader.__wrapped__, *args, **kwargs), left, dataloader._self_blanks)
+            return Filled(original(dataloader.__wrapped__, *args, **kwargs), left, dataloader._self_blanks)
 
 
 def detect(patch: Patch) -> None:
