@@ -15,6 +15,9 @@ from xml.etree import ElementTree
 from lab import environments, releases, stacks
 from lab.cache import ROOT, environment, once
 
+# These read examples and configurations that the source distribution lacks, and take seconds each to find that out.
+_CANNOT_RUN = "not test_examples and not TpuConfigTester"
+
 
 def tests_of(release: str) -> Path:
     def download(folder: Path) -> None:
@@ -52,6 +55,7 @@ def outcomes(release: str, patched: bool) -> dict[str, str]:
             tests_of(release) / "tests",
         ]
         options = ["--continue-on-collection-errors", "-p", "no:cacheprovider", f"--junitxml={folder / 'report.xml'}"]
+        options += ["-k", _CANNOT_RUN]
         variables = environment(
             HFPATCH=str(int(patched)), HFPATCH_STRICT="1", HF_HUB_OFFLINE="1", TRANSFORMERS_OFFLINE="1"
         )
