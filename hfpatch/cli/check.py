@@ -54,7 +54,7 @@ def main(options: argparse.Namespace) -> int:
         "python": {"version": python, "why": why},
         "releases_as_of": _releases.as_of(),
         "packages": {name: each._asdict() for name, each in stack.choices.items()},
-        "notes": list(dict.fromkeys(reading.notes)),
+        "notes": [*dict.fromkeys(reading.notes), *resolve.from_source(stack)],
         "problems": resolve.unmet(stack),
         **_findings(stack),
     }

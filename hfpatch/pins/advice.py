@@ -46,12 +46,16 @@ def smallest_change(stack: Stack, entry: Entry) -> Change | None:
         for days, change in islice(_ways_out(stack, entry, package), _MOST_TRIED):
             changed = _with(stack, change)
             new = [each for each in absent if each.kind != "wrong-result" and has(changed, each)]
-            if not has(changed, entry) and len(resolve.unmet(changed)) <= len(resolve.unmet(stack)):
+            if not has(changed, entry) and _obstacles(changed) <= _obstacles(stack):
                 pinned = not stack.choices[package].assumed
                 ranked.append((any(each.pin for each in new), pinned, len(new), package == "torch", days, change))
                 if not new:
                     break
     return min(ranked)[-1] if ranked else None
+
+
+def _obstacles(stack: Stack) -> int:
+    return len(resolve.unmet(stack)) + len(resolve.from_source(stack))
 
 
 def _ways_out(stack: Stack, entry: Entry, package: str) -> Iterator[tuple[int, Change]]:

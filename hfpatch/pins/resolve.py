@@ -19,6 +19,7 @@ from hfpatch.pins.model import Pin, Reading
 _ORDER = ("trl", "peft", "transformers", "tokenizers", "accelerate", "bitsandbytes", "torch", "huggingface-hub")
 _EXTRAS_WITH_TORCH = frozenset(("torch", "accelerate", "deepspeed", "all", "dev"))
 _PYTHONS = [f"3.{minor}" for minor in range(15, 7, -1)]
+_BUILT_FROM_SOURCE = "tokenizers"  # where it has no wheel; torch has no source archive
 _MOST_TRIES = 2000
 
 _specifier = functools.lru_cache(maxsize=None)(SpecifierSet)
@@ -91,6 +92,15 @@ def unmet(stack: Stack) -> list[str]:
     return problems
 
 
+def from_source(stack: Stack) -> list[str]:
+    """What only a compiler could install on the stack's Python."""
+    version = stack.versions.get(_BUILT_FROM_SOURCE)
+    release = release_of(_BUILT_FROM_SOURCE, version) if version else None
+    if release is None or installs_on(release, stack.python):
+        return []
+    return [f"{_BUILT_FROM_SOURCE} {version} has no wheel for Python {stack.python}, so pip must build it"]
+
+
 def release_of(name: str, version: str) -> Release | None:
     return _by_version(name).get(_version(_version(version).base_version))
 
@@ -127,6 +137,8 @@ class _Search:
 
     def _fitting(self, name: str, chosen: Mapping[str, Choice], brought_by: str) -> Iterator[Choice]:
         options = self._options(name)
+        if not self._strict and name == _BUILT_FROM_SOURCE:
+            options = options + self._options(name, any_python=True)
         spans = [self._requires(other, each.version).get(name, "") for other, each in chosen.items()]
         for option in options:
             asks = self._requires(name, option.version)
@@ -147,7 +159,7 @@ class _Search:
         asked = {**(release.accepts if with_torch else {}), **release.requires}
         return {other: span for other, span in asked.items() if other in _ORDER}
 
-    def _find_options(self, name: str) -> list[Choice]:
+    def _find_options(self, name: str, any_python: bool = False) -> list[Choice]:
         """Best first, and never none."""
         pins = [pin for pin in self._pins if pin.name == name]
         for pin in pins:
@@ -159,7 +171,7 @@ class _Search:
             known = (each for each in _releases.load()[name] if _version(each) == _version(version))
             return [Choice(next(known, version), False, f"pinned at {pin.where}")]
         limits = functools.reduce(SpecifierSet.__and__, (pin.specifier for pin in pins), SpecifierSet())
-        versions = _candidates(name, limits, self._python) or _candidates(name, limits)
+        versions = _candidates(name, limits, "" if any_python else self._python) or _candidates(name, limits)
         why = f"{limits or 'unpinned'} at {', '.join(pin.where for pin in pins[:3])}" if pins else ""
         if not versions:
             return [Choice(None, False, f"no known release is {why}")]

@@ -71,6 +71,9 @@ class Project:
         file = self.root / name
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(textwrap.dedent(text))
+        # Python trusts its bytecode if the size and the second of the change are the same.
+        for stale in file.parent.glob(f"__pycache__/{file.stem}.*"):
+            stale.unlink()
 
     def write_matrix(self):
         matrix = {"oldest": {"accelerate": "0.12.0", "transformers": "4.25.1"}, "patches": [], "advisories": []}

@@ -187,6 +187,14 @@ def test_the_exit_status_and_the_order(check):
     assert "neither accelerate nor transformers" in check({"r.txt": "numpy\nrequests==2.31.0"}, "r.txt")
 
 
+def test_tokenizers_without_a_wheel_is_built_not_swapped(check):
+    pins = {"requirements.txt": "transformers==4.31.0\naccelerate==0.21.0\n"}
+    old, new = (check(pins, "--json", f"--python={python}", "requirements.txt") for python in ("3.10", "3.12"))
+    assert versions(old)["tokenizers"] == versions(new)["tokenizers"] == "0.13.3"
+    assert (old["notes"], old["problems"], new["problems"]) == ([], [], [])
+    assert new["notes"] == ["tokenizers 0.13.3 has no wheel for Python 3.12, so pip must build it"]
+
+
 def test_optional_groups(check):
     text = "[project]\ndependencies = ['transformers==4.31.0']\n"
     text += "[project.optional-dependencies]\nTrain = ['accelerate==0.21']"
