@@ -36,8 +36,9 @@ def apply(patch: Patch) -> None:
                 patch.warn_once(f"{name} has no `epoch` to read, so it is left to you to call its set_epoch()")
             return
         ours = current == left_in.get(wrappers[-1], 0)
-        # accelerate's own sampler moves itself on after a whole epoch.
-        lagging = is_a(sampler, "SeedableRandomSampler") and current < epoch
+        # accelerate's own sampler, and our stand-in for it, move themselves on after a whole epoch.
+        counts_epochs = is_a(sampler, "SeedableRandomSampler") or hasattr(sampler, "hfpatch_counts_epochs")
+        lagging = counts_epochs and current < epoch
         left_in[wrappers[-1]] = epoch if ours or lagging else None
         if (ours or lagging) and current != epoch:
             sampler.set_epoch(epoch)

@@ -19,6 +19,8 @@ _OPTION = "use_seedable_sampler"
 class _EpochSampler(RandomSampler):
     """The order of accelerate 0.27.2 and later, on every rank."""
 
+    hfpatch_counts_epochs = True  # for set-epoch-reaches-sampler
+
     def __init__(self, plain: RandomSampler) -> None:
         super().__init__(plain.data_source, plain.replacement, plain._num_samples, torch.Generator())
         self.initial_seed, self.epoch = torch.initial_seed(), 0

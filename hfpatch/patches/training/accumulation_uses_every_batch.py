@@ -7,7 +7,6 @@ The number of steps, the schedule and the place to resume from all follow from t
 from __future__ import annotations
 
 import functools
-from contextlib import ExitStack
 from typing import Any
 
 import torch
@@ -24,6 +23,8 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.trainer:Trainer.train")
     def train(original: Original, self: library.Trainer, *args: Any, **kwargs: Any) -> Any:
+        if self.args.gradient_accumulation_steps == 1 and argument(args, kwargs, 1, "trial") is None:  # it may set one
+            return original(self, *args, **kwargs)
         make_loader, step = self.get_train_dataloader, self.training_step
 
         def get_train_dataloader() -> Any:
@@ -33,8 +34,6 @@ def apply(patch: Patch) -> None:
                 patch.warn_once(f"with {foreign_backend(self)}, an epoch's last batches are left as they are")
             elif blanks:
                 patch.fired()
-                # On the instance, so that a subclass never sees a blank.
-                swaps.enter_context(swapped(self, "training_step", training_step))
                 return Filled(loader, len(loader), blanks)
             return loader
 
@@ -44,7 +43,8 @@ def apply(patch: Patch) -> None:
                 return torch.zeros((), device=self.args.device)
             return step(model, inputs, *args, **kwargs)
 
-        with swapped(self, "get_train_dataloader", get_train_dataloader), ExitStack() as swaps:
+        # On the instance, so that a subclass never sees a blank.
+        with swapped(self, "get_train_dataloader", get_train_dataloader), swapped(self, "training_step", training_step):
             return original(self, *args, **kwargs)
 
     if getattr(library, "skip_first_batches", None) is not None:  # otherwise the loop reads and drops them
