@@ -22,6 +22,11 @@ def test_either_order_patches_the_names_already_taken(project, imports):
     """)
 
 
+def test_a_projects_module_with_a_standard_name_is_followed_too(project):
+    project.write("code/__init__.py", "from accelerate import double")
+    project.run("import code, hfpatch; assert code.double(2) == 4")
+
+
 def test_the_import_alone_loads_nothing_else_and_says_nothing(project):
     result = project.run("""
         import sys
