@@ -29,10 +29,10 @@ class Tiny(torch.nn.Linear):
         return {"loss": super().forward(x).pow(2).mean()}
 
 
-def switch(patched: bool) -> None:
+def switch(patched: bool, opt_ins: bool = True) -> None:
     if patched:
         # That one saves work, which would hide what the others cost.
-        hfpatch.activate(enable="opt-in", disable="zero-grad-sets-none", strict=True)
+        hfpatch.activate(enable="opt-in" if opt_ins else (), disable="zero-grad-sets-none", strict=True)
     else:
         hfpatch.deactivate()
 
@@ -97,16 +97,17 @@ def step_segments() -> None:
             "step-loop": lambda count: loop(Accelerator(), count)(count),
             "step-trainer": lambda count: with_trainer(count, count),
             "short-epochs": lambda count: with_trainer(count, SHORT_EPOCH),
+            "opt-ins": lambda count: with_trainer(count, count),
         }
-        for work, patched in itertools.product(works.values(), (True, False)):
-            switch(patched)
+        for (name, work), patched in itertools.product(works.items(), (True, False)):
+            switch(patched, opt_ins=name == "opt-ins")
             work(300)  # until the allocators and caches have settled
         gc.freeze()
         gc.disable()  # where a collection falls is chance
         subprocess.run(["callgrind_control", "--instr=on", str(os.getpid())], check=True, capture_output=True)
         labels = []
         for (name, work), patched in itertools.product(works.items(), (False, True, True, False)):
-            switch(patched)
+            switch(patched, opt_ins=name == "opt-ins")
             # The longer run less the shorter one is the cost of the steps alone. The first warms up.
             for label, count in ((None, 8), ("short", 32), ("long", 160)):
                 gc.collect()

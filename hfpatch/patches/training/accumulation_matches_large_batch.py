@@ -60,9 +60,13 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.trainer:Trainer.training_step")
     def training_step(original: Original, self: Trainer, model: nn.Module, inputs: Any, *args: Any, **kw: Any) -> Any:
-        steps = self.args.gradient_accumulation_steps
-        if steps == 1 or not self.is_in_train:
+        if self.args.gradient_accumulation_steps == 1 or not self.is_in_train:
             return original(self, model, inputs, *args, **kw)
+        return accumulate(original, self, model, inputs, *args, **kw)
+
+    # Apart from the wrapper, or every step would pay for setting up its closures.
+    def accumulate(original: Original, self: Trainer, model: nn.Module, inputs: Any, *args: Any, **kw: Any) -> Any:
+        steps = self.args.gradient_accumulation_steps
         obstacle = foreign_backend(self) or _old_override(self.__class__)
         if obstacle:
             patch.warn_once(f"with {obstacle}, accumulation is left as it is")
