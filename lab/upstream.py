@@ -15,8 +15,12 @@ from xml.etree import ElementTree
 from lab import environments, releases, stacks
 from lab.cache import ROOT, environment, once
 
-# These read examples and configurations that the source distribution lacks, and take seconds each to find that out.
-_CANNOT_RUN = "not test_examples and not TpuConfigTester"
+_LEFT_OUT = {
+    # These read files that the source distribution lacks, and take seconds each to find that out.
+    "every release": ("test_examples", "TpuConfigTester"),
+    # It compares the whole machine's free memory, which the sessions beside it move.
+    "0.33.0": ("test_free_memory_dereferences_prepared_components",),
+}
 
 
 def tests_of(release: str) -> Path:
@@ -39,6 +43,8 @@ def tests_of(release: str) -> Path:
 def outcomes(release: str, patched: bool) -> dict[str, str]:
     """For each test, `passed` or why not. The unpatched run cannot change, so it is made once."""
     built = environments.build(stacks.around("accelerate", release), tools=("parameterized",))
+    selection = " and ".join(f"not {name}" for name in (*_LEFT_OUT["every release"], *_LEFT_OUT.get(release, ())))
+    kept = ROOT / "upstream" / f"{built.python.parents[1].name}-{hashlib.sha1(selection.encode()).hexdigest()[:6]}"
 
     def run(folder: Path) -> None:
         folder.mkdir(exist_ok=True)
@@ -55,7 +61,7 @@ def outcomes(release: str, patched: bool) -> dict[str, str]:
             tests_of(release) / "tests",
         ]
         options = ["--continue-on-collection-errors", "-p", "no:cacheprovider", f"--junitxml={folder / 'report.xml'}"]
-        options += ["-k", _CANNOT_RUN]
+        options += ["-k", selection]
         variables = environment(
             HFPATCH=str(int(patched)), HFPATCH_STRICT="1", HF_HUB_OFFLINE="1", TRANSFORMERS_OFFLINE="1"
         )
@@ -67,7 +73,7 @@ def outcomes(release: str, patched: bool) -> dict[str, str]:
             raise RuntimeError(f"pytest could not run:\n{result.stdout}{result.stderr}")
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder = once(Path(scratch, "run") if patched else ROOT / "upstream" / built.python.parents[1].name, run)
+        folder = once(Path(scratch, "run") if patched else kept, run)
         cases = ElementTree.parse(folder / "report.xml").iter("testcase")
     return {
         f"{case.get('classname', '').rpartition('.')[2]}.{case.get('name')}": next(
