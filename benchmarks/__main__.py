@@ -27,8 +27,8 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 2),
     "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
     "step-trainer": ("a step of Trainer, % more instructions", 0.5),
-    "short-epochs": ("the same with a new epoch every 8 steps", None),
-    "opt-ins": ("a step of Trainer with the opt-ins on", None),
+    "short-epochs": ("the same with a new epoch every 8 steps", 0.5),
+    "opt-ins": ("a step of Trainer with the opt-ins on", 0.5),
     # A leak of the smallest object, 16 bytes a round, would be four times this.
     "memory-steps": ("10,000 steps, bytes more", 4000),
     "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
