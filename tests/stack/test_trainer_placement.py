@@ -106,7 +106,7 @@ def test_a_wrapper_whose_map_is_a_property():
     assert (gpus.devices(trainer.model.body), trainer.is_model_parallel) == (["cuda:0", "cuda:1"], True)
 
 
-@pytest.mark.needs("trainer-keeps-offloaded-model", "transformers <4.29.0")  # later Trainers refuse it themselves
+@pytest.mark.needs("trainer-keeps-offloaded-model", "transformers <4.30.0")  # later Trainers refuse it themselves
 def test_a_model_that_is_no_module_is_still_accepted():
     class Session:
         def to(self, device):
