@@ -1,0 +1,43 @@
+"""Finds the idioms and reads what they declare, without running them: there is no torch here."""
+
+import ast
+from pathlib import Path
+from typing import NamedTuple, Sequence, Union
+
+from tests.idioms.harness.stacks import MAIN, STACKS, has
+
+FOLDER = Path(__file__).parent.parent
+
+
+class Idiom(NamedTuple):
+    name: str
+    habit: str
+    reaches: Sequence[str] = ()
+    needs: Sequence[str] = ()
+    ranks: int = 1
+    gpus: Union[int, Sequence[int]] = 0
+    also_on: Sequence[str] = ()
+    may_hear: Sequence[str] = ()
+
+    @property
+    def stacks(self):
+        fitting = [name for name in STACKS if all(has(name, need) for need in self.needs)]
+        chosen = {*self.also_on, *(name for name in MAIN if name in fitting)}
+        for patch_id in self.reaches:
+            affected = [name for name in fitting if has(name, patch_id)]
+            if chosen.isdisjoint(affected):
+                chosen.update(affected[:1])
+        return sorted(chosen, key=list(STACKS).index)
+
+
+def _read(file):
+    tree = ast.parse(file.read_text())
+    declared = {
+        node.targets[0].id.lower(): ast.literal_eval(node.value)
+        for node in tree.body
+        if isinstance(node, ast.Assign) and getattr(node.targets[0], "id", "") in map(str.upper, Idiom._fields[2:])
+    }
+    return Idiom(f"{file.parent.name}/{file.stem}", ast.get_docstring(tree) or "", **declared)
+
+
+IDIOMS = [_read(file) for file in sorted(FOLDER.glob("*/[!_]*.py")) if file.parent.name != "harness"]
