@@ -15,16 +15,17 @@ import nox
 
 sys.path.insert(0, str(Path(__file__).parent))
 
-from hfpatch import _matrix
-from lab import edges as range_edges
-from lab import environments, stacks
+from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.matrix import load_matrix
 from lab.cache import environment
+from lab.environments import stacks, venvs
+from lab.sweep import edges as range_edges
 
 # The lab builds the environments, so that they can share a few CPU builds of torch.
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "test"]
 
-MATRIX = _matrix.load()
+MATRIX = load_matrix()
 SHARED_OUT = "LAB_SHARED_OUT"
 
 
@@ -67,7 +68,7 @@ def lint(session: nox.Session) -> None:
 )
 def unit(session: nox.Session, version: str, dependencies: str) -> None:
     """The tests that need no torch, on the oldest or the newest Python and dependencies."""
-    pytest(session, "tests/unit", executable=environments.without_libraries(version, dependencies))
+    pytest(session, "tests/unit", executable=venvs.without_libraries(version, dependencies))
 
 
 @nox.session(tags=["ci"])
@@ -103,7 +104,7 @@ def upstream(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Speed and memory against their limits. Needs valgrind. Not part of CI."""
-    python(session, "-m", "benchmarks")
+    python(session, "-m", "lab.bench")
 
 
 @nox.session
@@ -127,19 +128,19 @@ def pins(session: nox.Session) -> None:
 @nox.session
 def docs(session: nox.Session) -> None:
     """Write the generated pages anew."""
-    python(session, "-m", "lab.compatibility_page")
+    python(session, "-m", "lab.pages.compatibility")
 
 
 def add_stack_session(name: str, stack: stacks.Stack, whole: bool) -> None:
     def run(session: nox.Session) -> None:
         options = [] if whole and not os.environ.get(SHARED_OUT) else [f"--share-of={name}"]
-        pytest(session, "tests/stack", *options, executable=environments.build(stack).python)
+        pytest(session, "tests/contract", "tests/bugs", *options, executable=venvs.build(stack).python)
 
     run.__doc__ = f"Python {stack.python}, {stack}"
     nox.session(name=f"stack-{name}", tags=["ci", "stacks"])(run)
 
 
-def add_patch_session(entry: _matrix.Entry) -> None:
+def add_patch_session(entry: Entry) -> None:
     def run(session: nox.Session) -> None:
         only = f"[{entry.id}:"
         pytest(session, "tests/releases/test_differential.py", "-k", only)

@@ -2,13 +2,13 @@
 
 # This file and the watcher run at every interpreter start of an auto-activated environment.
 # They import nothing that Python has not loaded already, not even typing or __future__.
-from hfpatch import _watcher
+from hfpatch.runtime import watcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from hfpatch._status import Status
+    from hfpatch.runtime.status import Status
 del TYPE_CHECKING
 
 __version__ = "0.1.0"
@@ -17,7 +17,7 @@ __all__ = ["activate", "deactivate", "status"]
 
 def status() -> "Status":
     """One record per patch: its id, kind, state, the reason for that state and how often it fired."""
-    from hfpatch._registry import registry
+    from hfpatch.runtime.registry import registry
 
     return registry.status()
 
@@ -29,16 +29,16 @@ def activate(enable: "str | Iterable[str]" = (), disable: "str | Iterable[str]" 
     and replace those of an earlier call. An unknown name raises ValueError and changes nothing.
     With `strict`, a patch that is needed and cannot be applied raises RuntimeError.
     """
-    from hfpatch._registry import registry
+    from hfpatch.runtime.registry import registry
 
     registry.activate(enable, disable, strict)
 
 
 def deactivate() -> None:
     """Put the original objects back, and patch nothing more until `activate()`."""
-    from hfpatch._registry import registry
+    from hfpatch.runtime.registry import registry
 
     registry.deactivate()
 
 
-_watcher.start_once()
+watcher.start_once()

@@ -6,9 +6,9 @@ import subprocess
 import sys
 from pathlib import Path
 
-from hfpatch import _matrix
-from lab import environments, stacks
+from hfpatch.catalog.matrix import load_matrix
 from lab.cache import CHECKOUT, environment
+from lab.environments import stacks, venvs
 
 STACK = "mezo"
 # Each example, and the patch whose fixed release it is compared with.
@@ -22,7 +22,7 @@ EXAMPLES = {
 
 def run(stack: stacks.Stack, example: str, arguments: list[str], patched: bool) -> str:
     """The last line that the example prints, or its error."""
-    command: list[Path | str] = [environments.build(stack).python, CHECKOUT / "examples" / example, *arguments]
+    command: list[Path | str] = [venvs.build(stack).python, CHECKOUT / "examples" / example, *arguments]
     result = subprocess.run(command, capture_output=True, text=True, env=environment(HFPATCH=str(int(patched))))
     if result.returncode and patched:
         sys.exit(f"{example} failed with hfpatch too:\n" + "\n".join(result.stderr.splitlines()[-3:]))
@@ -34,8 +34,8 @@ def main(arguments: list[str]) -> int:
         print("usage: python -m lab demo [MODEL], where MODEL names a causal language model", file=sys.stderr)
         return 2
     old = stacks.named()[STACK]
-    entries = {entry.id: entry for entry in _matrix.load().patches}
-    environments.build(old)
+    entries = {entry.id: entry for entry in load_matrix().patches}
+    venvs.build(old)
     print(f"\n{old}\n\n{'EXAMPLE':<20}{'RUN':<19}WHAT IT DID")
     for example, patch_id in EXAMPLES.items():
         runs = {"without hfpatch": (old, False), "with hfpatch": (old, True)}

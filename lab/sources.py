@@ -5,15 +5,15 @@ from __future__ import annotations
 import hashlib
 import re
 
-from hfpatch._matrix import Entry
+from hfpatch.catalog.entries import Entry
 from lab.cache import CHECKOUT
 
-_IMPORT = re.compile(r"^\s*from (hfpatch\.(?:patches|probes)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^\s*from (hfpatch\.(?:bugs|patching)[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def digest(entry: Entry, folders: tuple[str, ...] = ("patches", "probes")) -> str:
-    """Of the entry's patch and probe, and what they import from those two folders."""
-    modules = [f"hfpatch.{folder}.{entry.path}" for folder in folders]
+def digest(entry: Entry, parts: tuple[str, ...] = ("patch", "probe")) -> str:
+    """Of the entry's patch and probe, and what they import from the bugs' helpers and the mechanism."""
+    modules = [f"{entry.package}.{part}" for part in parts]
     found = hashlib.sha1()
     for module in modules:
         file = CHECKOUT.joinpath(*module.split(".")).with_suffix(".py")

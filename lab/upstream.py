@@ -12,8 +12,8 @@ import urllib.request
 from pathlib import Path
 from xml.etree import ElementTree
 
-from lab import environments, releases, stacks
 from lab.cache import ROOT, environment, once
+from lab.environments import releases, stacks, venvs
 
 _LEFT_OUT = {
     # These read files that the source distribution lacks, and take seconds each to find that out.
@@ -42,7 +42,7 @@ def tests_of(release: str) -> Path:
 
 def outcomes(release: str, patched: bool) -> dict[str, str]:
     """For each test, `passed` or why not. The unpatched run cannot change, so it is made once."""
-    built = environments.build(stacks.around("accelerate", release), tools=("parameterized",))
+    built = venvs.build(stacks.around("accelerate", release), tools=("parameterized",))
     selection = " and ".join(f"not {name}" for name in (*_LEFT_OUT["every release"], *_LEFT_OUT.get(release, ())))
     kept = ROOT / "upstream" / f"{built.python.parents[1].name}-{hashlib.sha1(selection.encode()).hexdigest()[:6]}"
 

@@ -9,10 +9,13 @@ import sys
 from typing import Sequence
 
 import hfpatch
-from hfpatch._matrix import MatrixError
-from hfpatch._text import InputError
-from hfpatch.cli import check, diagnose, explain, install, listing, run, status, verify
+from hfpatch.catalog.entries import MatrixError
+from hfpatch.cli import explain, install, listing, run, status
 from hfpatch.cli._output import CommandError
+from hfpatch.cli._text import InputError
+from hfpatch.cli.check import command as check
+from hfpatch.cli.diagnose import command as diagnose
+from hfpatch.cli.verify import command as verify
 
 _EPILOG = "Exit status: 0 fine, 1 a finding that needs your action, 2 a wrong call or unreadable input."
 

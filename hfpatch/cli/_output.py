@@ -10,10 +10,14 @@ import sys
 from typing import Any, Callable, Mapping, Sequence
 
 import hfpatch
-from hfpatch import _gate, _matrix, _settings, _table, _text
-from hfpatch._matrix import Entry
-from hfpatch._versions import version_in_use
-from hfpatch._watcher import LIBRARIES
+from hfpatch.catalog import gate
+from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.versions import version_in_use
+from hfpatch.cli import _text
+from hfpatch.runtime import table
+from hfpatch.runtime.settings import split_names, unknown_name
+from hfpatch.runtime.watcher import LIBRARIES
 
 _LABEL = 12
 _COLOURS = {
@@ -39,15 +43,15 @@ def add_command(
 
 def entries_named(names: Sequence[str], among: Sequence[Entry]) -> list[Entry]:
     known = {entry.id: entry for entry in among}
-    chosen = list(dict.fromkeys(_settings.split_names(names)))
+    chosen = list(dict.fromkeys(split_names(names)))
     for name in chosen:
         if name not in known:
-            raise CommandError(_matrix.load().broken.get(name) or _settings.unknown_name(name, list(known)))
+            raise CommandError(load_matrix().broken.get(name) or unknown_name(name, list(known)))
     return [known[name] for name in chosen]
 
 
 def versions() -> dict[str, str | None]:
-    return {package: version_in_use(package) for package in _matrix.load().oldest}
+    return {package: version_in_use(package) for package in load_matrix().oldest}
 
 
 def describe_stack() -> str:
@@ -56,14 +60,21 @@ def describe_stack() -> str:
 
 
 def advisory_state(entry: Entry) -> dict[str, str]:
-    state, reason = _gate.affected(entry, versions(), _matrix.load().oldest)
+    state, reason = gate.affected(entry, versions(), load_matrix().oldest)
     return {"state": {"waiting": "present", "failed": "unknown"}.get(state, state), "reason": reason}
 
 
 def entry_fields(entry: Entry) -> dict[str, Any]:
     affects = [{package: str(span) for package, span in each.items()} for each in entry.affects]
-    fields = {name: getattr(entry, name) for name in ("id", "kind", "summary", "remedy", "pin", "upstream", "errors")}
-    return {**fields, "affects": affects, "fixed_in": entry.fixed_in}
+    prose = {name: getattr(entry.readme, name) for name in ("summary", "remedy", "upstream", "errors")}
+    return {
+        "id": entry.id,
+        "kind": entry.kind,
+        **prose,
+        "pin": entry.pin,
+        "affects": affects,
+        "fixed_in": entry.fixed_in,
+    }
 
 
 def print_json(report: Mapping[str, Any]) -> None:
@@ -77,13 +88,13 @@ def width() -> int | None:
 def print_text(text: str) -> None:
     """A paragraph, which may hold words from the user's files."""
     text, columns = _text.printable(text), width()
-    print("\n".join(_table.wrap(text, columns)) if columns else text)
+    print("\n".join(table.wrap(text, columns)) if columns else text)
 
 
 def print_sections(sections: Mapping[str, Sequence[str]]) -> None:
     columns = width()
     for label, texts in sections.items():
-        lines = [line for text in texts for line in (_table.wrap(text, columns - _LABEL) if columns else [text])]
+        lines = [line for text in texts for line in (table.wrap(text, columns - _LABEL) if columns else [text])]
         for position, line in enumerate(lines):
             print(f"{'' if position else label:<{_LABEL}}{line}")
 
@@ -94,4 +105,4 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
     def paint(cell: str) -> str:
         return f"\033[{_COLOURS[cell]}m{cell}\033[0m" if coloured and cell in _COLOURS else cell
 
-    print(_table.render(header, rows, width(), paint))
+    print(table.render(header, rows, width(), paint))

@@ -6,8 +6,8 @@ import argparse
 from typing import Any
 
 import hfpatch
-from hfpatch import _matrix
-from hfpatch._matrix import ADVISORY, Entry
+from hfpatch.catalog.entries import ADVISORY, Entry
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output
 
 
@@ -17,7 +17,7 @@ def register(commands: Any) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    matrix = _matrix.load()
+    matrix = load_matrix()
     entries = _output.entries_named([options.id], (*matrix.patches, *matrix.advisories))
     if len(entries) != 1:
         raise _output.CommandError("explain takes one id")
@@ -29,12 +29,12 @@ def main(options: argparse.Namespace) -> int:
         _output.print_json({"patches": [], "advisories": [], "patches" if is_patch else "advisories": [fields]})
         return 0
     sections = {
-        "Symptom": [entry.summary],
-        "Errors": entry.errors,
+        "Symptom": [entry.readme.summary],
+        "Errors": entry.readme.errors,
         "Affects": [entry.required],
         "Fixed in": [" or ".join(entry.fixed_in) or "no release"],
-        "Upstream": entry.upstream,
-        "The patch" if is_patch else "What to do": [entry.remedy],
+        "Upstream": entry.readme.upstream,
+        "The patch" if is_patch else "What to do": [entry.readme.remedy],
         "Pin": [entry.pin] if entry.pin else [],
         "Here": [f"{here['state']}: {here['reason']}"],
         **{label: [setting] for label, setting in _switches(entry).items()},

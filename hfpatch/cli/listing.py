@@ -6,7 +6,7 @@ import argparse
 import sys
 from typing import Any
 
-from hfpatch import _matrix
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output
 
 
@@ -15,14 +15,14 @@ def register(commands: Any) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    matrix = _matrix.load()
+    matrix = load_matrix()
     if options.json:
         sections = {"patches": matrix.patches, "advisories": matrix.advisories}
         _output.print_json({name: list(map(_output.entry_fields, entries)) for name, entries in sections.items()})
     else:
         entries = (*matrix.patches, *matrix.advisories)
         rows = [
-            (each.id, each.kind, f"{each.summary} Affects {each.required}." + (each.pin and f" Pin {each.pin}."))
+            (each.id, each.kind, f"{each.readme.summary} Affects {each.required}." + (each.pin and f" Pin {each.pin}."))
             for each in entries
         ]
         _output.print_table(("id", "kind", "bug"), rows)

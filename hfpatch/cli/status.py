@@ -7,8 +7,10 @@ import sys
 from typing import Any
 
 import hfpatch
-from hfpatch import _matrix, _settings, _watcher
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output, install, run
+from hfpatch.runtime import watcher
+from hfpatch.runtime.settings import read_settings
 
 
 def register(commands: Any) -> None:
@@ -16,9 +18,9 @@ def register(commands: Any) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    records, settings = hfpatch.status(), _settings.read(_matrix.load())
+    records, settings = hfpatch.status(), read_settings(load_matrix())
     source = None if settings.off else _activation_source()
-    advisories = [{**_output.entry_fields(each), **_output.advisory_state(each)} for each in _matrix.load().advisories]
+    advisories = [{**_output.entry_fields(each), **_output.advisory_state(each)} for each in load_matrix().advisories]
     present = [each for each in advisories if each["state"] == "present"]
     if options.json:
         auto_activation = {"on": source is not None, "by": source}
@@ -49,7 +51,7 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _activation_source() -> str | None:
-    if not _watcher.at_startup:
+    if not watcher.at_startup:
         return None
     if install.is_ours(install.path_file()):
         return str(install.path_file())

@@ -7,7 +7,7 @@ import time
 from concurrent.futures import as_completed
 
 from lab.grid import cells, page, results, verdicts
-from lab.probing import Prober
+from lab.sweep.probing import Prober
 
 REAL_MODEL = "distilbert/distilgpt2"
 WITH_THE_REAL_MODEL = ("qwen", "internvl")

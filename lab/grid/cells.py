@@ -8,11 +8,12 @@ from typing import NamedTuple
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from hfpatch import _matrix, _releases
-from hfpatch._versions import Range
-from lab import releases, stacks
-from lab.interpreters import OLD_NUMPY
-from lab.stacks import TODAY, Stack
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import load_releases
+from hfpatch.catalog.versions import Range
+from lab.environments import releases, stacks
+from lab.environments.interpreters import OLD_NUMPY
+from lab.environments.stacks import TODAY, Stack
 
 SERIES = Range(Version("4.28"), Version("4.58"))
 ACCELERATES = ("oldest", "contemporary", "newest")
@@ -30,7 +31,7 @@ class Cell(NamedTuple):
     @property
     def stack(self) -> Stack:
         """What is `newest` is left to the resolver, so that it is what pip would install beside the rest."""
-        known = _releases.load()
+        known = load_releases()
         day = known["transformers"][self.transformers].day
         accepted = SpecifierSet(known["transformers"][self.transformers].accepts.get("accelerate", ""))
         accelerate = {
@@ -66,7 +67,7 @@ def projects() -> dict[str, Stack]:
     found = {}
     for name, stack in stacks.named().items():
         if name not in ("oldest", "december-2024", "newest"):
-            for package in _matrix.load().stacks[name].get("unpinned", ()):
+            for package in load_matrix().stacks[name].get("unpinned", ()):
                 stack = stack.repinned(package, "latest")
             found[name] = stack.repinned(*TODAY)
     return {**found, "llava, peft 0.15.2": found["llava"].repinned("peft", "0.15.2")}

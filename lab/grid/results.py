@@ -1,15 +1,15 @@
-"""What the grid found, as kept in results.json."""
+"""What the grid found, as kept in results/grid.json."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import NamedTuple
 
+from lab.cache import CHECKOUT
 from lab.grid.cells import Cell
 
-FILE = Path(__file__).with_suffix(".json")
+FILE = CHECKOUT / "lab" / "results" / "grid.json"
 
 RUNS, WRONG, REFUSED, FAILS = "runs", "wrong", "refused", "fails"
 

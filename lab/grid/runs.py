@@ -7,27 +7,29 @@ import json
 from pathlib import Path
 from typing import Any
 
-from hfpatch import _gate, _matrix
-from hfpatch.probes._worker import Job
-from lab import environments, sources
+from hfpatch.catalog import gate
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.cli.verify.worker import Job
+from lab import sources
 from lab.cache import ROOT
+from lab.environments import venvs
+from lab.environments.stacks import Stack
 from lab.grid import job, named_model
-from lab.probing import Prober
-from lab.stacks import Stack
+from lab.sweep.probing import Prober
 
 
 def versions_of(stack: Stack) -> dict[str, str]:
-    installed = {**environments.build(stack).versions, "torch": stack.torch}
-    return {name: installed[name] for name in _matrix.load().oldest if name in installed}
+    installed = {**venvs.build(stack).versions, "torch": stack.torch}
+    return {name: installed[name] for name in load_matrix().oldest if name in installed}
 
 
 def run(prober: Prober, stack: Stack, patched: bool, model: str = "") -> dict[str, Any]:
-    matrix, versions = _matrix.load(), versions_of(stack)
-    needed = [each for each in matrix.patches if _gate.affected(each, versions, matrix.oldest).state == "waiting"]
-    code = [(each.kind, each.module, sources.digest(each, ("patches",))) for each in needed if patched]
+    matrix, versions = load_matrix(), versions_of(stack)
+    needed = [each for each in matrix.patches if gate.affected(each, versions, matrix.oldest).state == "waiting"]
+    code = [(each.kind, each.module, sources.digest(each, ("patch",))) for each in needed if patched]
     recipe = (
         stack.python,
-        environments.build(stack).versions,
+        venvs.build(stack).versions,
         stack.torch,
         Path(job.__file__).read_text(),
         patched,

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from hfpatch import _gate, _matrix
-from hfpatch._matrix import Entry
-from lab.edges import with_its_pin
+from hfpatch.catalog import gate
+from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.matrix import load_matrix
+from lab.environments.stacks import Stack
 from lab.grid import job, runs
 from lab.grid.cells import REFERENCE
 from lab.grid.results import FAILS, REFUSED, RUNS, WRONG, Verdict
-from lab.probing import Prober
-from lab.stacks import Stack
+from lab.sweep.edges import with_its_pin
+from lab.sweep.probing import Prober
 
 _SECURITY_REFUSAL = "resume-needs-safe-torch"
 
@@ -49,17 +50,17 @@ def _state(numbers: dict[str, Any], reference: dict[str, Any]) -> str:
         return WRONG
     if "error" not in numbers:
         return RUNS
-    [refusal] = [each for each in _matrix.load().advisories if each.id == _SECURITY_REFUSAL]
-    return REFUSED if any(text in numbers["error"] for text in refusal.errors) else FAILS
+    [refusal] = [each for each in load_matrix().advisories if each.id == _SECURITY_REFUSAL]
+    return REFUSED if any(text in numbers["error"] for text in refusal.readme.errors) else FAILS
 
 
 def _advisories(stack: Stack, run: dict[str, Any]) -> list[Entry]:
-    matrix, versions = _matrix.load(), runs.versions_of(stack)
+    matrix, versions = load_matrix(), runs.versions_of(stack)
     said = run["numbers"].get("error", "") + run["log"]  # the log has the causes of a chained error
     return [
         each
         for each in matrix.advisories
         if each.pin
-        and _gate.affected(each, versions, matrix.oldest).state == "waiting"
-        and any(text in said for text in each.errors)
+        and gate.affected(each, versions, matrix.oldest).state == "waiting"
+        and any(text in said for text in each.readme.errors)
     ]

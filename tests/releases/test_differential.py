@@ -6,13 +6,14 @@ from collections import defaultdict
 
 import pytest
 
-from hfpatch import _matrix
-from hfpatch.logs import matching, stream
-from lab import differential, environments
-from lab.edges import claimed, edges
-from lab.probing import Prober
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.cli.diagnose import matching, stream
+from lab.environments import venvs
+from lab.sweep import differential
+from lab.sweep.edges import claimed, edges
+from lab.sweep.probing import Prober
 
-MATRIX = _matrix.load()
+MATRIX = load_matrix()
 CASES = sorted(
     (
         (stack, entry, probe)
@@ -56,7 +57,7 @@ def test_edge(case, trials):
         pytest.fail("\n".join([f"on {stack}", *faults]), pytrace=False)
     if claimed(entry, stack) and trial.unpatched.error:
         check_diagnosis(entry, stack, trial.unpatched.log)
-    elif claimed(entry, stack) and entry.kind == "crash" and entry.errors:
+    elif claimed(entry, stack) and entry.kind == "crash" and entry.readme.errors:
         others = [each for each in trials[stack].result() if each.entry == entry]
         selected = len(others) == len(differential.probes_of(entry))
         assert not selected or any(each.unpatched.error for each in others), "no probe shows the crash's traceback"
@@ -65,7 +66,7 @@ def test_edge(case, trials):
 def check_diagnosis(entry, stack, log):
     """`hfpatch diagnose` names the bug from its real traceback, and no bug that the stack lacks once it is told."""
     log = re.sub(r"==[\d.]+/|torch[\d.]+/", "/", log)  # the lab's paths would give the versions away
-    freeze = "".join(f"{name}=={version}\n" for name, version in environments.build(stack).versions.items())
+    freeze = "".join(f"{name}=={version}\n" for name, version in venvs.build(stack).versions.items())
     alone, told = (
         [match.entry for match in matching.diagnose(stream.lines(io.BytesIO(text.encode()), "log")).matches]
         for text in (log, f"{log}\n{freeze}torch=={stack.torch}")

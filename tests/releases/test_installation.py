@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from lab import environments, stacks
 from lab.cache import CHECKOUT, environment
+from lab.environments import stacks, venvs
 
 STACKS = {"3.8": stacks.around("accelerate", "0.17.1"), "3.12": stacks.around("accelerate", "1.10.1")}
 SCRIPT = """
@@ -34,7 +34,7 @@ def sources(tmp_path_factory):
     identity = ("-c", "user.name=test", "-c", "user.email=test@example.invalid")
     for command in (("init",), ("add", "."), (*identity, "commit", "--no-gpg-sign", "--message=Test")):
         run("git", *command, cwd=repository)
-    environments.uv("build", repository, "--out-dir", folder)  # the wheel, by way of the source archive
+    venvs.uv("build", repository, "--out-dir", folder)  # the wheel, by way of the source archive
     [wheel] = folder.glob("*.whl")
     return {"wheel": [wheel], "git": [f"git+{repository.as_uri()}"], "editable": ["--editable", repository]}
 
@@ -43,9 +43,9 @@ def sources(tmp_path_factory):
     ("version", "source"), [("3.8", "wheel"), ("3.8", "git"), ("3.12", "wheel"), ("3.12", "git"), ("3.12", "editable")]
 )
 def test_it_patches(version, source, sources, tmp_path):
-    built = environments.build(STACKS[version])
+    built = venvs.build(STACKS[version])
     prefix = tmp_path / "environment"
-    environments.uv("venv", "--seed", "--system-site-packages", "--python", built.base, prefix)
+    venvs.uv("venv", "--seed", "--system-site-packages", "--python", built.base, prefix)
     libraries = [each for each in built.packages if not each.name.startswith("wrapt")]  # which pip must bring
     (prefix / f"lib/python{version}/site-packages/stack.pth").write_text("".join(f"{each}\n" for each in libraries))
     python, hfpatch = prefix / "bin" / "python", prefix / "bin" / "hfpatch"

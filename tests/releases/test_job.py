@@ -5,12 +5,12 @@ import subprocess
 
 import pytest
 
-from hfpatch.probes._worker import Job
-from lab import environments
+from hfpatch.cli.verify.worker import Job
 from lab.cache import environment
+from lab.environments import venvs
+from lab.environments.stacks import Stack
 from lab.grid import cells, job
-from lab.probing import Prober
-from lab.stacks import Stack
+from lab.sweep.probing import Prober
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ print(json.dumps(model(torch.tensor([[1, 2, 3]])).logits.tolist()))
 def test_a_real_4_bit_model_loads_and_computes_as_on_a_matching_accelerate():
     def load(accelerate, patched):
         pins = (("accelerate", accelerate), ("transformers", "4.40.1"), ("bitsandbytes", "0.49.2"))
-        python = environments.build(Stack("3.12", "2.10.0", pins)).python
+        python = venvs.build(Stack("3.12", "2.10.0", pins)).python
         variables = environment(HFPATCH=str(int(patched)))
         return subprocess.run([python, "-c", FOUR_BIT], env=variables, capture_output=True, text=True)
 

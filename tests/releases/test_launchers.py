@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from lab import environments, stacks
 from lab.cache import environment
+from lab.environments import stacks, venvs
 
 STACK = stacks.named()["mezo"]
 NOTICE = "accelerate 0.17.1 with transformers 4.28.1 gets"
@@ -72,7 +72,7 @@ def accelerate_launch():
     ids=["torchrun", "accelerate-launch", "spawn"],
 )
 def test_every_process_is_patched(launcher, main, world_sizes, activation, tmp_path):
-    python = environments.build(STACK).python
+    python = venvs.build(STACK).python
     (tmp_path / "train.py").write_text(("import hfpatch" if activation == "import" else "") + REPORT + main)
     through = [python, "-m", "hfpatch", "run", "--"] if activation == "run" else []
     reports, result = launch(tmp_path, [*through, python, *launcher(), "train.py"])
@@ -82,7 +82,7 @@ def test_every_process_is_patched(launcher, main, world_sizes, activation, tmp_p
 
 def test_without_hfpatch_the_ranks_show_the_bugs(tmp_path):
     (tmp_path / "train.py").write_text(REPORT + MAIN)
-    reports, _ = launch(tmp_path, [environments.build(STACK).python, *torchrun(), "train.py"])
+    reports, _ = launch(tmp_path, [venvs.build(STACK).python, *torchrun(), "train.py"])
     assert reports == [[2, UNCURED]] * 2
 
 
@@ -106,7 +106,7 @@ print(json.dumps([each.get("text") or each["data"] for each in shown if "text" i
 
 
 def test_a_jupyter_kernel_that_imports_hfpatch_last(tmp_path):
-    python = environments.build(STACK, tools=("ipykernel",)).python
+    python = venvs.build(STACK, tools=("ipykernel",)).python
     show = "report(); print(json.load(open(f'{os.getpid()}.json'))[1])"
     cells = [REPORT + "import transformers.trainer", show, "import hfpatch", show, "hfpatch.status()"]
     homes = dict.fromkeys(("JUPYTER_PATH", "JUPYTER_DATA_DIR", "IPYTHONDIR"), str(tmp_path / "home"))

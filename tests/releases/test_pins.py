@@ -8,14 +8,16 @@ import pytest
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from hfpatch import _matrix, _releases
-from lab import differential, environments, stacks
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import load_releases
 from lab.cache import environment
-from lab.edges import claimed
+from lab.environments import stacks, venvs
 from lab.grid import cells
-from lab.probing import Prober
+from lab.sweep import differential
+from lab.sweep.edges import claimed
+from lab.sweep.probing import Prober
 
-MATRIX = _matrix.load()
+MATRIX = load_matrix()
 ENTRIES = {entry.id: entry for entry in (*MATRIX.patches, *MATRIX.advisories)}
 STACKS = {**{f"{name}-today": stack for name, stack in cells.projects().items()}, **stacks.named()}
 
@@ -27,7 +29,7 @@ def report(python, *arguments, text=None):
 
 
 def freeze(stack, *command):
-    return report(sys.executable, "pip", "--python", environments.build(stack).python, *command)
+    return report(sys.executable, "pip", "--python", venvs.build(stack).python, *command)
 
 
 def check(stack, text):
@@ -37,7 +39,7 @@ def check(stack, text):
 @pytest.mark.parametrize("name", STACKS)
 def test_check_names_the_patches_that_status_does(name):
     stack = STACKS[name]
-    status = json.loads(report(environments.build(stack).python, "hfpatch", "status", "--json"))
+    status = json.loads(report(venvs.build(stack).python, "hfpatch", "status", "--json"))
     needed = {each["id"] for each in status["patches"] if each["state"] != "not-needed"}
     for listing in (["list"], ["list", "--format=freeze"]):
         assert {each["id"] for each in check(stack, freeze(stack, *listing))["patches"]} == needed
@@ -61,15 +63,15 @@ def test_each_proposed_pin_removes_its_bug(name, written):
         )
     found = check(stack, text)
     proposed = {each["id"]: each["pin"] for each in found["patches"] + found["advisories"]}
-    assert all(pin for each, pin in proposed.items() if ENTRIES[each].area == _matrix.MISMATCHES)
+    assert all(pin for each, pin in proposed.items() if ENTRIES[each].mismatch)
     with Prober() as prober:
         for each, pin in proposed.items():
             if pin:
                 package = next(package for package in MATRIX.oldest if pin.startswith(package))
-                fitting = SpecifierSet(pin[len(package) :]).filter(_releases.load()[package])
+                fitting = SpecifierSet(pin[len(package) :]).filter(load_releases()[package])
                 changed = stack.repinned(package, max(fitting, key=Version))
                 entry = ENTRIES[each]
                 [trial] = differential.run(prober, changed, [(entry, differential.probes_of(entry)[0])])
                 print(f"{name}, {written}: {pin} for {each}")
                 assert not claimed(entry, changed)
-                assert trial.unpatched.verdict(entry.errors) == "right", trial.unpatched.log
+                assert trial.unpatched.verdict(entry.readme.errors) == "right", trial.unpatched.log

@@ -5,15 +5,17 @@ import os
 from unittest import mock
 
 import hfpatch
-from hfpatch import _gate, _matrix
-from hfpatch._versions import version_in_use
-from hfpatch._watcher import LIBRARIES
+from hfpatch.catalog import gate
+from hfpatch.catalog.entries import KINDS
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.versions import version_in_use
+from hfpatch.runtime.watcher import LIBRARIES
 from tests.stack import sharing
 
-MATRIX = _matrix.load()
+MATRIX = load_matrix()
 INSTALLED = {package: version_in_use(package) for package in MATRIX.oldest}
 VERSIONS = {package: INSTALLED[package] for package in LIBRARIES}
-NEEDED = [entry for entry in MATRIX.patches if _gate.affected(entry, INSTALLED, MATRIX.oldest).state == "waiting"]
+NEEDED = [entry for entry in MATRIX.patches if gate.affected(entry, INSTALLED, MATRIX.oldest).state == "waiting"]
 
 
 CONSUMERS = [entry.consumer for entry in NEEDED if entry.consumer]
@@ -23,7 +25,7 @@ def _import_libraries():
     """Once, not in each fork. Where that needs hfpatch, it is on for no longer."""
     with mock.patch.dict(os.environ, HFPATCH=str(int(bool(CONSUMERS)))):
         if CONSUMERS:
-            hfpatch.activate(enable=[entry.id for entry in NEEDED if entry.consumer], disable=_matrix.KINDS)
+            hfpatch.activate(enable=[entry.id for entry in NEEDED if entry.consumer], disable=KINDS)
         for name in ("transformers.trainer", "transformers.models.gpt2.modeling_gpt2", *CONSUMERS):
             importlib.import_module(name)
         if CONSUMERS:

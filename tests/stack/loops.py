@@ -5,7 +5,7 @@ from accelerate import Accelerator
 from accelerate.data_loader import prepare_data_loader
 
 import hfpatch
-from hfpatch._matrix import KINDS
+from hfpatch.catalog.entries import KINDS
 from tests.stack import here
 
 

@@ -4,11 +4,13 @@ import functools
 
 from packaging.version import Version
 
-from hfpatch import _gate, _matrix
-from hfpatch._versions import Range
-from lab import edges, stacks
+from hfpatch.catalog import gate
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.versions import Range
+from lab.environments import stacks
+from lab.sweep import edges
 
-MATRIX = _matrix.load()
+MATRIX = load_matrix()
 _PATCHES = {entry.id: entry for entry in MATRIX.patches}
 
 
@@ -22,7 +24,7 @@ def has(versions, need):
     if span:
         return bool(versions.get(name)) and Range.parse(span).holds(Version(versions[name]))
     assert name in _PATCHES, f"unknown need {name!r}"
-    return _gate.affected(_PATCHES[name], versions, MATRIX.oldest, explain=False).state == "waiting"
+    return gate.affected(_PATCHES[name], versions, MATRIX.oldest, explain=False).state == "waiting"
 
 
 @functools.lru_cache(maxsize=None)

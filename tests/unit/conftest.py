@@ -46,17 +46,17 @@ def clean_environment(**variables):
 class Project:
     def __init__(self, root):
         self.root = root
-        shutil.copytree(CHECKOUT / "hfpatch", root / "hfpatch", ignore=shutil.ignore_patterns("patches"))
+        shutil.copytree(CHECKOUT / "hfpatch", root / "hfpatch", ignore=shutil.ignore_patterns("bugs"))
         for name, text in LIBRARY.items():
             self.write(name, text)
-        for name in ("patches", "patches/toy"):
+        for name in ("bugs", "bugs/toy"):
             self.write(f"hfpatch/{name}/__init__.py", "")
         self.entries = {}
         for name, (kind, module, target, result) in PATCHES.items():
-            fields = {"area": "toy", "kind": kind, "module": module, "summary": "It is wrong.", "remedy": "Mends it."}
+            fields = {"folder": "toy", "kind": kind, "module": module}
             self.entries[name] = {"id": name, **fields, "affects": [{"accelerate": "<0.18.0"}]}
             self.write(
-                f"hfpatch/patches/toy/{name}.py",
+                f"hfpatch/bugs/toy/{name}/patch.py",
                 f"""
                 def apply(patch):
                     @patch.wrap({target!r})
@@ -77,7 +77,9 @@ class Project:
 
     def write_matrix(self):
         matrix = {"oldest": {"accelerate": "0.12.0", "transformers": "4.25.1"}, "patches": [], "advisories": []}
-        for fields in self.entries.values():
+        for name, fields in self.entries.items():
+            self.write(f"hfpatch/bugs/toy/{name}/__init__.py", "")
+            self.write(f"hfpatch/bugs/toy/{name}/README.md", "# Toy\n\nIt is wrong.\n\n## What to do\n\nFixes it.\n")
             matrix["advisories" if fields["kind"] == "advisory" else "patches"].append(fields)
         self.write("compat_matrix.yaml", json.dumps(matrix))
 

@@ -32,7 +32,7 @@ def test_the_import_alone_loads_nothing_else_and_says_nothing(project):
         import sys
         before = set(sys.modules)
         import hfpatch
-        assert set(sys.modules) - before == {"hfpatch", "hfpatch._watcher"}
+        assert set(sys.modules) - before == {"hfpatch", "hfpatch.runtime", "hfpatch.runtime.watcher"}
     """)
     assert result.stdout + result.stderr == ""
 
@@ -146,13 +146,13 @@ FAULTS = {
         True,
     ),
     "failing patch": (
-        lambda project: project.write("hfpatch/patches/toy/counts.py", "1 / 0"),
+        lambda project: project.write("hfpatch/bugs/toy/counts/patch.py", "1 / 0"),
         {},
         "cannot apply counts: ZeroDivisionError",
         True,
     ),
     "empty patch": (
-        lambda project: project.write("hfpatch/patches/toy/counts.py", "def apply(patch): pass"),
+        lambda project: project.write("hfpatch/bugs/toy/counts/patch.py", "def apply(patch): pass"),
         {},
         "it changes nothing",
         True,
@@ -188,7 +188,7 @@ def test_a_fault_is_one_warning_unless_strict(project, fault, imports):
 
 
 def test_strict_from_a_call_holds_for_later_imports(project):
-    project.write("hfpatch/patches/toy/greets.py", "1 / 0")
+    project.write("hfpatch/bugs/toy/greets/patch.py", "1 / 0")
     result = project.run("import hfpatch, accelerate; hfpatch.activate(strict=True); import accelerate.late", code=1)
     assert "cannot apply greets" in result.stderr.splitlines()[-1]
 
@@ -197,7 +197,7 @@ def test_a_range_with_no_upper_end_needs_a_structural_check(project):
     for name in ("doubles", "counts"):
         project.entries[name]["affects"] = [{"accelerate": "*"}]
     project.write_matrix()
-    project.write("hfpatch/patches/toy/counts.py", "def apply(patch): patch.only_if(False, 'it has been rewritten')")
+    project.write("hfpatch/bugs/toy/counts/patch.py", "def apply(patch): patch.only_if(False, 'it has been rewritten')")
     project.run("""
         import hfpatch, accelerate
         doubles, counts = hfpatch.status()[:2]
@@ -256,7 +256,7 @@ def detect(patch):
     ],
 )
 def test_a_run_that_meets_an_opt_in_bug_hears_it_once(project, variables, greeting, hints):
-    file = project.root / "hfpatch/patches/toy/shouts.py"
+    file = project.root / "hfpatch/bugs/toy/shouts/patch.py"
     file.write_text(file.read_text() + DETECTOR)
     script = f"""
         import accelerate.late as late

@@ -50,7 +50,7 @@ def test_status_shows_it_and_asks_for_action(project):
 def test_a_name_waits_for_its_consumer(project, first):
     project.entries["triples"] = {**project.entries["counts"], "id": "triples", "consumer": "eager"}
     project.write_matrix()
-    project.write("hfpatch/patches/toy/triples.py", "apply = lambda patch: patch.add('accelerate:triple', 3)")
+    project.write("hfpatch/bugs/toy/triples/patch.py", "apply = lambda patch: patch.add('accelerate:triple', 3)")
     project.write("eager.py", "from accelerate import triple")
     project.run(f"""
         import hfpatch

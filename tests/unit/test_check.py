@@ -7,11 +7,13 @@ import sys
 
 import pytest
 
-from hfpatch import _gate, _matrix, _releases
+from hfpatch.catalog import gate
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import load_releases, releases_as_of
 from hfpatch.cli import main
-from hfpatch.pins import files
+from hfpatch.cli.check import files
 
-MATRIX = _matrix.load()
+MATRIX = load_matrix()
 PINS = {"torch": "2.0.1", "accelerate": "0.21.0", "transformers": "4.31.0"}
 PLAIN = "".join(f"{name}=={version}\n" for name, version in PINS.items())
 FORMATS = {
@@ -104,7 +106,7 @@ def by_id(report):
 def test_every_format_gives_the_same_answer(check, name, saved_as):
     report = check({name: SAVED_AS[saved_as](FORMATS[name])})
     assert versions(report).items() >= PINS.items()
-    needed = {each.id for each in MATRIX.patches if _gate.affected(each, PINS, MATRIX.oldest).state == "waiting"}
+    needed = {each.id for each in MATRIX.patches if gate.affected(each, PINS, MATRIX.oldest).state == "waiting"}
     assert {each["id"] for each in report["patches"]} == needed
 
 
@@ -140,7 +142,7 @@ def test_what_floats_is_judged_as_a_fresh_install_takes_it(check, text, python, 
     assert (versions(report)["accelerate"], report["packages"]["accelerate"]["assumed"]) == (accelerate, True)
     assert by_id(report)["accelerator-takes-loader-options"]["pin"] == "accelerate<1"
     shown = check({}, "r.txt", "--python", python)
-    assert "assumed" in shown and _releases.as_of() in shown
+    assert "assumed" in shown and releases_as_of() in shown
 
 
 def test_a_fresh_install_backtracks(check):
@@ -268,7 +270,7 @@ def test_no_damage_to_a_file_gives_a_traceback(check, name):
 def test_any_release_is_read_back_however_it_is_spelt(check):
     chance = random.Random(0)
     for _ in range(40):
-        chosen = {name: chance.choice(list(_releases.load()[name])) for name in PINS}
+        chosen = {name: chance.choice(list(load_releases()[name])) for name in PINS}
         rows = ["", "# a comment", "numpy"]
         for name, version in chosen.items():
             spelt = "".join(chance.choice((letter, letter.upper())) for letter in name)

@@ -10,13 +10,13 @@ import sys
 import pytest
 
 import hfpatch
-from hfpatch import _matrix
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import main
-from hfpatch.cli.verify import judge
-from hfpatch.probes._outcome import Outcome
+from hfpatch.cli.verify.command import judge
+from hfpatch.cli.verify.outcome import Outcome
 from tests.unit.conftest import CHECKOUT, clean_environment
 
-ENTRIES = {entry.id: entry for entry in (*_matrix.load().patches, *_matrix.load().advisories)}
+ENTRIES = {entry.id: entry for entry in (*load_matrix().patches, *load_matrix().advisories)}
 
 
 def in_terminal(*arguments, **variables):
@@ -74,7 +74,9 @@ def test_explain(name, capsys):
     entry = ENTRIES[name]
     assert main(["explain", name.upper().replace("-", "_")]) == 0
     shown = capsys.readouterr().out
-    assert all(text in shown for text in (entry.summary, entry.required, entry.remedy, *entry.upstream))
+    assert all(
+        text in shown for text in (entry.readme.summary, entry.required, entry.readme.remedy, *entry.readme.upstream)
+    )
     assert (f"HFPATCH_DISABLE={name}" in shown) == (entry.kind != "advisory" or bool(entry.pin))
     assert entry.pin in shown
     main(["explain", name, "--json"])
@@ -111,7 +113,7 @@ RIGHT, BUG, OTHER = Outcome(1, 1), Outcome(2, 1), Outcome(error="ImportError: no
     ("kind", "unpatched", "patched", "state", "result", "needs_action"),
     [
         ("crash", BUG, RIGHT, "applied", "cured", False),
-        ("crash", Outcome(error="KeyError: listed"), RIGHT, "applied", "cured", False),
+        ("crash", Outcome(error="KeyError: `torch_dtype` can be either"), RIGHT, "applied", "cured", False),
         ("crash", RIGHT, RIGHT, "not-needed", "absent", False),
         ("crash", BUG, BUG, "disabled", "remains", True),
         ("crash", BUG, OTHER, "applied", "remains", True),
@@ -123,18 +125,17 @@ RIGHT, BUG, OTHER = Outcome(1, 1), Outcome(2, 1), Outcome(error="ImportError: no
     ],
 )
 def test_verifys_verdicts(kind, unpatched, patched, state, result, needs_action):
-    entry = next(iter(ENTRIES.values()))._replace(kind=kind, errors=("listed",))
+    entry = ENTRIES["torch-dtype-takes-names"]._replace(kind=kind)
     finding = judge(entry, unpatched, patched._replace(state=state))
     assert (finding["result"], finding["needs_action"], finding["cured"]) == (result, needs_action, result == "cured")
 
 
 def test_verify_says_why_a_probe_cannot_run(project):
-    project.write("hfpatch/probes/toy/__init__.py", "")
     project.write(
-        "hfpatch/probes/toy/doubles.py", "import accelerate\nEXPECTED = 4\nprobe = lambda: accelerate.double(2)"
+        "hfpatch/bugs/toy/doubles/probe.py", "import accelerate\nEXPECTED = 4\nprobe = lambda: accelerate.double(2)"
     )
-    project.write("hfpatch/probes/toy/counts.py", "import os, signal\nos.kill(os.getpid(), signal.SIGKILL)")
-    project.write("hfpatch/probes/toy/greets.py", "import a_gpu")
+    project.write("hfpatch/bugs/toy/counts/probe.py", "import os, signal\nos.kill(os.getpid(), signal.SIGKILL)")
+    project.write("hfpatch/bugs/toy/greets/probe.py", "import a_gpu")
     result = project.python("-m", "hfpatch", "verify", "doubles", "counts", "greets")
     assert re.search(r"counts +unknown +cannot-run .*SIGKILL", result.stdout)
     assert re.search(r"greets +unknown +cannot-run .*No module named 'a_gpu'", result.stdout)

@@ -10,7 +10,7 @@ import tracemalloc
 import pytest
 
 from hfpatch.cli import main
-from hfpatch.logs import matching, stream
+from hfpatch.cli.diagnose import matching, stream
 
 SITE = "/opt/conda/envs/some-long-name-of-an-environment/lib/python3.10/site-packages"
 META = "NotImplementedError: Cannot copy out of meta tensor; no data!"

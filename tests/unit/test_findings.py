@@ -4,11 +4,13 @@ import functools
 
 import pytest
 
-from hfpatch._watcher import LIBRARIES
-from lab import compatibility_page, findings, releases, stacks
+from hfpatch.runtime.watcher import LIBRARIES
 from lab.cache import CHECKOUT
-from lab.edges import claimed
+from lab.environments import releases, stacks
 from lab.grid import page, results
+from lab.pages import compatibility as compatibility_page
+from lab.sweep import findings
+from lab.sweep.edges import claimed
 
 swept_stack = functools.lru_cache(maxsize=None)(stacks.around)
 

@@ -4,21 +4,21 @@ import pytest
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from hfpatch import _gate
-from hfpatch._matrix import KINDS, Entry
-from hfpatch._settings import Settings
-from hfpatch._versions import Range
+from hfpatch.catalog import gate
+from hfpatch.catalog.entries import KINDS, Entry
+from hfpatch.catalog.gate import Settings
+from hfpatch.catalog.versions import Range
 
 OLDEST = {"a": Version("0"), "b": Version("0")}
 
 
 def entry(*combinations, kind="crash"):
     affects = tuple({name: Range.parse(text) for name, text in each.items()} for each in combinations)
-    return Entry("it", "area", kind, "a", "", "", affects, (), ())
+    return Entry("it", "area", kind, "a", affects)
 
 
 def state(bug, **versions):
-    return _gate.affected(bug, versions, OLDEST).state
+    return gate.affected(bug, versions, OLDEST).state
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_an_unparsable_version_matters_only_where_it_decides():
 
 
 def test_the_reason_gives_what_is_required_and_what_was_found():
-    reason = _gate.affected(entry({"a": "<2", "b": ">=1,<3"}), {"a": "1.5", "b": None}, OLDEST).reason
+    reason = gate.affected(entry({"a": "<2", "b": ">=1,<3"}), {"a": "1.5", "b": None}, OLDEST).reason
     assert reason == "affects a <2 with b >=1,<3; found a 1.5, no b"
 
 
@@ -97,5 +97,5 @@ def test_an_id_outranks_a_kind_and_off_wins_a_tie(kind, enable, disable, expecte
     settings = Settings({enable.replace("kind", kind): "x"}, {disable.replace("kind", kind): "x"})
     bug = entry({"a": "<2"}, kind=kind)
     default = "available" if kind == "opt-in" else "waiting"
-    assert _gate.decide(bug, {"a": "1"}, OLDEST, settings).state == (expected or default)
-    assert _gate.decide(bug, {"a": "2"}, OLDEST, settings).state == "not-needed"
+    assert gate.decide(bug, {"a": "1"}, OLDEST, settings).state == (expected or default)
+    assert gate.decide(bug, {"a": "2"}, OLDEST, settings).state == "not-needed"

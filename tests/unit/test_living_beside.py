@@ -73,7 +73,7 @@ def test_an_import_under_way_in_another_thread_is_not_missed(project):
 def test_a_fork_stays_patched_and_can_patch_more_though_the_lock_was_held(project):
     result = project.run("""
         import hfpatch, accelerate, os, signal, threading, warnings
-        from hfpatch._registry import registry
+        from hfpatch.runtime.registry import registry
         warnings.simplefilter("ignore", DeprecationWarning)  # about forking with threads
         held, done = threading.Event(), threading.Event()
         def hold():

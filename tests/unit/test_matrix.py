@@ -4,39 +4,38 @@ from pathlib import Path
 import pytest
 
 import hfpatch
-from hfpatch import _matrix, _watcher
-from lab import stacks
-from lab.edges import claimed, edges, extra_stacks
+from hfpatch.catalog.entries import MatrixError
+from hfpatch.catalog.matrix import load_matrix, parse_matrix
+from hfpatch.runtime import watcher
+from lab.environments import stacks
+from lab.sweep.edges import claimed, edges, extra_stacks
 
-MATRIX = _matrix.load()
+MATRIX = load_matrix()
 EXTRA_STACKS = extra_stacks()
 PACKAGE = Path(hfpatch.__file__).parent
 GOOD = {
     "id": "good",
-    "area": "a",
+    "folder": "a",
     "kind": "crash",
     "module": "accelerate",
-    "summary": "s",
-    "remedy": "r",
     "affects": [{"accelerate": "<1"}],
 }
 
 
 def parse(*entries):
-    return _matrix.parse(json.dumps({"oldest": {"accelerate": "0.12"}, "patches": entries}))
+    return parse_matrix(json.dumps({"oldest": {"accelerate": "0.12"}, "patches": entries}))
 
 
 def test_the_matrix_is_whole():
     assert MATRIX.broken == {}
-    assert set(MATRIX.oldest) >= set(_watcher.LIBRARIES) >= {each.module.partition(".")[0] for each in MATRIX.patches}
+    assert set(MATRIX.oldest) >= set(watcher.LIBRARIES) >= {each.module.partition(".")[0] for each in MATRIX.patches}
 
 
-@pytest.mark.parametrize(
-    ("folder", "entries"), [("patches", MATRIX.patches), ("probes", MATRIX.patches + MATRIX.advisories)]
-)
-def test_entries_and_files_pair_off(folder, entries):
-    files = {f"{file.parent.name}.{file.stem}" for file in (PACKAGE / folder).glob("*/[!_]*.py")}
-    assert files == {entry.path for entry in entries}
+@pytest.mark.parametrize("name", ["patch.py", "probe.py", "README.md"])
+def test_entries_and_files_pair_off(name):
+    entries = MATRIX.patches if name == "patch.py" else MATRIX.patches + MATRIX.advisories
+    folders = {".".join(file.parent.relative_to(PACKAGE.parent).parts) for file in (PACKAGE / "bugs").rglob(name)}
+    assert folders == {entry.package for entry in entries}
 
 
 def test_each_gpu_probe_has_an_entry():
@@ -64,7 +63,7 @@ def test_the_edges_of_a_range():
     ("change", "message"),
     [
         ({"kind": "fatal"}, "the kind 'fatal'"),
-        ({"summary": ""}, "'summary' is missing"),
+        ({"folder": ""}, "'folder' is missing"),
         ({"module": ["accelerate"]}, "'module' is missing or is not text"),
         ({"module": "numpy"}, "the module 'numpy'"),
         ({"afects": []}, "unknown field 'afects'"),
@@ -74,7 +73,7 @@ def test_the_edges_of_a_range():
         ({"affects": [{"accelerate": "<=1"}]}, "is not a range"),
         ({"affects": [{"accelerate": "<1,<2"}]}, "is not a range"),
         ({"affects": [{"accelerate": ">=2,<1"}]}, "holds no release"),
-        ({"errors": "text"}, "'errors' is not a list"),
+        ({"mismatch": "no"}, "'mismatch' is either true"),
         ({"id": "Bad_Name"}, "lower-case words"),
         ({"id": "crash"}, "the name of a kind"),
     ],
@@ -93,5 +92,5 @@ def test_entries_without_a_usable_id():
 
 @pytest.mark.parametrize("text", ["", "[]", "a: [", "patches: []", "{oldest: {a: x}, patches: []}", b"\xff\xfe\x00"])
 def test_a_file_that_is_no_matrix(text):
-    with pytest.raises(_matrix.MatrixError, match=r"compat_matrix\.yaml"):
-        _matrix.parse(text)
+    with pytest.raises(MatrixError, match=r"compat_matrix\.yaml"):
+        parse_matrix(text)

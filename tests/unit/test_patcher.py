@@ -6,8 +6,8 @@ from types import ModuleType
 
 import pytest
 
-from hfpatch._overrides import displacement
-from hfpatch._patcher import Batch, Change, Layer
+from hfpatch.patching.changes import Batch, Change, Layer
+from hfpatch.patching.overrides import displacement
 
 SOURCE = """
 def function(x=0): return []

@@ -1,6 +1,7 @@
 """The stacks that idioms run on. Few, and on three builds of torch, since each costs seconds to import."""
 
 from lab.stacks import Stack
+
 from tests.stack import sharing
 
 MATRIX = sharing.MATRIX

@@ -1,0 +1,1 @@
+"""One folder for each bug, as LIBRARY/TOPIC/ID: README.md, patch.py and probe.py. Modules with _ are shared."""

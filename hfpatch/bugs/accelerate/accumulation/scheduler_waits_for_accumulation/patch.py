@@ -1,0 +1,64 @@
+"""A scheduler steps on every batch, not on every update. On torch 2, prepare() does not even recognise it.
+
+Opt-in, because many scripts of the time make up for it: they stretch the schedule by the accumulation steps.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import accelerate
+from accelerate import Accelerator
+from accelerate.scheduler import AcceleratedScheduler
+from accelerate.state import GradientState
+from torch.optim import lr_scheduler
+
+from hfpatch.patching.handle import Original, Patch
+
+_STEP = "accelerate.scheduler:AcceleratedScheduler.step"
+_PREPARE = "accelerate.accelerator:Accelerator._prepare_one"
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap(_STEP)
+    def step(original: Original, self: AcceleratedScheduler, *args: Any, **kwargs: Any) -> None:
+        if _steps_too_early(self):
+            patch.fired()
+        else:
+            original(self, *args, **kwargs)
+
+    @patch.wrap(_PREPARE)
+    def _prepare_one(original: Original, self: Accelerator, obj: Any, first_pass: bool = False, **kwargs: Any) -> Any:
+        prepared = original(self, obj, first_pass=first_pass, **kwargs)
+        if first_pass or not _was_overlooked(prepared):
+            return prepared
+        patch.fired()
+        return self.prepare_scheduler(prepared)
+
+
+def detect(patch: Patch) -> None:
+    @patch.wrap(_STEP)
+    def step(original: Original, self: AcceleratedScheduler, *args: Any, **kwargs: Any) -> None:
+        if _steps_too_early(self):
+            patch.met()
+        original(self, *args, **kwargs)
+
+    @patch.wrap(_PREPARE)
+    def _prepare_one(original: Original, self: Accelerator, obj: Any, first_pass: bool = False, **kwargs: Any) -> Any:
+        prepared = original(self, obj, first_pass=first_pass, **kwargs)
+        accumulates = self.gradient_accumulation_steps > 1 and self.step_scheduler_with_optimizer
+        if accumulates and not first_pass and _was_overlooked(prepared):
+            patch.met()
+        return prepared
+
+
+def _steps_too_early(scheduler: AcceleratedScheduler) -> bool:
+    checks_for_itself = hasattr(scheduler, "gradient_state")
+    return scheduler.step_with_optimizer and not checks_for_itself and not GradientState().sync_gradients
+
+
+def _was_overlooked(prepared: Any) -> bool:
+    if not isinstance(prepared, getattr(lr_scheduler, "LRScheduler", ())):
+        return False
+    # The oldest release's wrapper would never step a OneCycleLR.
+    return not (hasattr(prepared, "total_steps") and accelerate.__version__.startswith("0.12."))

@@ -1,0 +1,27 @@
+"""load_state() knows the accelerator and load_accelerator_state() knows the folder. Some patches need both."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any, Callable
+
+from accelerate import Accelerator
+
+from hfpatch.patching.handle import Original, Patch
+
+LOAD = "accelerate.checkpointing:load_accelerator_state"
+
+
+def who_is_loading(patch: Patch) -> Callable[[], Accelerator | None]:
+    """Returns a function that names the accelerator whose load_state() is under way."""
+    loading: ContextVar[Accelerator | None] = ContextVar("loading", default=None)
+
+    @patch.wrap("accelerate.accelerator:Accelerator.load_state")
+    def load_state(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
+        token = loading.set(self)
+        try:
+            return original(self, *args, **kwargs)
+        finally:
+            loading.reset(token)
+
+    return loading.get

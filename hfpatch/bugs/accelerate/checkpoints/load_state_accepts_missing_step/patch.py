@@ -1,0 +1,34 @@
+"""load_state() raises KeyError for an earlier release's checkpoint, and has skipped its random states by then."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from typing import Any
+
+import torch
+
+from hfpatch.bugs.accelerate.checkpoints._loading import LOAD, who_is_loading
+from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.helpers import random_states
+
+
+def apply(patch: Patch) -> None:
+    loading = who_is_loading(patch)
+
+    @patch.wrap(LOAD)
+    def load_accelerator_state(original: Original, input_dir: str, *args: Any, **kwargs: Any) -> Any:
+        attributes, accelerator = original(input_dir, *args, **kwargs), loading()
+        if accelerator is None or attributes is None or "step" in attributes:
+            return attributes
+        patch.fired()
+        index = accelerator.process_index
+        file, restored = random_states.of_process(input_dir, index), False
+        if os.path.isfile(file):
+            # The release restores them, from a copy that has the key. The checkpoint may be read-only.
+            with tempfile.TemporaryDirectory() as folder:
+                torch.save({"step": 0, **random_states.read(file)}, random_states.of_process(folder, index))
+                restored = "step" in original(folder, [], [], [], [], index)
+        if not restored:
+            patch.warn_once(f"the random states in {file} could not be restored")
+        return {**attributes, "step": accelerator.step}

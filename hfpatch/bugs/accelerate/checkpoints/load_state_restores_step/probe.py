@@ -1,0 +1,21 @@
+"""Saves two batches into a window of four, finishes the window, and goes back to the checkpoint."""
+
+from __future__ import annotations
+
+from accelerate import Accelerator
+
+from hfpatch.bugs.accelerate._probe_updates import updates_in
+from hfpatch.patching.probing.checkpoints import allow_numpy_state
+from hfpatch.patching.probing.models import folder
+
+EXPECTED = {"updates_at": [2, 6]}
+
+
+def probe() -> object:
+    allow_numpy_state()
+    accelerator, checkpoint = Accelerator(gradient_accumulation_steps=4), folder()
+    updates_in(accelerator, range(2))
+    accelerator.save_state(checkpoint)
+    updates_in(accelerator, range(2))
+    accelerator.load_state(checkpoint)
+    return {"updates_at": updates_in(accelerator, range(8))}

@@ -1,0 +1,60 @@
+"""Trainer asks for a shuffle that follows from the seed and the epoch, which an older Accelerator() does not offer."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any, Iterator
+
+import accelerate.data_loader
+import torch
+from accelerate import Accelerator
+from torch.utils.data import RandomSampler
+
+from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.helpers.data_loaders import batch_samplers, sampler_of
+
+_OPTION = "use_seedable_sampler"
+
+
+class _EpochSampler(RandomSampler):
+    """The order of accelerate 0.27.2 and later, on every rank."""
+
+    hfpatch_counts_epochs = True  # for set-epoch-reaches-sampler
+
+    def __init__(self, plain: RandomSampler) -> None:
+        super().__init__(plain.data_source, plain.replacement, plain._num_samples, torch.Generator())
+        self.initial_seed, self.epoch = torch.initial_seed(), 0
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __iter__(self) -> Iterator[int]:
+        self.generator.manual_seed(self.initial_seed + self.epoch)
+        yield from super().__iter__()
+        self.epoch += 1
+
+
+def apply(patch: Patch) -> None:
+    patch.only_if(_OPTION not in inspect.signature(Accelerator.__init__).parameters, "Accelerator() has the argument")
+    added = inspect.Parameter(_OPTION, inspect.Parameter.KEYWORD_ONLY, default=False)
+
+    @patch.wrap("accelerate.accelerator:Accelerator.__init__", adds=[added])
+    def init(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> None:
+        wanted = kwargs.pop(_OPTION, None)
+        original(self, *args, **kwargs)
+        if wanted is not None:
+            patch.fired()
+            setattr(self, _OPTION, wanted)
+            if not wanted and hasattr(accelerate.data_loader, "SeedableRandomSampler"):
+                patch.warn_once(f"{_OPTION}=False cannot be honoured: this accelerate decides that itself")
+
+    @patch.wrap("accelerate.accelerator:Accelerator.prepare_data_loader")
+    def prepare_data_loader(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
+        loader = original(self, *args, **kwargs)
+        if getattr(self, _OPTION, False) and isinstance(sampler_of(loader), RandomSampler):
+            holder = batch_samplers(loader)[-1]
+            if not isinstance(holder.sampler, _EpochSampler):
+                holder.sampler = _EpochSampler(holder.sampler)
+            if not hasattr(loader, "set_epoch"):  # Trainer calls it where it exists, also after a resume
+                loader.set_epoch = holder.sampler.set_epoch
+        return loader

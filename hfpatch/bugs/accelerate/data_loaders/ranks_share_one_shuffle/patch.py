@@ -1,0 +1,122 @@
+"""Each rank shuffles for itself and takes its share of its own order, so samples are doubled and missed.
+
+Opt-in, because the cure is a broadcast in each epoch, and that hangs a script in which one rank alone
+iterates. Unlike with upstream's fix, ranks that already agree keep their order and their random state.
+"""
+
+from __future__ import annotations
+
+import itertools
+import os
+import zlib
+from typing import Any, Iterator
+
+import torch
+from accelerate.data_loader import BatchSamplerShard
+from accelerate.utils import broadcast_object_list
+
+from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.helpers.data_loaders import is_a, unwrapped
+
+_ITERATE = "accelerate.data_loader:BatchSamplerShard.__iter__"
+
+
+class _Dice:
+    """What a sampler's next order depends on: a seed that it keeps, or the state of a generator."""
+
+    def __init__(self, sampler: Any, seed_name: str | None) -> None:
+        self._sampler, self._seed_name = sampler, seed_name
+        self._generator = sampler.generator or torch.default_generator
+        self.is_global = seed_name is None and self._generator is torch.default_generator
+
+    def read(self) -> Any:
+        if self._seed_name:
+            return getattr(self._sampler, self._seed_name)
+        return bytes(self._generator.get_state().tolist())
+
+    def write(self, value: Any) -> None:
+        if self._seed_name:
+            setattr(self._sampler, self._seed_name, value)
+        else:
+            self._generator.set_state(torch.tensor(list(value), dtype=torch.uint8, device="cpu"))
+
+
+def _dice_of(shard: BatchSamplerShard) -> _Dice | None:
+    """None unless real ranks divide a random order between them."""
+    sampler: Any = getattr(unwrapped(shard)[-1], "sampler", None)
+    if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        return None
+    if not isinstance(getattr(sampler, "generator", False), (torch.Generator, type(None))):
+        return None
+    if getattr(sampler, "replacement", False):  # independent draws need not agree
+        return None
+    if is_a(sampler, "SeedableRandomSampler"):
+        if hasattr(sampler, "initial_seed"):
+            return _Dice(sampler, "initial_seed")
+        if sampler.generator is None:
+            return _Dice(sampler, "seed") if hasattr(sampler, "seed") else None
+    return _Dice(sampler, None)
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap(_ITERATE)
+    def iterate(original: Original, self: BatchSamplerShard) -> Iterator[list[int]]:
+        dice = _dice_of(self)
+        mine = dice and dice.read()
+        agreed = dice and broadcast_object_list([mine])[0]
+        if dice is None or agreed == mine:
+            yield from original(self)
+            return
+        patch.fired()
+        dice.write(agreed)
+        try:
+            batches = iter(original(self))
+            first = list(itertools.islice(batches, 1))  # a sampler draws its order for the first batch
+        finally:
+            if dice.is_global:  # or dropout and augmentation would be alike on all ranks
+                dice.write(mine)
+        yield from first
+        yield from batches
+
+
+def detect(patch: Patch) -> None:
+    """The ranks leave a checksum in the process group's store, where nobody has to wait for anybody."""
+    epochs = itertools.count(1)
+    mine: list[tuple[str, str]] = []
+
+    def tally(key: str, more: int) -> int:
+        try:
+            return torch.distributed.distributed_c10d._get_default_store().add(key, more)
+        except (RuntimeError, ValueError) as error:  # the rank that holds the store may have left
+            patch.warn_once(f"cannot compare the ranks' shuffles: {error}")
+            return 0
+
+    def compare() -> None:
+        for epoch, order in mine[-2:]:
+            if tally(epoch, 0) > tally(order, 0) > 0:
+                patch.met()
+
+    @patch.wrap(_ITERATE)
+    def iterate(original: Original, self: BatchSamplerShard) -> Iterator[list[int]]:
+        dice = _dice_of(self)
+        number = next(epochs) if dice else 0
+        if dice is None or not _is_power_of_two(number):  # ranks that have drifted apart stay so
+            yield from original(self)
+            return
+        epoch = f"hfpatch/shuffle/{os.environ.get('TORCHELASTIC_RESTART_COUNT')}/{number}"
+        order = f"{epoch}/{zlib.crc32(repr(dice.read()).encode())}"
+        tally(order, 1)  # first, so that a rank that is counted has always had its say
+        tally(epoch, 1)
+        if self.process_index:
+            yield from original(self)
+            return
+        mine.append((epoch, order))
+        for count, batch in enumerate(original(self), 1):
+            if _is_power_of_two(count):
+                compare()
+            yield batch
+        compare()
+
+
+def _is_power_of_two(number: int) -> bool:
+    return number & (number - 1) == 0

@@ -1,0 +1,51 @@
+"""The loader from skip_first_batches() starts again at epoch 0, so a resumed epoch has the first one's order."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from accelerate.data_loader import DataLoaderShard, IterableDatasetShard, SkipBatchSampler
+from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
+
+from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.helpers.data_loaders import is_a
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("accelerate.data_loader:skip_first_batches")
+    def skip_first_batches(original: Original, dataloader: DataLoader, *args: Any, **kwargs: Any) -> Any:
+        skipping = original(dataloader, *args, **kwargs)
+        epoch = getattr(dataloader, "iteration", 0)
+        if epoch and getattr(skipping, "iteration", None) == 0:
+            skipping.iteration = epoch
+            if _dataset_would_restart(skipping.dataset) or _sampler_would_restart(skipping):
+                patch.fired()
+        return skipping
+
+    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch")
+    def set_epoch(original: Original, self: DataLoader, epoch: int) -> None:
+        try:
+            original(self, epoch)
+        except AttributeError as error:
+            if "'SkipBatchSampler' object has no attribute 'sampler'" not in str(error):
+                raise
+            self.batch_sampler.sampler = None  # the real one has its epoch from the loader that was skipped in
+            patch.fired()
+            original(self, epoch)
+
+
+def _dataset_would_restart(dataset: Any) -> bool:
+    if isinstance(dataset, IterableDatasetShard):
+        return hasattr(dataset.dataset, "set_epoch") or getattr(dataset.dataset, "generator", None) is not None
+    return hasattr(dataset, "set_epoch")
+
+
+def _sampler_would_restart(loader: DataLoader) -> bool:
+    inner = getattr(loader.batch_sampler, "batch_sampler", None)
+    if not is_a(loader, "DataLoaderShard") or not hasattr(getattr(inner, "sampler", None), "set_epoch"):
+        return False
+    # Only some releases look for a sampler that deep. Try this one, on a sampler of our own.
+    sampler = DistributedSampler([0], num_replicas=1, rank=0)
+    sampler.set_epoch(1)
+    DataLoaderShard([0], batch_sampler=SkipBatchSampler(BatchSampler(sampler, 1, drop_last=False))).set_epoch(0)
+    return sampler.epoch == 0

@@ -1,0 +1,61 @@
+"""init_empty_weights() rebuilds each parameter without its requires_grad: frozen ones thaw, integer ones raise."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+from inspect import signature
+from typing import Any, Iterator
+
+from accelerate import big_modeling
+from torch import nn
+
+from hfpatch.patching.handle import Original, Patch
+
+
+def apply(patch: Patch) -> None:
+    def keeping_frozen(register: Original) -> Original:
+        def register_parameter(module: nn.Module, name: str, param: Any) -> None:
+            if not isinstance(param, nn.Parameter) or param.requires_grad:
+                register(module, name, param)
+            elif _would_raise(param):
+                _register_integers(register, module, name, param)
+                patch.fired()
+            else:
+                register(module, name, param)
+                rebuilt = module._parameters[name]
+                # Whoever puts a bitsandbytes layer into a model freezes it straight afterwards.
+                if rebuilt.requires_grad and not type(param).__module__.startswith("bitsandbytes."):
+                    patch.fired()
+                rebuilt.requires_grad = False
+
+        return register_parameter
+
+    context = "init_on_device" if hasattr(big_modeling, "init_on_device") else "init_empty_weights"
+
+    @patch.wrap(f"accelerate.big_modeling:{context}")
+    @contextmanager
+    def init_on_device(original: Original, *args: Any, **kwargs: Any) -> Iterator[Any]:
+        before = nn.Module.register_parameter
+        with original(*args, **kwargs) as entered:
+            # Only on top of accelerate's own swap of this method, which it undoes together with ours.
+            if nn.Module.register_parameter is not before:
+                nn.Module.register_parameter = keeping_frozen(nn.Module.register_parameter)
+            yield entered
+
+
+def _register_integers(register: Original, module: nn.Module, name: str, param: nn.Parameter) -> None:
+    """accelerate hands a parameter's attributes to the constructor."""
+    nested = "requires_grad" in vars(param)
+    vars(param)["requires_grad"] = False
+    try:
+        register(module, name, param)
+    finally:
+        vars(param).pop("requires_grad", None)
+    if nested:  # the inner of two contexts is about to rebuild it once more
+        vars(module._parameters[name])["requires_grad"] = False
+
+
+def _would_raise(param: nn.Parameter) -> bool:
+    if param.is_floating_point() or param.is_complex():
+        return False
+    return getattr(signature(type(param).__new__).parameters.get("requires_grad"), "default", None) is True

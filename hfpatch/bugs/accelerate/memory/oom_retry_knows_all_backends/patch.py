@@ -1,0 +1,23 @@
+"""find_executable_batch_size() knows only CUDA's and the CPU's words for running out of memory."""
+
+from __future__ import annotations
+
+from hfpatch.patching.handle import Original, Patch
+
+_MESSAGES = (
+    " out of memory.",  # HIP, XPU and the others that share CUDA's allocator
+    "MPS backend out of memory",
+    "MODULE:PT_DEVMEM Allocation failed",  # HPU
+)
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("accelerate.utils.memory:should_reduce_batch_size")
+    def should_reduce_batch_size(original: Original, exception: Exception) -> bool:
+        if original(exception):
+            return True
+        plain = isinstance(exception, RuntimeError) and len(exception.args) == 1
+        if plain and any(message in str(exception) for message in _MESSAGES):
+            patch.fired()
+            return True
+        return False

@@ -1,0 +1,11 @@
+"""With drop_last nothing is padded, yet gather_for_metrics() cuts the last batch down to the dropped remainder."""
+
+from __future__ import annotations
+
+from hfpatch.bugs.accelerate.metrics._last_batch import correct_remainder
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.data_loaders import drops_last
+
+
+def apply(patch: Patch) -> None:
+    correct_remainder(patch, drops_last)

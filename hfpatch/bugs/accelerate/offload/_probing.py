@@ -1,0 +1,24 @@
+"""Small models and checkpoints."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Mapping
+
+import torch
+from torch import nn
+
+from hfpatch.patching.probing.models import folder
+
+
+def checkpoint_of(tensors: Mapping[str, Any]) -> str:
+    path = os.path.join(folder(), "weights.bin")
+    torch.save(tensors, path)
+    return path
+
+
+def tied_pair() -> nn.Module:
+    """The head comes second in the model, and first in the alphabet."""
+    model = nn.ModuleDict({"transformer": nn.Embedding(4, 2), "lm_head": nn.Linear(2, 4, bias=False)})
+    model.lm_head.weight = model.transformer.weight
+    return model

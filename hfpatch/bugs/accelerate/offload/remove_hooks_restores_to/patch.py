@@ -1,0 +1,32 @@
+"""dispatch_model()'s guards on to() and cuda() outlive the hooks, and those of a copy move the original."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from accelerate import big_modeling
+from torch import nn
+
+from hfpatch.patching.handle import Original, Patch
+
+_GUARDED = ("to", "cuda", "npu", "mlu", "xpu")
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("accelerate.hooks:remove_hook_from_module")
+    def remove_hook_from_module(original: Original, module: nn.Module, *args: Any, **kwargs: Any) -> Any:
+        own = vars(module)
+        guards = {name: own[name] for name in _GUARDED if _is_guard(own.get(name))}
+        for name, method in guards.items():
+            while _is_guard(method):  # one for each time that it was dispatched
+                method = method.__wrapped__
+            del own[name]
+            if method != getattr(module, name, None):  # the user's own, which upstream throws away
+                own[name] = method
+        if guards:
+            patch.fired()
+        return original(module, *args, **kwargs)
+
+
+def _is_guard(method: Any) -> bool:
+    return getattr(method, "__globals__", None) is vars(big_modeling)

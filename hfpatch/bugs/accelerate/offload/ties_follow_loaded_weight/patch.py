@@ -1,0 +1,65 @@
+"""When a checkpoint holds one name of a tied group, the others stay empty, or even replace the loaded one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from accelerate.utils import modeling
+from torch import nn
+
+from hfpatch.bugs.accelerate.device_maps._ties import tied_groups
+from hfpatch.bugs.accelerate.offload._loads import tensor_at
+from hfpatch.patching.handle import Original, Patch
+
+
+def apply(patch: Patch) -> None:
+    if hasattr(modeling, "FindTiedParametersResult"):  # from here on, a load ends by tying again
+        _choose_loaded(patch)
+    else:
+        _tie_after_load(patch)
+        if hasattr(modeling, "retie_parameters"):
+            _choose_loaded_of_pair(patch)
+
+
+def _choose_loaded(patch: Patch) -> None:
+    @patch.wrap("accelerate.utils.modeling:retie_parameters")
+    def retie_parameters(original: Original, model: nn.Module, tied_params: Any) -> Any:
+        groups = [list(group) for group in tied_params]
+        # The release gives the whole group the weight of its first name.
+        ordered = [sorted(group, key=lambda name: _is_empty(model, name)) for group in groups]
+        if any(before[:1] != after[:1] for before, after in zip(groups, ordered)):
+            patch.fired()
+        return original(model, ordered)
+
+
+def _choose_loaded_of_pair(patch: Patch) -> None:
+    @patch.wrap("accelerate.utils.modeling:retie_parameters")
+    def retie_parameters(original: Original, model: nn.Module, tied_params: dict[str, str]) -> Any:
+        # After dispatch_model() has offloaded the first name, the release would empty the second too.
+        pairs = [sorted(pair, key=lambda name: _is_empty(model, name)) for pair in tied_params.items()]
+        if [first for first, _ in pairs] == list(tied_params):
+            return original(model, tied_params)
+        patch.fired()
+        for source, other in pairs:
+            original(model, {source: other})
+        return None
+
+
+def _tie_after_load(patch: Patch) -> None:
+    @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
+    def load_checkpoint_in_model(original: Original, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
+        groups = [{name: tensor_at(model, name) for name in group} for group in tied_groups(model)]
+        result = original(model, *args, **kwargs)
+        for before in groups:
+            stale = [name for name in before if tensor_at(model, name) is before[name]]
+            loaded = next((name for name in before if name not in stale and not _is_empty(model, name)), None)
+            if loaded is not None and stale:
+                patch.fired()
+                for path in stale:
+                    owner, _, name = path.rpartition(".")
+                    model.get_submodule(owner)._parameters[name] = tensor_at(model, loaded)
+        return result
+
+
+def _is_empty(model: nn.Module, name: str) -> bool:
+    return bool(getattr(tensor_at(model, name), "is_meta", False))

@@ -1,0 +1,7 @@
+from hfpatch.patching.probing.smallest_run import line_trainer
+
+EXPECTED = 4
+
+
+def probe() -> int:
+    return line_trainer().train().global_step

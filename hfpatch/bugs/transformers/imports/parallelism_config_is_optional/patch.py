@@ -1,0 +1,22 @@
+"""TrainingArguments and Trainer refer to a class and an attribute that only a newer accelerate has."""
+
+from __future__ import annotations
+
+import sys
+
+from accelerate import Accelerator
+
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.stand_ins import missing_class
+
+
+def apply(patch: Patch) -> None:
+    module = sys.modules["transformers.training_args"]
+    patch.only_if(hasattr(module.TrainingArguments, "parallelism_config"), "TrainingArguments has no such field")
+    if not hasattr(module, "ParallelismConfig"):
+        stand_in = missing_class("ParallelismConfig", "accelerate>=1.10.1")
+        patch.add("transformers.training_args:ParallelismConfig", stand_in)
+    if not hasattr(Accelerator, "parallelism_config"):
+        patch.add("accelerate.accelerator:Accelerator.parallelism_config", None)
+    patch.only_if(bool(patch.changes), "both names exist")
+    patch.fired()

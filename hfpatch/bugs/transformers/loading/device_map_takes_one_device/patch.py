@@ -1,0 +1,22 @@
+"""from_pretrained() refuses device_map="cpu", "cuda:1", 0 or a torch.device."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import torch
+
+from hfpatch.patching.handle import Original, Patch
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    def from_pretrained(original: Original, /, *args: Any, **kwargs: Any) -> Any:
+        given = kwargs.get("device_map")
+        if isinstance(given, str) and re.fullmatch(r"(cpu|cuda|mps|xpu|meta)(:\d+)?", given):
+            given = torch.device(given)
+        if isinstance(given, torch.device) or (type(given) is int and given >= 0):
+            patch.fired()
+            kwargs["device_map"] = {"": given}
+        return original(*args, **kwargs)

@@ -1,0 +1,55 @@
+"""Stops Trainer from moving a model. Each patch here says only which models."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any, Callable
+
+import torch
+from torch import nn
+from transformers.trainer import Trainer
+
+from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.helpers.placement import move_unmapped
+
+MustStay = Callable[[Trainer, nn.Module, torch.device], bool]
+
+
+def skip_moves(patch: Patch, must_stay: MustStay, settle: Callable[[Trainer], object] | None = None) -> None:
+    @patch.wrap("transformers.trainer:Trainer._move_model_to_device")
+    def move_model_to_device(original: Original, self: Trainer, model: nn.Module, device: torch.device) -> Any:
+        if not must_stay(self, model, device):
+            return original(self, model, device)
+        patch.fired()
+        move_unmapped(model, device)
+        if settle is not None:
+            settle(self)
+        return None
+
+
+def keep_in_place(patch: Patch, must_stay: MustStay, model_parallel: bool) -> None:
+    """Skip the moves, and keep the model out of DataParallel, which wants all of it on the first GPU."""
+
+    def settle(trainer: Trainer) -> bool:
+        before = trainer.is_model_parallel, trainer.args.n_gpu
+        if model_parallel:
+            trainer.is_model_parallel, trainer.place_model_on_device = True, False
+        trainer.args._n_gpu = 1 if model_parallel else min(trainer.args.n_gpu, 1)
+        return bool(before != (trainer.is_model_parallel, trainer.args.n_gpu))
+
+    skip_moves(patch, must_stay, settle)
+
+    @patch.wrap("transformers.trainer:Trainer.__init__")
+    def __init__(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> None:
+        original(self, *args, **kwargs)
+        # With a full evaluation or an 8-bit model there was no move to skip.
+        if must_stay(self, self.model, self.args.device) and not _runs_as_it_is(self) and settle(self):
+            patch.fired()
+
+
+def _runs_as_it_is(trainer: Trainer) -> bool:
+    """An 8-bit model that Trainer does not wrap trains today, and n_gpu sets the size of its batches."""
+    eight_bit = "is_loaded_in_8bit"
+    return (
+        getattr(trainer.model, eight_bit, False) and eight_bit in inspect.unwrap(Trainer._wrap_model).__code__.co_consts
+    )

@@ -1,0 +1,39 @@
+"""A Trainer whose device is the stand-in GPU, and which stops where its first step would begin."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch import nn
+from transformers import Trainer, TrainingArguments
+
+from hfpatch.patching.probing.models import MAIN_GPU, folder, use_main_gpu
+
+
+class _FirstStep(Exception):
+    pass
+
+
+class StoppingTrainer(Trainer):
+    def training_step(self, *args: Any, **kwargs: Any) -> Any:
+        raise _FirstStep(self._prepare_input(torch.ones(1)).device)
+
+    def train_to_first_step(self) -> torch.device:
+        """Returns the device that the inputs go to."""
+        try:
+            self.train()
+        except _FirstStep as step:
+            return step.args[0]
+        raise RuntimeError("Trainer took no step")
+
+
+def trainer_for(model: nn.Module, gpu: bool = True, **settings: Any) -> StoppingTrainer:
+    args = TrainingArguments(folder(), report_to=[], disable_tqdm=True, remove_unused_columns=False)
+    vars(args).update(settings)  # past the checks that ask for real hardware
+    if gpu:
+        vars(args).update({name: MAIN_GPU for name in vars(args) if name.endswith("_setup_devices")})
+    trainer = StoppingTrainer(model=model, args=args, train_dataset=[0], data_collator=lambda rows: {"x": 0})
+    if gpu and hasattr(trainer, "accelerator"):
+        use_main_gpu(trainer.accelerator)
+    return trainer

@@ -1,0 +1,12 @@
+"""Gives Trainer a model whose device map names no GPU."""
+
+from __future__ import annotations
+
+from hfpatch.bugs.transformers.placement._probing import trainer_for
+from hfpatch.patching.probing.models import wholly_on
+
+EXPECTED = {"model_parallel": False}
+
+
+def probe() -> object:
+    return {"model_parallel": trainer_for(wholly_on("cpu"), gpu=False).is_model_parallel}

@@ -1,0 +1,23 @@
+"""With a full evaluation and no do_train, train() moves even a model that Trainer knows to be model-parallel."""
+
+from __future__ import annotations
+
+import torch
+from torch import nn
+from transformers.trainer import Trainer
+
+from hfpatch.bugs.transformers.placement._moves import skip_moves
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.placement import has_hooks, mapped_gpus, place_of
+
+
+def apply(patch: Patch) -> None:
+    def is_placed(trainer: Trainer, model: nn.Module, device: torch.device) -> bool:
+        # The flag alone is not enough: projects force it on models that only this move brings to the GPU.
+        if not trainer.is_model_parallel:
+            return False
+        held_on = {each.device for each in model.parameters() if each.device.type != "cpu"}  # by parallelize()
+        gpus = mapped_gpus(model, device)
+        return len(held_on) > 1 or len(gpus) > 1 or (bool(gpus - {place_of(device, device)}) and has_hooks(model))
+
+    skip_moves(patch, is_placed)

@@ -1,0 +1,13 @@
+"""Gives Trainer a model that lies wholly on another device than its own."""
+
+from __future__ import annotations
+
+from hfpatch.bugs.transformers.placement._probing import trainer_for
+from hfpatch.patching.probing.models import on_main_gpu, wholly_on
+
+EXPECTED = {"moved_away_from_its_hooks": False}
+
+
+def probe() -> object:
+    model = trainer_for(wholly_on("cpu:1")).model
+    return {"moved_away_from_its_hooks": on_main_gpu(model) and hasattr(model, "_hf_hook")}

@@ -1,0 +1,18 @@
+"""Trainer collapses a model that is split over GPUs onto the first, and its hooks then fail."""
+
+from __future__ import annotations
+
+import torch
+from torch import nn
+from transformers.trainer import Trainer
+
+from hfpatch.bugs.transformers.placement._moves import keep_in_place
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.placement import mapped_gpus
+
+
+def apply(patch: Patch) -> None:
+    def is_split(trainer: Trainer, model: nn.Module, device: torch.device) -> bool:
+        return len(mapped_gpus(model, device)) > 1
+
+    keep_in_place(patch, is_split, model_parallel=True)

@@ -1,0 +1,14 @@
+"""Trains a model that lies wholly on another device than Trainer's, up to its first step."""
+
+from __future__ import annotations
+
+from hfpatch.bugs.transformers.placement._probing import trainer_for
+from hfpatch.patching.probing.models import wholly_on
+
+EXPECTED = {"inputs_reach_model": True}
+
+
+def probe() -> object:
+    model = wholly_on("cpu:1")
+    inputs_go_to = trainer_for(model).train_to_first_step()
+    return {"inputs_reach_model": hasattr(model, "_hf_hook") or inputs_go_to == next(model.parameters()).device}

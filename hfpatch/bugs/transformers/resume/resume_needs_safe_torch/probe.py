@@ -1,0 +1,7 @@
+from hfpatch.patching.probing.smallest_run import resumed_steps
+
+EXPECTED = 1
+
+
+def probe() -> int:
+    return resumed_steps()

@@ -1,0 +1,1 @@
+"""What is known: the matrix, versions and ranges, the gate, and the published releases."""

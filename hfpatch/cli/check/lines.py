@@ -1,0 +1,96 @@
+"""Requirements and constraints files, and the output of `pip freeze`, `pip list` and `conda list`."""
+
+from __future__ import annotations
+
+import re
+from typing import Callable, Iterator
+
+from hfpatch.cli._text import InputError, excerpt
+from hfpatch.cli.check import model
+from hfpatch.cli.check.model import Pin, Reading
+
+Include = Callable[[str, str, bool], None]  # a path as written, where, and whether it holds constraints
+
+_OPTION = re.compile(r"(--[a-z-]+|-[a-z])[\s=]*(.*)", re.IGNORECASE)
+_OTHER_OPTIONS = re.compile(
+    "-[ifu]|--(index-url|extra-index-url|no-index|find-links|no-binary|only-binary|prefer-binary|require-hashes|pre"
+    "|trusted-host|use-feature|all-releases|only-final|no-deps|upgrade)"
+)
+_PER_LINE_OPTIONS = re.compile(r"\s--?[A-Za-z]")
+_HEADER = re.compile(r"(package|name)\s+version(\s.*)?|[-\u2500 ]{3,}", re.IGNORECASE)
+_ROW = re.compile(r"([\w.-]+)\s+\(?(\d[^\s),]*)\)?(\s.*)?")
+_CONDA = re.compile(r"(?:\S+::)?([\w.-]+)\s*(.*)")
+_CONDA_EXPORT = re.compile(r"(?:[\w./-]+::)?[\w.-]+=[\w.*+!]+(=\S+)?")
+_CHATTER = re.compile(
+    r"\[notice\]|WARNING:|DEPRECATION:|You should consider|Using Python |List of packages|Note: you may"
+)
+
+
+def read(
+    text: str, file: str, reading: Reading, include: Include, constraint: bool = False, first_line: int = 1
+) -> None:
+    rows: dict[str, Pin] = {}
+    for number, line in _logical_lines(text, first_line):
+        where = f"{file}:{number}"
+        found = None
+        if _HEADER.fullmatch(line):
+            reading.complete = True
+        elif line.startswith("-"):
+            found = _option(line, where, include, constraint)
+        elif _CONDA_EXPORT.fullmatch(line):
+            found = conda_spec(line, where)
+        elif row := _ROW.fullmatch(line):
+            listed = model.pin(row[1], f"=={row[2]}", where)
+            # conda lists a package twice once pip has replaced it.
+            if listed and (listed.name not in rows or line.endswith("pypi")):
+                rows[listed.name] = listed
+            else:
+                found = listed if listed and not re.search(r"\s", row[3] or "") else None
+        elif not _CHATTER.match(line):
+            found = model.requirement(_PER_LINE_OPTIONS.split(line)[0].strip(), where)
+        reading.add(found and found._replace(constraint=constraint))
+    for listed in rows.values():
+        reading.add(listed)
+
+
+def _logical_lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+    parts: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], first_line):
+        line = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].rstrip()
+        parts.append(line.rstrip("\\"))
+        if not line.endswith("\\"):
+            if whole := " ".join("".join(parts).split()):
+                yield number - len(parts) + 1, whole
+            parts = []
+
+
+def _option(line: str, where: str, include: Include, constraint: bool) -> Pin | None:
+    match = _OPTION.fullmatch(line)
+    option, value = (match[1].lower(), match[2].strip("\"'")) if match else ("", "")
+    if _OTHER_OPTIONS.fullmatch(option):
+        return None
+    if option not in ("-r", "--requirement", "-c", "--constraint", "-e", "--editable"):
+        raise InputError(where, f"{excerpt(line.split()[0])!r} is not an option of a requirements file")
+    if not value:
+        raise InputError(where, f"{option} needs a value")
+    if option in ("-e", "--editable"):
+        return model.requirement(value, where) if " @ " in value else model.from_source("", value, where)
+    include(value, where, constraint or option in ("-c", "--constraint"))
+    return None
+
+
+def conda_spec(text: str, where: str) -> Pin | None:
+    """`channel::name=1.2=build`, `name 1.2 build` or `name>=1,<2`. One `=` means any release that begins so."""
+    match = _CONDA.fullmatch(text[:1024])
+    if not match:
+        raise InputError(where, f"{excerpt(text)!r} is not a conda package")
+    name, rest = match[1], re.sub(r"([<>=!~,]) ", r"\1", " ".join(match[2].split()))
+    if "|" in rest or rest.startswith("["):
+        return model.from_source(name, text, where)
+    version = re.split(r" |(?<=[\w*])=", rest)[0]
+    if re.match(r"=?[\d*]", version):
+        exact = version != rest or not (version.startswith("=") or version.endswith("*"))
+        stem = version.lstrip("=").rstrip(".*")
+        plain = re.fullmatch(r"[\d.]+", stem) and (not exact or version.endswith("*") or stem.count(".") < 2)
+        version = stem and f"=={stem}{'.*' if plain else ''}"
+    return model.pin(name, re.sub(r"([<>]=?[\d.]*\d)\.\*", r"\1", version), where)

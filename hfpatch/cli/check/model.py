@@ -1,0 +1,136 @@
+"""What the readers find."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Collection, NamedTuple, Sequence
+from urllib.parse import unquote
+
+from packaging.markers import Marker
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import load_releases
+from hfpatch.cli._text import InputError, excerpt
+
+_CONDA_NAMES = dict.fromkeys(("pytorch", "pytorch-cpu", "pytorch-gpu"), "torch")
+_LONGEST_REQUIREMENT = 4096
+_ARCHIVE = re.compile(r"([A-Za-z]\w*(?:-[A-Za-z]\w*)*)-(\d[\w.+!]*?)(?:(?:-[\w.]+){3,4}\.whl|\.tar\.gz)")
+
+
+class Pin(NamedTuple):
+    name: str
+    specifier: SpecifierSet
+    where: str  # file:line
+    source: str = ""  # a URL or a folder, whose version the file does not give
+    marker: Marker | None = None
+    extras: frozenset[str] = frozenset()
+    constraint: bool = False  # it limits the package, but does not install it
+
+    def __str__(self) -> str:
+        return f"{self.name} @ {excerpt(self.source)}" if self.source else f"{self.name}{self.specifier}"
+
+
+@dataclass
+class Reading:
+    pins: list[Pin] = field(default_factory=list)
+    pythons: list[Pin] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    complete: bool = False  # a listing or a lock: what it does not name is not installed
+    groups: set[str] = field(default_factory=set)  # the optional groups that the files define
+
+    def add(self, pin: Pin | None) -> None:
+        if pin is not None:
+            (self.pythons if pin.name == "python" else self.pins).append(pin)
+
+    def add_group(self, group: str, pins: Sequence[Pin | None], extras: Collection[str], file: str) -> None:
+        """The group with no name is always installed."""
+        self.groups.add(name_of(group))
+        if not group or name_of(group) in extras:
+            for each in pins:
+                self.add(each)
+        elif any(each and each.name in load_matrix().oldest for each in pins):
+            self.notes.append(f"The optional group {group!r} of {file} is not judged: add --extra {group}")
+
+
+class Places:
+    """Finds a value's line, for the parsers that keep none."""
+
+    def __init__(self, text: str, file: str) -> None:
+        self._text, self.file = text, file
+        self._searches_left = 2000  # each may read the whole text
+
+    def of(self, value: str) -> str:
+        self._searches_left -= 1
+        if self._searches_left > 0:
+            for sought in (f'"{value}"', f"'{value}'", f" {value}\n", value):
+                if (at := self._text.find(sought)) >= 0:
+                    return f"{self.file}:{self._text.count(chr(10), 0, at + 1) + 1}"
+        return self.file
+
+
+def name_of(text: str) -> str:
+    name = canonicalize_name(text)
+    return _CONDA_NAMES.get(name, name)
+
+
+def matters(name: str) -> bool:
+    return name == "python" or name in load_releases()
+
+
+def pin(name: str, specifier: str, where: str) -> Pin | None:
+    """Other packages may have versions that are not Python's kind, and are left out."""
+    try:
+        return Pin(name_of(name), SpecifierSet(specifier), where)
+    except InvalidSpecifier:
+        if matters(name_of(name)):
+            raise InputError(where, f"{excerpt(specifier)!r} is not a version of {excerpt(name)}") from None
+        return None
+
+
+def marker(text: str, where: str) -> Marker:
+    try:
+        return Marker(text[:_LONGEST_REQUIREMENT])
+    except (ValueError, RecursionError):
+        raise InputError(where, f"{excerpt(text)!r} is not an environment marker") from None
+
+
+def requirement(text: str, where: str) -> Pin | None:
+    """A requirement as the standards write it, or a bare URL or path."""
+    try:
+        if len(text) > _LONGEST_REQUIREMENT:
+            raise ValueError("too long")
+        if re.match(r"[\w+]+://|git[+@]|[./~\\]|\$\{|file:|[A-Za-z]:\\|[\w.+-]+(/|\.whl$|\.tar\.gz$)", text):
+            location, _, condition = text.partition("; ")
+            found = from_source("", location.strip(), where)
+            return found._replace(marker=marker(condition, where)) if found and condition else found
+        parsed = Requirement(text)
+    except (ValueError, RecursionError):
+        legacy = re.fullmatch(
+            r"([\w.-]+)(\[[\w, .-]*\])?\s*[<>=!~]=?\s*\d[\w.*+,<>=!~ -]*", text[:_LONGEST_REQUIREMENT]
+        )
+        if legacy and not matters(name_of(legacy[1])):  # older pips took versions such as 2013b
+            return None
+        raise InputError(where, f"{excerpt(text)!r} is not a requirement") from None
+    found = (
+        from_source(parsed.name, parsed.url, where) if parsed.url else pin(parsed.name, str(parsed.specifier), where)
+    )
+    return found and found._replace(marker=parsed.marker, extras=frozenset(map(str.lower, parsed.extras)))
+
+
+def from_source(name: str, location: str, where: str) -> Pin | None:
+    """An archive has its version in its name. A branch, a tag or a folder can hold any."""
+    path = unquote(re.split("[#?]", location)[0]).replace("\\", "/").rstrip("/")
+    archive = _ARCHIVE.fullmatch(path.rpartition("/")[2][:255])
+    if archive and "/archive/" not in path:
+        return pin(name or archive[1], f"=={archive[2]}", where)
+    egg = re.search(r"[#&]egg=([\w.-]+)", location)
+    parts = [name_of(re.split(r"\.git\b|[@\[]", part)[0]) for part in reversed(path.split("/"))]
+    named = parts[:1] if "://" not in path else parts
+    name = name or (egg[1] if egg else next((each for each in named if each in load_releases()), ""))
+    shown = re.sub(r"//[^/@]*@", "//", location).partition("?")[0]  # a report must not repeat a token
+    return Pin(name_of(name), SpecifierSet(), where, source=shown) if name else None

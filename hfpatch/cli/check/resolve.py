@@ -1,0 +1,252 @@
+"""The releases that a fresh install of some pins would take, from the list that ships with hfpatch."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from itertools import combinations
+from typing import Iterator, Mapping, NamedTuple, Sequence
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from hfpatch.catalog.releases import Release, load_releases
+from hfpatch.cli._text import InputError, excerpt
+from hfpatch.cli.check.model import Pin, Reading
+
+# Those that ask for others come first, as they do when pip walks the requirements.
+_ORDER = ("trl", "peft", "transformers", "tokenizers", "accelerate", "bitsandbytes", "torch", "huggingface-hub")
+_EXTRAS_WITH_TORCH = frozenset(("torch", "accelerate", "deepspeed", "all", "dev"))
+_PYTHONS = [f"3.{minor}" for minor in range(15, 7, -1)]
+_BUILT_FROM_SOURCE = "tokenizers"  # where it has no wheel; torch has no source archive
+_MOST_TRIES = 2000
+
+_specifier = functools.lru_cache(maxsize=None)(SpecifierSet)
+_version = functools.lru_cache(maxsize=None)(Version)
+
+
+class Choice(NamedTuple):
+    version: str | None  # None: it cannot be known
+    assumed: bool
+    why: str
+
+
+class Stack(NamedTuple):
+    python: str
+    pins: list[Pin]  # those that hold on this Python
+    choices: dict[str, Choice]
+    complete: bool
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: each.version for name, each in self.choices.items() if each.version}
+
+
+def python_for(reading: Reading) -> tuple[str, str]:
+    """The Python to judge for, and why: this one, unless the files or their pinned releases rule it out."""
+    running = "{}.{}".format(*sys.version_info)
+    allowed = [
+        each for each in dict.fromkeys([running, *_PYTHONS]) if all(_admits(pin, each) for pin in reading.pythons)
+    ]
+    if len(allowed) == 1:
+        return allowed[0], f"from {reading.pythons[0].where}"
+    for python in allowed:
+        pins = [pin for pin in reading.pins if pin.name in _ORDER and _holds(pin, python)]
+        if all(
+            _candidates(pin.name, pin.specifier, python) or not _candidates(pin.name, pin.specifier) for pin in pins
+        ):
+            return python, "the one that runs hfpatch" if python == running else "the newest that these pins allow"
+    return (allowed or [running])[0], "assumed"
+
+
+def resolve(reading: Reading, python: str) -> Stack:
+    pins = [pin for pin in reading.pins if _holds(pin, python)]
+    by_name: dict[str, list[Pin]] = {}
+    for pin in pins:
+        by_name.setdefault(pin.name, []).append(pin)
+    for each in by_name.values():
+        _refuse_contradiction(each)
+    return install([pin for pin in pins if pin.name in _ORDER], python, reading.complete)
+
+
+def install(pins: list[Pin], python: str, complete: bool) -> Stack:
+    search = _Search(pins, python, complete)
+    wanted = {pin.name: "" for pin in pins if not pin.constraint}
+    # Real environments hold sets that pip would refuse. Those are judged as they stand.
+    found = search.run(wanted, strict=True) or search.run(wanted, strict=False)
+    assert found is not None
+    return Stack(python, pins, {name: found[name] for name in _ORDER if name in found}, complete)
+
+
+def unmet(stack: Stack) -> list[str]:
+    """Each requirement that one of the releases has of another, and that the stack breaks."""
+    versions, problems = stack.versions, []
+    for name, version in versions.items():
+        release = release_of(name, version)
+        # transformers checks accelerate when it is imported, though pip does not.
+        enforced = {other: span for other, span in release.accepts.items() if other == "accelerate"} if release else {}
+        for other, span in {**enforced, **(release.requires if release else {})}.items():
+            if other in versions and not _contains(_specifier(span), versions[other]):
+                problems.append(f"{name} {version} asks for {other}{span}, and gets {versions[other]}")
+    return problems
+
+
+def from_source(stack: Stack) -> list[str]:
+    """What only a compiler could install on the stack's Python."""
+    version = stack.versions.get(_BUILT_FROM_SOURCE)
+    release = release_of(_BUILT_FROM_SOURCE, version) if version else None
+    if release is None or installs_on(release, stack.python):
+        return []
+    return [f"{_BUILT_FROM_SOURCE} {version} has no wheel for Python {stack.python}, so pip must build it"]
+
+
+def release_of(name: str, version: str) -> Release | None:
+    return _by_version(name).get(_version(_version(version).base_version))
+
+
+def installs_on(release: Release, python: str) -> bool:
+    return _contains(_specifier(release.python), f"{python}.99") and (not release.wheels or python in release.wheels)
+
+
+class _Search:
+    def __init__(self, pins: list[Pin], python: str, complete: bool) -> None:
+        self._pins, self._python, self._complete = pins, python, complete
+        self._options = functools.lru_cache(maxsize=None)(self._find_options)
+
+    def run(self, wanted: dict[str, str], strict: bool) -> dict[str, Choice] | None:
+        self._tries, self._strict = 0, strict
+        return self._extend({}, wanted)
+
+    def _extend(self, chosen: dict[str, Choice], wanted: Mapping[str, str]) -> dict[str, Choice] | None:
+        left = [name for name in _ORDER if name in wanted and name not in chosen]
+        if not left:
+            return chosen
+        if not all(next(self._fitting(each, chosen, ""), None) for each in left):
+            return None  # now, not after trying every release of those that come before it
+        name = min(left, key=lambda each: len(self._options(each)) > 1)
+        for choice in self._fitting(name, chosen, wanted[name]):
+            self._tries += 1
+            if self._strict and self._tries > _MOST_TRIES:
+                return None
+            brought = {} if self._complete else dict.fromkeys(self._requires(name, choice.version), name)
+            found = self._extend({**chosen, name: choice}, {**brought, **wanted})
+            if found is not None:
+                return found
+        return None
+
+    def _fitting(self, name: str, chosen: Mapping[str, Choice], brought_by: str) -> Iterator[Choice]:
+        options = self._options(name)
+        if not self._strict and name == _BUILT_FROM_SOURCE:
+            options = options + self._options(name, any_python=True)
+        spans = [self._requires(other, each.version).get(name, "") for other, each in chosen.items()]
+        for option in options:
+            asks = self._requires(name, option.version)
+            fits = option.version is None or all(_contains(_specifier(span), option.version) for span in spans)
+            if fits and all(
+                each.version is None or _contains(_specifier(asks.get(other, "")), each.version)
+                for other, each in chosen.items()
+            ):
+                yield option._replace(why=option.why or f"{brought_by} brings it in")
+        if not self._strict:
+            yield options[0]._replace(why=options[0].why or f"{brought_by} brings it in")
+
+    def _requires(self, name: str, version: str | None) -> dict[str, str]:
+        release = release_of(name, version) if version else None
+        if release is None:  # any release of it brings these in, whatever their versions
+            return dict.fromkeys(list(load_releases()[name].values())[-1].requires.keys() & set(_ORDER), "")
+        with_torch = any(pin.name == name and pin.extras & _EXTRAS_WITH_TORCH for pin in self._pins)
+        asked = {**(release.accepts if with_torch else {}), **release.requires}
+        return {other: span for other, span in asked.items() if other in _ORDER}
+
+    def _find_options(self, name: str, any_python: bool = False) -> list[Choice]:
+        """Best first, and never none."""
+        pins = [pin for pin in self._pins if pin.name == name]
+        for pin in pins:
+            if pin.source:
+                return [Choice(None, False, f"{pin.where} takes it from {excerpt(pin.source, 200)}")]
+        exact = [(version, pin) for pin in pins for version in _exact(pin)]
+        if exact:
+            version, pin = max(exact, key=lambda each: _version(each[0]))
+            known = (each for each in load_releases()[name] if _version(each) == _version(version))
+            return [Choice(next(known, version), False, f"pinned at {pin.where}")]
+        limits = functools.reduce(SpecifierSet.__and__, (pin.specifier for pin in pins), SpecifierSet())
+        versions = _candidates(name, limits, "" if any_python else self._python) or _candidates(name, limits)
+        why = f"{limits or 'unpinned'} at {', '.join(pin.where for pin in pins[:3])}" if pins else ""
+        if not versions:
+            return [Choice(None, False, f"no known release is {why}")]
+        return [Choice(version, len(versions) > 1, why) for version in versions]
+
+
+@functools.lru_cache(maxsize=None)
+def _by_version(name: str) -> dict[Version, Release]:
+    return {_version(version): release for version, release in load_releases()[name].items()}
+
+
+@functools.lru_cache(maxsize=None)
+def _candidates(name: str, limits: SpecifierSet, python: str = "") -> list[str]:
+    return [
+        version
+        for version, release in reversed(load_releases()[name].items())
+        if not release.yanked
+        and _contains(limits, version, local=False)
+        and (not python or installs_on(release, python))
+    ]
+
+
+@functools.lru_cache(maxsize=None)
+def _contains(specifier: SpecifierSet, version: str, local: bool = True) -> bool:
+    if not local:  # the list has no builds such as +cu118
+        specifier = SpecifierSet(",".join(str(each).partition("+")[0] for each in specifier))
+    return specifier.contains(_version(version), prereleases=True)
+
+
+def _exact(pin: Pin) -> list[str]:
+    versions = [each.version for each in pin.specifier if each.operator in ("==", "===") and "*" not in each.version]
+    try:
+        return [str(_version(each)) for each in versions]
+    except InvalidVersion:
+        if pin.name in _ORDER:
+            raise InputError(pin.where, f"{excerpt(str(pin))!r} does not name a version") from None
+        return []
+
+
+def _admits(pin: Pin, python: str) -> bool:
+    bounds = [each.version.rstrip(".*") for each in pin.specifier]
+    tried = [f"{python}.0", f"{python}.99", *(each for each in bounds if each.startswith(f"{python}."))]
+    return any(pin.specifier.contains(each, prereleases=True) for each in tried)
+
+
+def _holds(pin: Pin, python: str) -> bool:
+    if pin.marker is None:
+        return True
+    try:
+        return pin.marker.evaluate({"python_version": python, "python_full_version": f"{python}.99", "extra": ""})
+    except (ValueError, KeyError, RecursionError) as error:
+        raise InputError(pin.where, f"its marker cannot be evaluated: {excerpt(str(error))}") from None
+
+
+def _refuse_contradiction(pins: Sequence[Pin]) -> None:
+    pins = list({pin.specifier: pin for pin in reversed(pins)}.values())[::-1]
+    if _satisfiable(pins):
+        return
+    groups = (group for size in (1, 2) for group in combinations(pins[:50], size))
+    first, *others = next((group for group in groups if not _satisfiable(group)), pins[:5])
+    against = " and ".join(f"{excerpt(str(pin))} at {pin.where}" for pin in others)
+    raise InputError(first.where, f"{excerpt(str(first))} contradicts {against or 'itself'}")
+
+
+def _satisfiable(pins: Sequence[Pin]) -> bool:
+    """If any version fits, then one at a bound or just above it does."""
+    specifiers = [each for pin in pins for each in pin.specifier]
+    tried = [version for pin in pins for version in _exact(pin)]
+    if len(specifiers) < 2 or (not tried and len(specifiers) > 200):
+        return True
+    if not tried:
+        tried = ["0"]
+        for each in specifiers:
+            try:
+                bound = _version(each.version.rstrip(".*"))
+            except InvalidVersion:  # an old packaging accepts any text as a version, and nothing can be said of that
+                return True
+            tried += [str(bound), f"{bound.base_version}.0.0.1", f"{bound.base_version}.1"]
+    return any(all(each.contains(version, prereleases=True) for each in specifiers) for version in tried[:1000])

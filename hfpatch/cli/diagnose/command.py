@@ -1,0 +1,72 @@
+"""`hfpatch diagnose [FILE]`: from a traceback, or a whole log, to the known bug."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from typing import TYPE_CHECKING, Any
+
+from hfpatch.catalog.entries import ADVISORY, Entry
+from hfpatch.cli import _output, _text
+
+if TYPE_CHECKING:
+    from hfpatch.cli.diagnose.matching import Match
+
+
+def register(commands: Any) -> None:
+    parser = _output.add_command(commands, "diagnose", main, "name the known bug behind a traceback or a log")
+    parser.add_argument("file", metavar="FILE", nargs="?", default=_text.STANDARD_INPUT, help="default: standard input")
+
+
+def main(options: argparse.Namespace) -> int:
+    from hfpatch.cli.diagnose import matching, stream
+
+    if options.file == _text.STANDARD_INPUT and sys.stdin is not None and sys.stdin.isatty():
+        print("Paste the traceback, and end it with Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)
+    with _text.opened(options.file) as file:
+        found = matching.diagnose(stream.lines(file, options.file))
+    notes = [
+        f"It is not {each.id}, which affects {each.required}: the log names other releases." for each in found.ruled_out
+    ]
+    if found.wants_frames:
+        notes.append("This message has many causes. The whole traceback would tell whether it is a known one.")
+    if any(each.rivals for each in found.matches):
+        notes.append("Several known bugs fit. To tell them apart, add the output of `pip freeze` to the log.")
+    if options.json:
+        _output.print_json({"versions": found.versions, "notes": notes, "patches": list(map(_fields, found.matches))})
+    else:
+        if not found.matches:
+            print("No known bug matches.")
+        for position, match in enumerate(found.matches):
+            fields = _fields(match)
+            print("\n" * bool(position) + f"{match.entry.id} ({match.entry.kind}, {fields['confidence']})\n")
+            sections = {
+                "Bug": [match.entry.readme.summary],
+                "Affects": [match.entry.required],
+                "Evidence": fields["evidence"],
+            }
+            _output.print_sections({**sections, "Cure": [fields["cure"]], "Upstream": match.entry.readme.upstream})
+        for note in notes:
+            print()
+            _output.print_text(note)
+    return int(bool(found.matches))
+
+
+def _fields(match: Match) -> dict[str, Any]:
+    evidence = [f'the message "{match.error}"']
+    evidence += [f"the frames {match.frames}"] if match.frames else []
+    evidence += ["the releases that the log names"] if match.confirmed else []
+    confidence = "possible" if match.rivals or not (match.confirmed or not match.entry.readme.frames) else "likely"
+    return {
+        **_output.entry_fields(match.entry),
+        "confidence": confidence,
+        "evidence": evidence,
+        "cure": _cure(match.entry),
+    }
+
+
+def _cure(entry: Entry) -> str:
+    if entry.kind == ADVISORY:
+        return f'Install "{entry.pin}". {entry.readme.remedy}' if entry.pin else entry.readme.remedy
+    switch = f", and set HFPATCH_ENABLE={entry.id}" if entry.kind == "opt-in" else ""
+    return f"Put `import hfpatch` at the top of the script{switch}. {entry.readme.remedy}"

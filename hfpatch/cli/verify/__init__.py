@@ -1,0 +1,1 @@
+"""`hfpatch verify`, and the workers that run the probes."""

@@ -1,0 +1,111 @@
+"""Imports the libraries once, then runs each probe in a fork of its own.
+
+    python -m hfpatch.cli.verify.worker REQUEST
+
+REQUEST is JSON: `jobs`, a list of Job, and `results`, a file that gets one Outcome a line.
+The caller's HFPATCH variables decide whether the probes run patched.
+"""
+
+from __future__ import annotations
+
+import gc
+import importlib
+import json
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from typing import Any, NamedTuple
+
+import hfpatch
+from hfpatch.catalog.entries import KINDS
+from hfpatch.cli.verify.outcome import Outcome
+from hfpatch.runtime.registry import registry
+
+# macOS has fork, but its system libraries do not survive it. There a worker gets one job.
+CAN_FORK = sys.platform == "linux"
+SECONDS_FOR_A_PROBE = 120
+
+
+class Job(NamedTuple):
+    id: str
+    probe: str  # its module
+    library: str  # the module to import beforehand
+    alone: bool = False  # with this patch on and every other off, whatever the caller has set
+    forced: bool = False  # applied although it is not needed; the state that is reported is the one before
+
+
+def serve(request: dict[str, Any]) -> None:
+    jobs = [Job(*fields) for fields in request["jobs"]]
+    _warm_up(sorted({job.library for job in jobs}))
+    hfpatch.status()  # reads the matrix and the versions, once
+    gc.freeze()  # or each collection in a fork would walk, and so copy, all of the libraries
+    with open(request["results"], "a", buffering=1) as results:
+        for job in jobs:
+            with tempfile.TemporaryDirectory(prefix="hfpatch-probe-") as folder:
+                outcome = _run_forked(job, folder) if CAN_FORK else _run(job, folder)
+            print(json.dumps(outcome), file=results)
+
+
+def _warm_up(libraries: list[str]) -> None:
+    try:
+        for library in libraries:
+            importlib.import_module(library)
+        torch = importlib.import_module("torch")
+        torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports torch's compiler, for seconds
+    except Exception:  # each probe that needs the library meets this again, and reports it
+        traceback.print_exc()
+
+
+def _run_forked(job: Job, folder: str) -> Outcome:
+    with tempfile.TemporaryFile("w+") as answer, tempfile.TemporaryFile("w+", errors="replace") as log:
+        sys.stdout.flush()
+        child = os.fork()
+        if child == 0:
+            try:
+                os.dup2(log.fileno(), 1)
+                os.dup2(log.fileno(), 2)
+                signal.alarm(SECONDS_FOR_A_PROBE)
+                json.dump(_run(job, folder), answer)
+            except BaseException:
+                traceback.print_exc()
+            finally:
+                for stream in (answer, sys.stdout, sys.stderr):
+                    stream.flush()
+                os._exit(0)
+        _, status = os.waitpid(child, 0)
+        answer.seek(0)
+        log.seek(0)
+        text, printed = answer.read(), log.read()
+    if status or not text.endswith("]"):
+        cause = signal.Signals(os.WTERMSIG(status)).name if os.WIFSIGNALED(status) else printed.strip()[-200:]
+        return Outcome(error=f"the probe's process ended early: {cause}", log=printed)
+    return Outcome(*json.loads(text))._replace(log=printed)
+
+
+def _run(job: Job, folder: str) -> Outcome:
+    tempfile.tempdir = folder
+    unforced = ""
+    if job.alone:
+        os.environ["HFPATCH"] = "1"
+        hfpatch.activate(enable=job.id, disable=KINDS)
+    if job.forced:
+        [unforced] = [record.state for record in hfpatch.status() if record.id == job.id]
+        registry.force(job.id)
+    try:
+        module = importlib.import_module(job.probe)
+        outcome = Outcome(module.probe(), module.EXPECTED)
+    except Exception as error:
+        traceback.print_exc()
+        outcome = Outcome(error=f"{type(error).__name__}: {' '.join(str(error).split())}")
+    records = hfpatch.status()
+    outcome = outcome._replace(all_fired=[record.id for record in records if record.fired])
+    for record in records:
+        if record.id == job.id:
+            return outcome._replace(state=unforced or record.state, fired=record.fired)
+    return outcome
+
+
+if __name__ == "__main__":
+    serve(json.loads(sys.argv[1]))

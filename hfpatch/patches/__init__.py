@@ -1,1 +1,0 @@
-"""One module for each bug, with one function: `apply(patch)`. Modules that start with _ are shared."""

@@ -1,0 +1,52 @@
+"""What the user hears."""
+
+from __future__ import annotations
+
+import logging
+import os
+import sys
+import zlib
+
+from hfpatch.runtime.watcher import flag
+
+_RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", "LOCAL_RANK")
+_ANNOUNCED = "_HFPATCH_ANNOUNCED"
+
+_logger = logging.getLogger("hfpatch")
+_said: set[str] = set()
+
+
+class StrictError(RuntimeError):
+    """A problem that would be a warning, had the user not asked for strictness."""
+
+
+def warn_once(message: str) -> None:
+    """Report a problem. Every process does, quiet or not: a patch may fail on one rank alone."""
+    if message not in _said:
+        _said.add(message)
+        _logger.warning("hfpatch: %s", message)
+
+
+def notify(message: str) -> None:
+    if not flag("HFPATCH_QUIET", False) and _is_main_process():
+        warn_once(message)
+
+
+def announce(message: str) -> None:
+    """Notify once for a whole job, though a launcher imports the libraries before its workers do."""
+    digest = str(zlib.crc32(message.encode()))
+    if os.environ.get(_ANNOUNCED) != digest:
+        notify(message)
+        if message in _said:
+            os.environ[_ANNOUNCED] = digest
+
+
+def _is_main_process() -> bool:
+    multiprocessing = sys.modules.get("multiprocessing.process")
+    if multiprocessing is not None:
+        # A spawned worker has no parent yet while it imports the main script.
+        starting = getattr(multiprocessing.current_process(), "_inheriting", False)
+        if starting or multiprocessing.parent_process() is not None:
+            return False
+    rank = next((os.environ[name] for name in _RANK_VARIABLES if os.environ.get(name)), "0")
+    return rank in ("0", "-1")

@@ -1,0 +1,118 @@
+"""Notices that a target module has been imported. Uses only what Python has loaded at start-up."""
+
+import _thread
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from importlib.machinery import ModuleSpec
+    from types import ModuleType
+    from typing import Any
+
+LIBRARIES = ("accelerate", "transformers")
+
+# The registry adds the submodules that it cares about, once a library has woken it.
+watched = set(LIBRARIES)
+# Those of them that it also wants to hear of before they run.
+awaited: "set[str]" = set()
+_BEFORE = ""  # in place of a name: no module has run to its end
+_started = False
+# Whether a .pth file or a sitecustomize has imported hfpatch, while Python was starting.
+at_startup = getattr(getattr(sys.modules.get("site"), "__spec__", None), "_initializing", False)
+
+
+def flag(variable: str, default: bool) -> bool:
+    value = os.environ.get(variable, "").strip().lower()
+    return value not in ("0", "false", "no", "off") if value else default
+
+
+def _notify(module_name: "str | None") -> None:
+    try:
+        from hfpatch.runtime.registry import registry
+
+        registry.imported(module_name)
+    except Exception as error:
+        from hfpatch.runtime import notices
+
+        if isinstance(error, notices.StrictError) or flag("HFPATCH_STRICT", False):
+            raise
+        notices.warn_once(f"cannot patch this process: {type(error).__name__}: {error}")
+
+
+class _Loader:
+    """Stands in for the real loader until the module runs."""
+
+    def __init__(self, spec: "ModuleSpec") -> None:
+        self._spec = spec
+        self._real: Any = spec.loader
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(object.__getattribute__(self, "_real"), name)
+
+    def create_module(self, spec: "ModuleSpec") -> "Any":
+        return self._real.create_module(spec) if hasattr(self._real, "create_module") else None
+
+    def exec_module(self, module: "ModuleType") -> None:
+        self._spec.loader = module.__loader__ = self._real
+        if self._spec.name in awaited:
+            _notify(_BEFORE)
+        try:
+            if hasattr(self._real, "exec_module"):
+                self._real.exec_module(module)
+            else:  # zipimport, before Python 3.10
+                self._real.load_module(self._spec.name)
+        except Exception:
+            _notify(_BEFORE)  # an advisory may explain it
+            raise
+        # Not from find_spec: importing there holds the global import lock, and deadlocks other threads.
+        _notify(self._spec.name)
+
+
+class _Finder:
+    def __init__(self) -> None:
+        self._asking: set[tuple[int, str]] = set()
+
+    def find_spec(
+        self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
+    ) -> "ModuleSpec | None":
+        if name not in watched:
+            return None
+        question = (_thread.get_ident(), name)
+        if question in self._asking:  # ourselves, or another hook that delegates as we do
+            return None
+        self._asking.add(question)
+        try:
+            for finder in list(sys.meta_path):
+                spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+                if spec is not None:
+                    if spec.loader is not None:
+                        spec.loader = _Loader(spec)  # type: ignore[assignment]
+                    return spec
+            return None
+        finally:
+            self._asking.discard(question)
+
+
+_finder = _Finder()
+
+
+def watch() -> None:
+    if _finder not in sys.meta_path:
+        sys.meta_path.insert(0, _finder)
+
+
+def stop() -> None:
+    if _finder in sys.meta_path:
+        sys.meta_path.remove(_finder)
+
+
+def start_once() -> None:
+    """Once, so that reloading hfpatch does not overrule a `deactivate()`."""
+    global _started
+    if not _started and flag("HFPATCH", True):
+        _started = True
+        watch()
+        if any(library in sys.modules for library in LIBRARIES):
+            _notify(None)

@@ -1,0 +1,115 @@
+"""Runs the benchmarks on the llava stack, and fails if a figure is over its limit."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from hfpatch.runtime import table
+from lab.cache import CHECKOUT, environment
+from lab.environments import stacks, venvs
+
+STACK = stacks.named()["llava"]
+RUNS = 7
+# What each figure is, and its limit if it has one.
+FIGURES: dict[str, tuple[str, float | None]] = {
+    "import-instructions": ("import hfpatch alone, million instructions", 2),
+    "import-modules": ("import hfpatch alone, other modules loaded", 0),
+    "patching-first": ("patching, hfpatch imported first, % of importing Trainer", 2),
+    "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 2),
+    "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
+    "step-trainer": ("a step of Trainer, % more instructions", 0.5),
+    "short-epochs": ("the same with a new epoch every 8 steps", 0.5),
+    "opt-ins": ("a step of Trainer with the opt-ins on", 0.5),
+    # A leak of the smallest object, 16 bytes a round, would be four times this.
+    "memory-steps": ("10,000 steps, bytes more", 4000),
+    "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
+    "sizes-plain": ("compute_module_sizes, 10,000 tensors, times unpatched", 1),
+    "sizes-gpt2": ("the same for GPT-2 with a declared tie", 1),
+    "sizes-loaded": ("the same for GPT-2 with its weights", 1),
+    "growth-plain": ("its time for each tensor, at 10,000 against 2,500", 1.5),
+    "growth-gpt2": ("the same for GPT-2 with a declared tie", 1.5),
+    "plan-plain": ("infer_auto_device_map onto one device, times unpatched", None),
+    "plan-gpt2": ("the same for GPT-2 with a declared tie", None),
+    "status": ("hfpatch status, seconds", 0.5),
+    "verify": ("hfpatch verify, seconds", 60),
+}
+
+
+def python(*arguments: str, through: tuple[str, ...] = ()) -> subprocess.CompletedProcess[str]:
+    command = [*through, str(venvs.build(STACK).python), *arguments]
+    result = subprocess.run(command, cwd=CHECKOUT, env=environment(PYTHONHASHSEED="0"), capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"{' '.join(command)} failed:\n{result.stdout}{result.stderr}")
+    return result
+
+
+def instructions(script: str) -> int:
+    with tempfile.NamedTemporaryFile() as profile:
+        report = python("-c", script, through=("valgrind", "--tool=callgrind", f"--callgrind-out-file={profile.name}"))
+    return int(re.findall(r"Collected : (\d+)", report.stderr)[0])
+
+
+def step_overheads() -> dict[str, float]:
+    """In instructions, since the time of identical steps differs by more than the limit."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ("--instr-atstart=no", "--dump-before=getppid", f"--callgrind-out-file={folder}/part")
+        result = python("-m", "lab.bench.training", "steps", through=("valgrind", "--tool=callgrind", *options))
+        labels = json.loads(result.stdout)
+        parts = sorted(Path(folder).glob("part.*"), key=lambda part: int(part.suffix[1:]))
+        if len(parts) != len(labels):
+            sys.exit(f"callgrind wrote {len(parts)} counts for {len(labels)} segments")
+        counts: Counter[str] = Counter()
+        for label, part in zip(labels, parts):
+            counts[label] += int(part.read_text().rpartition("totals:")[2])
+
+    def cost(name: str, patched: bool) -> int:
+        return counts[f"{name} {patched} long"] - counts[f"{name} {patched} short"]
+
+    names = {label.split()[0] for label in labels if label}
+    return {name: 100 * (cost(name, True) / cost(name, False) - 1) for name in names}
+
+
+def seconds(*arguments: str) -> float:
+    start = time.monotonic()
+    python(*arguments)
+    return time.monotonic() - start
+
+
+def main() -> int:
+    if not shutil.which("valgrind"):
+        sys.exit("The benchmark counts instructions with valgrind, which is not on PATH.")
+    python("-c", "import hfpatch, transformers.trainer")  # writes the bytecode
+    loaded = "import sys; old = set(sys.modules); import hfpatch; print(*set(sys.modules) - old)"
+    figures = {
+        "import-instructions": (instructions("import hfpatch") - instructions("pass")) / 1e6,
+        "import-modules": sum(not name.startswith("hfpatch") for name in python("-c", loaded).stdout.split()),
+        "status": statistics.median(seconds("-m", "hfpatch", "status") for _ in range(RUNS)),
+        "verify": seconds("-m", "hfpatch", "verify"),
+    }
+    for order in ("first", "last"):
+        runs = [json.loads(python("-m", "lab.bench.patching", order).stdout) for _ in range(RUNS)]
+        figures[f"patching-{order}"] = statistics.median(run[f"patching-{order}"] for run in runs)
+    figures.update(step_overheads())
+    figures.update(json.loads(python("-m", "lab.bench.training", "memory").stdout))
+    figures.update(json.loads(python("-m", "lab.bench.sizes").stdout))
+
+    over = {name for name, (_, limit) in FIGURES.items() if limit is not None and figures[name] > limit}
+    rows = [
+        (what, f"{round(figures[name], 2):g}", "" if limit is None else limit, "OVER" if name in over else "")
+        for name, (what, limit) in FIGURES.items()
+    ]
+    print(f"{STACK}\n\n{table.render(('what', 'found', 'at most', ''), rows)}")
+    return int(bool(over))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

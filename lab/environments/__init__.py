@@ -1,0 +1,1 @@
+"""Which releases go together, and the environments that hold them."""

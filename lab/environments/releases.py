@@ -1,0 +1,123 @@
+"""Looks releases up in hfpatch/releases.json, and brings that file up to date."""
+
+from __future__ import annotations
+
+import email
+import functools
+import io
+import json
+import re
+import urllib.request
+import zipfile
+from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import RELEASES_FILE, Release, load_releases
+from hfpatch.catalog.versions import Range
+
+ANY = Range(None, None)
+# With each, the oldest release worth knowing. The last four decide what a fresh install takes of the others.
+_TRACKED = {
+    "accelerate": "0.12",
+    "transformers": "4.25",
+    "torch": "1.10",
+    "peft": "0",
+    "bitsandbytes": "0.35",
+    "trl": "0.2",
+    "tokenizers": "0.11",
+    "huggingface-hub": "0.10",
+    "numpy": "1.21",
+}
+_NEED_NO_OTHER = ("torch", "huggingface-hub", "numpy")
+
+
+@functools.lru_cache(maxsize=None)
+def dates() -> dict[str, dict[str, str]]:
+    """Package -> release -> the day it came out, oldest release first."""
+    return {name: {version: each.day for version, each in known.items()} for name, known in load_releases().items()}
+
+
+@functools.lru_cache(maxsize=None)
+def within(package: str, span: Range = ANY) -> list[str]:
+    oldest = load_matrix().oldest.get(package, Version("0"))
+    return [release for release in dates()[package] if Version(release) >= oldest and span.holds(Version(release))]
+
+
+def contemporary(package: str, day: str, span: Range = ANY) -> str:
+    """The newest release in `span` that was out on `day`, or else the first."""
+    releases = within(package, span)
+    return next((release for release in reversed(releases) if dates()[package][release] <= day), releases[0])
+
+
+def refresh() -> list[str]:
+    """Ask PyPI, rewrite the list, and return the releases that are new in it."""
+    known = load_releases()
+    published = {package: _published(package, known.get(package, {})) for package in _TRACKED}
+    sections = [
+        f'"{package}": {{\n' + ",\n".join(f' "{name}": {json.dumps(row)}' for name, row in rows.items()) + "\n}"
+        for package, rows in published.items()
+    ]
+    Path(RELEASES_FILE).write_text("{\n" + ",\n".join(sections) + "\n}\n")
+    for cached in (load_releases, dates, within):
+        cached.cache_clear()
+    return [f"{name} {each}" for name in _TRACKED for each in published[name] if each not in known.get(name, ())]
+
+
+def files(package: str) -> list[dict[str, Any]]:
+    """The package's files on PyPI."""
+    request = urllib.request.Request(
+        f"https://pypi.org/simple/{package}/", headers={"Accept": "application/vnd.pypi.simple.v1+json"}
+    )
+    with urllib.request.urlopen(request, timeout=120) as response:
+        return json.load(response)["files"]
+
+
+def _published(package: str, known: dict[str, Release]) -> dict[str, Release]:
+    wheels = defaultdict(list)
+    for file in files(package):
+        match = re.fullmatch(r"\w+-([\d.]+)-.*\.whl", file["filename"])
+        if match and Version(match[1]) >= Version(_TRACKED[package]):
+            wheels[match[1]].append(file)
+
+    def describe(version: str) -> Release:
+        smallest = min(wheels[version], key=lambda file: file["size"])
+        if version in known:
+            requires, accepts = known[version].requires, known[version].accepts
+        else:
+            requires, accepts = ({}, {}) if package in _NEED_NO_OTHER else _requirements(smallest["url"])
+        tags = [re.search(r"-cp3(\d+)-cp|-(abi3|none)-.*(linux|any)", file["filename"]) for file in wheels[version]]
+        minors = {tag[1] for tag in tags if tag}
+        return Release(
+            day=min(file["upload-time"][:10] for file in wheels[version]),
+            python=smallest.get("requires-python") or "",
+            wheels=[] if None in minors else [f"3.{minor}" for minor in sorted(minors, key=int)],
+            requires=requires,
+            accepts=accepts,
+            yanked=bool(smallest["yanked"]),  # kept, since a pin still installs it
+        )
+
+    versions = sorted(wheels, key=Version)
+    with ThreadPoolExecutor(4) as pool:
+        return dict(zip(versions, pool.map(describe, versions)))
+
+
+def _requirements(url: str) -> tuple[dict[str, str], dict[str, str]]:
+    with urllib.request.urlopen(url, timeout=120) as response, zipfile.ZipFile(io.BytesIO(response.read())) as wheel:
+        [name] = [each for each in wheel.namelist() if each.endswith(".dist-info/METADATA")]
+        lines = email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist", [])
+    requires: dict[str, str] = {}
+    accepts: dict[str, str] = {}
+    for each in map(Requirement, lines):
+        if canonicalize_name(each.name) in _TRACKED:
+            if each.marker is None or each.marker.evaluate({"extra": ""}):
+                requires[canonicalize_name(each.name)] = str(each.specifier)
+            elif each.marker.evaluate({"extra": "torch"}):
+                accepts[canonicalize_name(each.name)] = str(each.specifier)
+    return requires, accepts

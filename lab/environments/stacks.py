@@ -1,0 +1,119 @@
+"""Which Python, torch and releases go together."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import load_releases, releases_as_of
+from hfpatch.catalog.versions import Range
+from hfpatch.runtime.watcher import LIBRARIES
+from lab.environments import releases
+
+LATEST = "latest"
+# A pin that has all that is not pinned resolved as it would be today.
+TODAY = ("huggingface-hub", LATEST)
+
+# The first day of each era, with its Python and torch. Few, because each torch is a download of its own.
+_ERAS = (("0000", "3.8", "1.13.1"), ("2023-04", "3.10", "2.1.2"), ("2025-01", "3.12", "2.10.0"))
+# For the edges of ranges of torch, and for releases that no era's Python can hold together.
+_OTHER_BUILDS = (("3.11", "2.13.0"), ("3.10", "2.6.0"), ("3.10", "2.5.1"), ("3.10", "2.4.1"), ("3.10", "2.3.1"))
+_BUILDS = (*(era[1:] for era in reversed(_ERAS)), *_OTHER_BUILDS)
+TORCHES = sorted((torch for _, torch in _BUILDS), key=Version)
+
+_specifier = functools.lru_cache(maxsize=None)(SpecifierSet)
+
+
+class Stack(NamedTuple):
+    python: str
+    torch: str
+    pins: tuple[tuple[str, str], ...]
+
+    @property
+    def day(self) -> str:
+        """Whatever is not pinned is taken as it was on this day."""
+        dates = releases.dates()
+        if LATEST in dict(self.pins).values():
+            return releases_as_of()
+        return max(dates[name][version] for name, version in self.pins if name in dates)
+
+    @property
+    @functools.lru_cache(maxsize=None)  # noqa: B019
+    def versions(self) -> dict[str, str]:
+        """Of torch and the pins, with the newest release that its Python and torch allow for each `latest`."""
+        found = {"torch": self.torch, **dict(self.pins)}
+        for name in [name for name, version in self.pins if version == LATEST]:
+            newest_first = reversed(releases.within(name))
+            found[name] = next(each for each in newest_first if _runs_on(name, each, self.python, self.torch))
+        return found
+
+    def repinned(self, name: str, version: str) -> Stack:
+        if name == "torch":
+            return self._replace(torch=version)
+        return self._replace(pins=tuple({**dict(self.pins), name: version}.items()))
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {version}" for name, version in (*self.pins, ("torch", self.torch)))
+
+
+def named() -> dict[str, Stack]:
+    return {
+        name: Stack(fields["python"], fields["torch"], tuple(fields["pins"].items()))
+        for name, fields in load_matrix().stacks.items()
+    }
+
+
+class Unfit(LookupError):
+    """No stack that pip would install, and that the libraries accept, meets the request."""
+
+
+def around(package: str, release: str, limits: Mapping[str, Range] | None = None) -> Stack:
+    """One release beside companions of its own time, or the nearest that `limits` and their requirements allow."""
+    limits = limits or {}
+    torches = [release] if package == "torch" else [each for each in TORCHES if _holds(limits, "torch", each)]
+    chosen = {} if package == "torch" else {package: release}
+    day = releases.dates()[package][release]
+    for name in dict.fromkeys([*limits, *LIBRARIES]):
+        if name != "torch" and name not in chosen:
+            fitting = [
+                each
+                for each in releases.within(name, limits.get(name, releases.ANY))
+                if all(_accepts(name, each, *pin) and _accepts(*pin, name, each) for pin in chosen.items())
+            ]
+            if not fitting:
+                raise Unfit(f"no {name} fits {chosen}")
+            dates = releases.dates()[name]
+            chosen[name] = next((each for each in reversed(fitting) if dates[each] <= day), fitting[0])
+            if name in limits:  # the rest go with the newest of those that the range names
+                day = max(releases.dates()[each][version] for each, version in chosen.items())
+    pins = tuple(sorted(chosen.items(), key=lambda pin: (pin[0] not in LIBRARIES, pin[0])))
+    day = max(releases.dates()[name][version] for name, version in pins)
+    for python, torch in (max(era for era in _ERAS if era[0] <= day)[1:], *_BUILDS):
+        if torch in torches and all(_runs_on(*pin, python, torch) for pin in pins):
+            return Stack(python, torch, pins)
+    raise Unfit(f"no Python with torch in {torches} runs {chosen}")
+
+
+def _holds(limits: Mapping[str, Range], package: str, release: str) -> bool:
+    return limits.get(package, releases.ANY).holds(Version(release))
+
+
+def _accepts(package: str, release: str, other: str, other_release: str) -> bool:
+    known = load_releases()[package][release]
+    return other_release in _specifier({**known.accepts, **known.requires}.get(other, ""))
+
+
+@functools.lru_cache(maxsize=None)
+def _runs_on(package: str, release: str, python: str, torch: str) -> bool:
+    known = load_releases()[package][release]
+    if f"{python}.99" not in _specifier(known.python) or torch not in _specifier(known.requires.get("torch", "")):
+        return False
+    if "tokenizers" in known.requires:
+        candidates = _specifier(known.requires["tokenizers"]).filter(load_releases()["tokenizers"])
+        return any(_runs_on("tokenizers", each, python, torch) for each in candidates)
+    return not known.wheels or python in known.wheels

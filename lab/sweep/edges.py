@@ -1,0 +1,71 @@
+"""The releases at which a range can be wrong."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Sequence
+
+from packaging.version import Version
+
+from hfpatch.catalog import gate
+from hfpatch.catalog.entries import Combination, Entry
+from hfpatch.catalog.matrix import load_matrix
+from lab.environments import releases, stacks
+from lab.environments.stacks import Stack
+
+
+def edges(entry: Entry) -> list[Stack]:
+    """For each range: the first and last affected release, the one before, and the first fixed one."""
+    found = []
+    for combination in entry.affects:
+        for package, span in combination.items():
+            for bound in filter(None, span):
+                if bound not in map(Version, releases.within(package)):
+                    raise ValueError(f"{entry.id}: {package} {bound} is not a known release")
+            known = stacks.TORCHES if package == "torch" else releases.within(package)
+            inside = [position for position, release in enumerate(known) if span.holds(Version(release))]
+
+            first_fitting = functools.partial(_first_fitting, package, known, combination)
+            if not first_fitting(inside):
+                raise ValueError(f"{entry.id}: no stack that can be installed lies in {entry.required}")
+            # Of a mismatch only the bounds are tried here. The grid covers what lies far from them.
+            if span.first or len(combination) == 1 or not entry.mismatch:
+                found += first_fitting([inside[0] - 1]) + first_fitting(inside)
+            if span.fixed or len(combination) == 1:  # the newest release does not run beside an old companion
+                found += first_fitting(inside[::-1]) + first_fitting([inside[-1] + 1])
+    if entry.pin:
+        found.append(with_its_pin(entry, next(stack for stack in found if claimed(entry, stack))))
+    return list(dict.fromkeys(found))
+
+
+def with_its_pin(advisory: Entry, stack: Stack) -> Stack:
+    name, version = re.split("[=>]=", advisory.pin)
+    return stack.repinned(name, version)
+
+
+def _first_fitting(package: str, known: list[str], combination: Combination, positions: Sequence[int]) -> list[Stack]:
+    for release in (known[position] for position in positions if 0 <= position < len(known)):
+        try:
+            return [stacks.around(package, release, combination)]
+        except stacks.Unfit:  # nobody can have it, so it is no edge
+            continue
+    return []
+
+
+@functools.lru_cache(maxsize=None)
+def claimed(entry: Entry, stack: Stack) -> bool:
+    """Whether the matrix says that the stack has the bug."""
+    return gate.affected(entry, stack.versions, load_matrix().oldest, explain=False).state == "waiting"
+
+
+def extra_stacks() -> dict[str, Stack]:
+    """A few stacks that between them need every patch that no named stack does."""
+    left = [each for each in load_matrix().patches if not any(claimed(each, s) for s in stacks.named().values())]
+    candidates = list(dict.fromkeys(stack for entry in left for stack in edges(entry) if claimed(entry, stack)))
+    chosen = {}
+    while left:
+        best = max(candidates, key=lambda stack: (sum(claimed(entry, stack) for entry in left), stack.day))
+        chosen["-".join(version for _, version in best.pins)] = best
+        left = [entry for entry in left if not claimed(entry, best)]
+    return chosen

@@ -1,0 +1,59 @@
+"""What the sweep found, as kept in results/sweep.json: for each release, one letter for each bug."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, Mapping, NamedTuple
+
+from packaging.version import Version
+
+from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.matrix import load_matrix
+from lab.cache import CHECKOUT
+from lab.environments.stacks import Stack
+
+FILE = CHECKOUT / "lab" / "results" / "sweep.json"
+
+CURED = "c"  # for an advisory: present
+ABSENT = "."
+SURPRISE = "!"  # the matrix was wrong, a probe could not run, or a patch did not cure
+NOT_RUN = "?"
+
+
+class Finding(NamedTuple):
+    pins: dict[str, str]
+    marks: dict[str, str]  # by id
+
+
+def swept_entries() -> list[Entry]:
+    """The sweep pairs releases of one time, so it cannot meet a mismatch."""
+    matrix = load_matrix()
+    return [entry for entry in (*matrix.patches, *matrix.advisories) if not entry.mismatch]
+
+
+def load() -> dict[str, dict[str, Finding]]:
+    """Package -> release -> what was found there."""
+    document = json.loads(FILE.read_text()) if FILE.exists() else {"ids": [], "releases": []}
+    found: dict[str, dict[str, Finding]] = {}
+    for package, pins, marks in document["releases"]:
+        known = {name: mark for name, mark in zip(document["ids"], marks) if mark != NOT_RUN}
+        found.setdefault(package, {})[pins[package]] = Finding(pins, known)
+    return found
+
+
+def record(swept: Mapping[tuple[str, str], tuple[Stack, Mapping[str, Any]]], partial: bool) -> None:
+    """A sweep of some ids keeps what is known of the others."""
+    found = load() if partial else {}
+    for (package, release), (stack, results) in swept.items():
+        marks = {
+            name: SURPRISE if result["faults"] else CURED if result["verdict"] == "bug" else ABSENT
+            for name, result in results.items()
+        }
+        earlier = found.setdefault(package, {}).get(release)
+        found[package][release] = Finding(dict(stack.pins), {**(earlier.marks if earlier else {}), **marks})
+    rows = [(name, each[release]) for name, each in found.items() for release in sorted(each, key=Version)]
+    ids = list(dict.fromkeys(name for _, finding in rows for name in finding.marks))
+    lines = [
+        json.dumps([name, pins, "".join(marks.get(each, NOT_RUN) for each in ids)]) for name, (pins, marks) in rows
+    ]
+    FILE.write_text(f'{{\n"ids": {json.dumps(ids, indent=1)},\n"releases": [\n ' + ",\n ".join(lines) + "\n]\n}\n")

@@ -1,0 +1,214 @@
+import inspect
+import itertools
+import tempfile
+
+import pytest
+import torch
+from accelerate import data_loader
+from torch.utils.data import BatchSampler, DataLoader, RandomSampler, SubsetRandomSampler
+from transformers import Trainer, TrainingArguments
+
+import hfpatch
+from hfpatch.bugs.accelerate._probe_loaders import Shifting, ShiftingStream, samples
+from hfpatch.bugs.transformers.resume.resume_keeps_data_order.probe import Recorder
+from hfpatch.patching.probing.checkpoints import allow_numpy_state
+from tests.stack import here
+from tests.stack.forks import in_fork, on_two_ranks
+from tests.stack.loops import alone_and_with_all, on_cpu, prepare, untouched
+
+CAN_ASK_FOR_SEEDABLE = "use_seedable_sampler" in inspect.signature(data_loader.prepare_data_loader).parameters
+
+
+def seedable(**ranks):
+    options = {"use_seedable_sampler": True} if CAN_ASK_FOR_SEEDABLE else {}
+    return data_loader.prepare_data_loader(DataLoader(range(32), batch_size=4, shuffle=True), **options, **ranks)
+
+
+def shuffled_loaders():
+    yield prepare(range(32), batch_size=4, shuffle=True)
+    yield prepare(range(32), batch_size=4, shuffle=True, split=True, drop_last=True)
+    yield prepare(range(32), batch_size=4, sampler=SubsetRandomSampler(range(32)))
+    yield prepare(range(32), batch_sampler=BatchSampler(RandomSampler(range(32)), 4, drop_last=False))
+    yield prepare(range(32), batch_size=4, shuffle=True, generator=torch.Generator().manual_seed(torch.initial_seed()))
+    yield seedable()
+
+
+@pytest.mark.needs("ranks-share-one-shuffle")
+def test_two_ranks_divide_every_epoch_between_them(caplog):
+    def rank():
+        accelerator = on_cpu()
+
+        def epochs():
+            return [
+                sorted(accelerator.gather(torch.tensor(samples(loader))).tolist())
+                for loader in shuffled_loaders()
+                for _ in range(2)
+            ]
+
+        def orders():
+            return [samples(loader) for loader in shuffled_loaders()]
+
+        untouched(orders, "ranks-share-one-shuffle")
+        hfpatch.activate()
+        epochs()
+        assert "ranks-share-one-shuffle" not in caplog.text
+
+        torch.manual_seed(accelerator.process_index)
+        assert epochs() != [list(range(32))] * 12
+        assert caplog.text.count("HFPATCH_ENABLE=ranks-share-one-shuffle") == accelerator.is_main_process
+        for _ in alone_and_with_all("ranks-share-one-shuffle"):
+            torch.manual_seed(accelerator.process_index)
+            assert epochs() == [list(range(32))] * 12
+            assert len(accelerator.gather(torch.rand(1)).unique()) == 2  # each keeps its own random numbers
+
+        hfpatch.activate()
+        if accelerator.is_main_process:  # by default nobody is waited for
+            for _ in range(64):
+                next(iter(prepare(range(8), shuffle=True)))
+        accelerator.wait_for_everyone()
+
+    on_two_ranks(rank)
+
+
+@pytest.mark.needs("shuffle-follows-seed")
+def test_the_seed_decides_the_order_once_that_is_asked_for(caplog):
+    on_cpu()
+
+    def healthy():
+        own = torch.Generator().manual_seed(3)
+        loaders = prepare(range(8), shuffle=True), prepare(range(8), rank=0, shuffle=True, generator=own)
+        return [samples(loader) for loader in (*loaders, prepare(range(8), rank=0))]
+
+    def order(seed, **options):
+        torch.manual_seed(seed)
+        return samples(prepare(range(32), rank=0, **options))
+
+    untouched(healthy)
+    untouched(healthy, "shuffle-follows-seed")
+    assert "HFPATCH_ENABLE" not in caplog.text
+    assert untouched(lambda: order(1, shuffle=True) == order(2, shuffle=True))
+    assert caplog.text.count("HFPATCH_ENABLE=shuffle-follows-seed") == 1
+    for _ in alone_and_with_all("shuffle-follows-seed"):
+        for split in (False, True):
+            first, again, other = (order(seed, shuffle=True, batch_size=4, split=split) for seed in (1, 1, 2))
+            assert first == again != other
+
+
+@pytest.mark.needs("shuffle-follows-seed")
+def test_ranks_with_their_own_seeds_still_divide_the_seeded_order():
+    def rank():
+        accelerator = on_cpu()
+        for _ in alone_and_with_all("shuffle-follows-seed"):
+            torch.manual_seed(accelerator.process_index)
+            loader = accelerator.prepare(DataLoader(range(32), batch_size=4, shuffle=True))
+            assert len(accelerator.gather(torch.tensor(samples(loader))).unique()) == 32
+
+    on_two_ranks(rank)
+
+
+@pytest.mark.needs("set-epoch-reaches-sampler")
+def test_a_sharded_sampler_hears_the_epoch_unless_the_script_tells_it(caplog):
+    on_cpu()
+
+    def resumed_by_hand():
+        sampler = Shifting()
+        loader = prepare(range(40), rank=0, sampler=sampler)
+        return [sampler.set_epoch(epoch) or samples(loader)[0] for epoch in (5, 6, 6, 0)]
+
+    def moving_itself_on():
+        loader = seedable(num_processes=2, process_index=0)
+        return samples(data_loader.skip_first_batches(loader, 1)), samples(loader)
+
+    assert untouched(resumed_by_hand) == [20, 24, 24, 0]
+    untouched(moving_itself_on)
+    for _ in alone_and_with_all("set-epoch-reaches-sampler"):
+        for split, drop_last in itertools.product((False, True), repeat=2):
+            loader = prepare(range(40), rank=0, split=split, drop_last=drop_last, batch_size=2, sampler=Shifting())
+            assert [samples(loader)[0] for _ in range(3)] == [0, 4, 8]
+            loader.set_epoch(7)
+            assert samples(data_loader.skip_first_batches(loader, 0))[0] == 28
+        loader = seedable(num_processes=2, process_index=0)
+        assert len({tuple(samples(loader)) for _ in range(3)}) == 3
+
+    class Opaque(Shifting):
+        epoch = None
+
+    prepare(range(4), rank=0, sampler=Opaque()).set_epoch(1)
+    assert "Opaque has no `epoch`" in caplog.text
+
+
+@pytest.mark.needs("skip-batches-keeps-epoch")
+def test_skipping_continues_the_epoch():
+    on_cpu()
+
+    def rest_of(loader, epoch):
+        loader.set_epoch(epoch)
+        return samples(data_loader.skip_first_batches(loader, 1))
+
+    def healthy():
+        return rest_of(prepare(range(4)), 2), rest_of(prepare(ShiftingStream()), 0)
+
+    assert untouched(healthy) == ([1, 2, 3], [1, 2, 3])
+    for way in alone_and_with_all("skip-batches-keeps-epoch"):
+        for dispatch in (False, True):
+            assert rest_of(prepare(ShiftingStream(), dispatch), 2) == [9, 10, 11]
+            assert rest_of(prepare(range(12), dispatch, sampler=Shifting()), 2) == [9, 10, 11]
+        assert rest_of(prepare(ShiftingStream(), rank=1), 2) == [11]
+        if way == "with all":
+            assert rest_of(prepare(range(12), rank=1, sampler=Shifting()), 2) == [11]
+    assert "skip-batches-keeps-epoch" in here.fired()
+
+
+def batches_of_trainer(run, checkpoint=None, **settings):
+    on_cpu = {"use_cpu": True} if here.has("transformers >=4.32.0") else {"no_cuda": True}
+    args = TrainingArguments(
+        run,
+        per_device_train_batch_size=2,
+        num_train_epochs=2,
+        save_steps=1,
+        optim="sgd",
+        report_to=[],
+        disable_tqdm=True,
+        **on_cpu,
+        **settings,
+    )
+    allow_numpy_state()
+    model = Recorder()
+    model.bias.requires_grad_(False)  # DDP wants a gradient for all that is trained
+    rows = [{"x": float(x)} for x in range(6 * args.world_size * args.gradient_accumulation_steps)]
+    Trainer(model=model, args=args, train_dataset=rows).train(checkpoint and f"{run}/checkpoint-{checkpoint}")
+    return model.seen, model.weight.item()
+
+
+@pytest.mark.needs("trainer", "resume-keeps-data-order")
+@pytest.mark.parametrize("launch", [in_fork, on_two_ranks], ids=["one-process", "two-ranks"])
+def test_a_resumed_trainer_sees_the_batches_that_it_would_have_seen(launch, tmp_path):
+    def process():
+        window = 2 if launch is in_fork else 1
+        whole, weight = batches_of_trainer(str(tmp_path / "first"), gradient_accumulation_steps=window)
+        for step in (3, 4):  # between two epochs, and inside one
+            resumed = batches_of_trainer(str(tmp_path / "first"), step, gradient_accumulation_steps=window)
+            assert resumed == (whole[step * window :], weight)
+        # Step 5 was saved again by a resumed run.
+        assert (
+            batches_of_trainer(str(tmp_path / "first"), 5, gradient_accumulation_steps=window)[0] == whole[5 * window :]
+        )
+
+    launch(process)
+
+
+@pytest.mark.needs("trainer", "skip-batches-keeps-epoch", "transformers >=4.38.0")
+def test_a_trainer_with_the_seedable_sampler_resumes_inside_a_later_epoch(tmp_path):
+    for _ in alone_and_with_all("skip-batches-keeps-epoch"):
+        whole, weight = batches_of_trainer(str(tmp_path))
+        assert batches_of_trainer(str(tmp_path), 4) == (whole[4:], weight)
+
+
+@pytest.mark.needs("trainer", "resume-keeps-data-order")
+def test_a_checkpoint_without_the_order_is_resumed_and_reported(caplog):
+    run = tempfile.mkdtemp()
+    hfpatch.activate(disable="resume-keeps-data-order")
+    batches_of_trainer(run)
+    hfpatch.activate()
+    batches_of_trainer(run, 4)
+    assert "does not hold this epoch's order" in caplog.text

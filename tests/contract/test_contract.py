@@ -1,0 +1,231 @@
+"""What every patch must do, checked for each patch that this stack needs."""
+
+import copy
+import importlib
+import inspect
+import json
+import logging
+import operator
+import os
+import pickle
+import subprocess
+import sys
+from types import ModuleType
+
+import pytest
+import torch
+
+import hfpatch
+from hfpatch.catalog.entries import KINDS
+from hfpatch.cli.verify.outcome import Outcome
+from hfpatch.cli.verify.worker import Job
+from hfpatch.patching.changes import Layer, function_of
+from hfpatch.patching.handle import Patch
+from hfpatch.runtime.registry import registry
+from tests.stack import here
+
+pytestmark = pytest.mark.unpatched
+
+
+each_patch = pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
+
+
+def patch_module(entry):
+    return importlib.import_module(f"{entry.package}.patch")
+
+
+def targets(entry):
+    """The functions that it wraps."""
+    patch = Patch(entry, count=lambda entry: None)
+    patch_module(entry).apply(patch)
+    return [change.target for change in patch.changes if isinstance(change, Layer)]
+
+
+def layers(entry):
+    return [change for change in registry._installed[entry.id] if isinstance(change, Layer)]
+
+
+def live(target):
+    module, path = target.split(":")
+    found = sys.modules[module]
+    for name in path.split("."):
+        found = vars(found)[name]
+    return function_of(found)
+
+
+def everything():
+    """Every global of the libraries, and every attribute of the classes that they define."""
+    found = {}
+    for module_name, module in list(sys.modules.items()):
+        in_library = module_name.partition(".")[0] in (*here.VERSIONS, "huggingface_hub")
+        if (in_library or module_name == "torch.nn.modules.module") and issubclass(type(module), ModuleType):
+            for name, value in list(vars(module).items()):
+                found[module_name, name] = value
+                if type(value) is type and value.__module__ == module_name:
+                    found.update({(module_name, name, key): each for key, each in vars(value).items()})
+    return found
+
+
+def changed_since(before):
+    now = everything()
+    added = {key for key in now.keys() - before.keys() if not isinstance(now[key], ModuleType)}
+    changes = [change for installed in registry._installed.values() for change in installed]
+    ours = {(change.module, *change.target.partition(":")[2].split(".")) for change in changes}
+    return [*(added & ours), *(key for key in before if now.get(key, before) is not before[key])]
+
+
+def activate_alone(entry):
+    hfpatch.activate(enable=entry.id, disable=KINDS, strict=True)
+
+
+ORDERS = {
+    "hfpatch first": "import hfpatch, accelerate, transformers.trainer",
+    # Where the import of Trainer is what fails, hfpatch has to come before it.
+    "hfpatch last": f"import accelerate, transformers{'' if here.CONSUMERS else '.trainer'}, hfpatch",
+}
+
+
+@pytest.fixture(scope="module")
+def selected(request):
+    """The patches that this run checks."""
+    cases = [item.callspec.params for item in request.session.items if "entry" in item.fixturenames]
+    return list(dict.fromkeys(case["entry"] for case in cases))
+
+
+@pytest.fixture(scope="module", params=ORDERS)
+def outcomes(request, selected, tmp_path_factory):
+    """Every probe, with all the patches on together, in a new interpreter."""
+    results = tmp_path_factory.mktemp("order") / "results"
+    jobs = [Job(entry.id, f"{entry.package}.probe", entry.module) for entry in selected]
+    order = {"jobs": jobs, "results": str(results)}
+    script = (
+        f"{ORDERS[request.param]}, json, sys; from hfpatch.cli.verify.worker import serve; serve(json.load(sys.stdin))"
+    )
+    variables = {**os.environ, "HFPATCH_ENABLE": "opt-in", "HFPATCH_STRICT": "1", "CUDA_VISIBLE_DEVICES": ""}
+    subprocess.run([sys.executable, "-c", script], input=json.dumps(order), text=True, env=variables, check=True)
+    return {job.id: Outcome(*json.loads(line)) for job, line in zip(jobs, results.read_text().splitlines())}
+
+
+@each_patch
+def test_it_cures_in_either_order_of_import(entry, outcomes):
+    outcome = outcomes[entry.id]
+    assert (outcome.verdict(entry.readme.errors), outcome.state) == ("right", "applied"), outcome.log
+    assert outcome.fired
+
+
+@each_patch
+def test_activating_twice_changes_nothing(entry):
+    activate_alone(entry)
+    once = everything()
+    activate_alone(entry)
+    assert changed_since(once) == []
+    assert here.record(entry.id).state == "applied"
+
+
+@each_patch
+def test_undoing_restores_the_very_same_objects(entry):
+    patch_module(entry)
+    before = everything()
+    activate_alone(entry)
+    changed = changed_since(before)
+    assert changed
+    hfpatch.deactivate()
+    assert changed_since(before) == []
+    assert everything().keys() & changed <= before.keys()
+    assert here.record(entry.id).state == "disabled"
+
+
+@each_patch
+def test_disabling_it_leaves_the_others(entry):
+    hfpatch.activate(enable="opt-in", strict=True)
+    hfpatch.activate(enable="opt-in", disable=entry.id, strict=True)
+    states = {each.id: here.record(each.id).state for each in here.NEEDED}
+    assert states == {**dict.fromkeys(states, "applied"), entry.id: "disabled"}
+
+
+@each_patch
+def test_no_copy_of_the_original_is_left(entry):
+    originals = [live(target) for target in targets(entry) if "." not in target.split(":")[1]]
+    activate_alone(entry)
+    assert [key for key, value in everything().items() if any(value is each for each in originals)] == []
+
+
+@each_patch
+def test_functions_pickle_and_copy_as_themselves(entry):
+    def reached(target):  # a class method pickles only when it is bound
+        module, path = target.split(":")
+        return operator.attrgetter(path)(sys.modules[module])
+
+    pickles = {target: pickle.dumps(reached(target)) for target in targets(entry)}
+    activate_alone(entry)
+    for target, unpatched in pickles.items():
+        assert pickle.dumps(reached(target)) == unpatched
+        assert pickle.loads(unpatched) == copy.deepcopy(reached(target)) == reached(target)
+
+
+@each_patch
+def test_introspection_sees_the_original(entry):
+    def appearance(function):
+        return function.__qualname__, function.__module__, function.__doc__, inspect.getsource(function)
+
+    originals = {target: live(target) for target in targets(entry)}
+    activate_alone(entry)
+    for layer in layers(entry):
+        original, patched = originals[layer.target], live(layer.target)
+        assert inspect.isfunction(patched)
+        assert appearance(patched) == appearance(original)
+        expected = [*inspect.signature(original).parameters.values(), *layer._adds]
+        assert list(inspect.signature(patched).parameters.values()) == sorted(expected, key=lambda each: each.kind)
+    assert {name: sys.modules[name].__version__ for name in here.VERSIONS} == here.VERSIONS
+
+
+@pytest.mark.needs("compile")
+@pytest.mark.share("all")
+def test_torch_compile_goes_through_every_wrapper(selected):
+    for entry in selected:
+        activate_alone(entry)
+        for layer in layers(entry):
+            # The library's function would raise on this call, so an answer can only come through the wrapper.
+            layer._function = lambda original, x, marker: x + marker
+            function = live(layer.target)
+            torch._dynamo.reset()
+            compiled = torch.compile(lambda x, function=function: function(x, marker=2) * 3, backend="eager")
+            assert compiled(torch.ones(1)).item() == 9, layer.target
+
+
+@pytest.mark.needs("compile")
+def test_compiled_code_gets_the_cure():
+    from accelerate.utils import compute_module_sizes
+
+    hfpatch.activate(strict=True)
+    holder = torch.nn.Module()
+    holder.register_buffer("mask", torch.ones(64, dtype=torch.bool))
+    function = sys.modules[compute_module_sizes.__module__].compute_module_sizes
+    assert torch.compile(lambda x: x * function(holder)[""], backend="eager")(torch.ones(1)).item() == 64
+
+
+@each_patch
+@pytest.mark.parametrize("stage", ["planning", "installing"])
+def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
+    module, real = patch_module(entry), patch_module(entry).apply
+
+    def failing(patch):
+        real(patch)
+        if stage == "planning":
+            raise KeyError("renamed")
+        patch.wrap("accelerate.accelerator:Accelerator.renamed")(print)
+
+    module.apply = failing
+    before = everything()
+    with caplog.at_level(logging.WARNING, "hfpatch"):
+        hfpatch.activate(enable=entry.id, disable=KINDS)
+    assert changed_since(before) == []
+    assert here.record(entry.id).state == "failed"
+    assert "renamed" in here.record(entry.id).reason
+    warnings = [message for message in caplog.messages if "hfpatch explain" not in message]  # an advisory's aside
+    assert [entry.id in message and "renamed" in message for message in warnings] == [True]
+
+    hfpatch.activate(enable="opt-in")
+    assert [each.id for each in here.NEEDED if here.record(each.id).state != "applied"] == [entry.id]
+    with pytest.raises(RuntimeError, match=entry.id):
+        hfpatch.activate(enable="opt-in", strict=True)
