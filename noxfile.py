@@ -134,7 +134,8 @@ def docs(session: nox.Session) -> None:
 def add_stack_session(name: str, stack: stacks.Stack, whole: bool) -> None:
     def run(session: nox.Session) -> None:
         options = [] if whole and not os.environ.get(SHARED_OUT) else [f"--share-of={name}"]
-        pytest(session, "tests/contract", "tests/bugs", *options, executable=venvs.build(stack).python)
+        folders = [] if any(each.startswith("tests/") for each in session.posargs) else ["tests/contract", "tests/bugs"]
+        pytest(session, *folders, *options, executable=venvs.build(stack).python)
 
     run.__doc__ = f"Python {stack.python}, {stack}"
     nox.session(name=f"stack-{name}", tags=["ci", "stacks"])(run)

@@ -3,44 +3,61 @@
 from __future__ import annotations
 
 import inspect
-from typing import Any, Callable, Sequence
+from inspect import Parameter
+from typing import Any, Callable, Protocol, Sequence
 
-from hfpatch.catalog.entries import Entry
-from hfpatch.patching.changes import AddedModule, Change, Layer, Original, Replacement
-from hfpatch.runtime import notices
+from hfpatch.patching.call import Call
+from hfpatch.patching.changes import AddedModule, Change, Replacement, Wrap
+from hfpatch.patching.sites import Fix, Layer
+from hfpatch.patching.subclasses import Override
 
-__all__ = ["NotNeeded", "Original", "Patch"]
+__all__ = ["Call", "NotNeeded", "Original", "Patch"]
+
+Original = Callable[..., Any]
 
 
 class NotNeeded(Exception):
     """The library is in range, but is not built as the affected releases are."""
 
 
+class Reporter(Protocol):
+    def fired(self) -> None: ...
+    def acted(self) -> None: ...
+    def met(self) -> None: ...
+    def warn_once(self, message: str) -> None: ...
+
+
 class Patch:
-    def __init__(self, entry: Entry, count: Callable[[Entry], None]) -> None:
-        self._entry = entry
-        self._count = count
+    def __init__(self, reporter: Reporter, rank: int = 0) -> None:
+        self._reporter, self._rank = reporter, rank
         self.changes: list[Change] = []
+        self.overrides: list[Override] = []
         self.checked_structure = False
 
-    def wrap(self, target: str, adds: Sequence[inspect.Parameter] = ()) -> Callable[[Original], Original]:
-        """Send calls of `module:function` or `module:Class.method` to `function(original, ...)`.
+    def wrap(self, target: str, adds: Sequence[Parameter] = (), lenient: bool = False) -> Callable[[Any], Any]:
+        """Send calls of `module:function` or `module:Class.method` to `fix(call)`.
 
-        Name the module and the class that define it. `adds` are parameters that the fix itself brings.
+        Name the module and the class that define it. `adds` are parameters that the fix brings: they show in the
+        signature, and never reach the original. A `lenient` wrapper takes any arguments, and its signature stays.
         """
 
-        def record(function: Original) -> Original:
-            self.changes.append(Layer(target, function, adds))
-            return function
+        def record(fix: Any) -> Any:
+            self.changes.append(Wrap(target, Layer(_by_position(fix), self._rank, adds, lenient)))
+            return fix
 
         return record
 
+    def wrap_override(self, base: type, name: str, fix: Fix, rank: int = 0, lenient: bool = False) -> Override:
+        """For a method that subclasses replace. `attach(instance)` sends that object's own version to `fix(call)`."""
+        self.overrides.append(Override(base, name, fix, rank, lenient))
+        return self.overrides[-1]
+
     def add(self, target: str, value: Any) -> None:
-        """Define a name that the release lacks."""
+        """Define a name that the installed version lacks."""
         self.changes.append(Change(target, value))
 
     def add_module(self, name: str, names: dict[str, Any]) -> None:
-        """Make a module importable that the release lacks."""
+        """Make a module importable that the installed version lacks."""
         self.changes.append(AddedModule(name, names))
 
     def replace(self, target: str, value: Any) -> None:
@@ -54,13 +71,23 @@ class Patch:
             raise NotNeeded(otherwise)
 
     def fired(self) -> None:
-        """Count one outcome that the patch has changed."""
-        self._count(self._entry)
+        """Count one outcome that the patch has changed. A wrong-result patch announces its first."""
+        self._reporter.fired()
+
+    def acted(self) -> None:
+        """Count it without that announcement: memory was freed, or it cannot be known that a result changed."""
+        self._reporter.acted()
 
     def met(self) -> None:
         """For `detect()`: this run has met the bug, and the patch is off."""
-        entry = self._entry
-        notices.notify(f"this run meets a known bug. {entry.readme.summary} To cure it, set HFPATCH_ENABLE={entry.id}")
+        self._reporter.met()
 
     def warn_once(self, message: str) -> None:
-        notices.warn_once(f"{self._entry.id}: {message}")
+        self._reporter.warn_once(message)
+
+
+def _by_position(fix: Any) -> Fix:
+    """For the patches that still take `(original, *args, **kwargs)`."""
+    if inspect.unwrap(fix).__code__.co_varnames[:1] != ("original",):
+        return fix
+    return lambda call: fix(call.original, *call._args, **call._kwargs)

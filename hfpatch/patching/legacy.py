@@ -34,6 +34,7 @@ def untraced(function: Callable[..., Any]) -> Callable[..., Any]:
             disabled.append(disable(function))
         return disabled[0](*args, **kwargs)
 
+    call.__wrapped__ = function  # type: ignore[attr-defined]
     return call
 
 

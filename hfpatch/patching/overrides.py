@@ -6,7 +6,8 @@ import functools
 from types import CodeType, FunctionType, MethodType
 from typing import Any, Iterator
 
-from hfpatch.patching.changes import Change, Layer, function_of
+from hfpatch.patching.changes import Change, Wrap
+from hfpatch.patching.sites import function_of, site_of
 
 _MOST_STEPS = 200
 
@@ -22,7 +23,7 @@ def displacement(change: Change) -> str:
 
 def bypasses(change: Change) -> list[str]:
     """Subclasses, and private copies of the class, whose own method never calls the patched one."""
-    if not isinstance(change, Layer) or not isinstance(change.owner, type):
+    if not isinstance(change, Wrap) or not isinstance(change.owner, type):
         return []
     owner, name = change.owner, change.name
     namesakes = [
@@ -54,10 +55,10 @@ def _subclasses(cls: type) -> Iterator[type]:
         yield from _subclasses(subclass)
 
 
-def _calls_up(override: Any, layer: Layer) -> bool:
+def _calls_up(override: Any, wrap: Wrap) -> bool:
     return any(
-        held is layer.wrapper or (isinstance(held, FunctionType) and layer.name in _names_in(held.__code__))
-        for held in _held_by(override, layer.owner)
+        held is wrap.site.wrapper or (isinstance(held, FunctionType) and wrap.name in _names_in(held.__code__))
+        for held in _held_by(override, wrap.owner)
     )
 
 
@@ -79,7 +80,7 @@ def _held_by(attribute: Any, owner: Any) -> Iterator[Any]:
 
 def _references(holder: Any, owner: Any) -> list[Any]:
     if type(holder) is FunctionType:
-        if holder.__globals__.get("__name__") == Layer.__module__:
+        if site_of(holder):
             return [getattr(holder, "__wrapped__", None)]
         # Not __wrapped__ alone: a replacement may borrow the name and docs with functools.wraps.
         names = _names_in(holder.__code__)

@@ -7,6 +7,7 @@ import os
 import sys
 import zlib
 
+from hfpatch.catalog.entries import Entry
 from hfpatch.runtime.watcher import flag
 
 _RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", "LOCAL_RANK")
@@ -18,6 +19,33 @@ _said: set[str] = set()
 
 class StrictError(RuntimeError):
     """A problem that would be a warning, had the user not asked for strictness."""
+
+
+class Reporter:
+    """What one patch has to say, and how often it has changed an outcome."""
+
+    def __init__(self, entry: Entry) -> None:
+        self._entry = entry
+        self._announces = entry.kind == "wrong-result"
+        self._has_met = False
+        self.count = 0
+
+    def acted(self) -> None:
+        self.count += 1
+
+    def fired(self) -> None:
+        self.count += 1
+        if self._announces:
+            self._announces = False
+            notify(f"{self._entry.id} has corrected a wrong result. {self._entry.readme.summary}")
+
+    def met(self) -> None:
+        if not self._has_met:
+            self._has_met, entry = True, self._entry
+            notify(f"this run meets a known bug. {entry.readme.summary} To cure it, set HFPATCH_ENABLE={entry.id}")
+
+    def warn_once(self, message: str) -> None:
+        warn_once(f"{self._entry.id}: {message}")
 
 
 def warn_once(message: str) -> None:

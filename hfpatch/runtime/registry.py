@@ -6,7 +6,6 @@ import importlib
 import os
 import sys
 import threading
-from collections import Counter
 from typing import Iterable
 
 from hfpatch.catalog import gate
@@ -29,7 +28,8 @@ class Registry:
         self._settings: Settings | None = None
         self._installed: dict[str, list[Change]] = {}
         self._refused: dict[str, Decision] = {}  # those that the gate let through, but that did not apply
-        self._fired: Counter[str] = Counter()
+        self._reporters: dict[str, notices.Reporter] = {}
+        self._patches: dict[str, list[Patch]] = {}
         self._announced = False
         self._forced: set[str] = set()
         self._last_decided: tuple[Settings | None, InUse, dict[str, Decision]] = None, InUse(), {}
@@ -52,7 +52,7 @@ class Registry:
             self._settings = Settings({}, {}, off="hfpatch.deactivate()")
             self._forced.clear()
             while self._installed:
-                batch.remove(self._installed.popitem()[1])
+                self._remove(batch, next(reversed(self._installed)))
 
     def force(self, patch_id: str) -> None:
         """Apply a patch outside its range, as a .dev0 build would get it. For the differential test."""
@@ -87,7 +87,7 @@ class Registry:
             if settings is not self._settings:  # another thread has made a newer choice
                 return
             for patch_id in self._installed.keys() - wanted.keys():
-                batch.remove(self._installed.pop(patch_id))
+                self._remove(batch, patch_id)
             for patch_id, changes in plans.items():
                 self._install(batch, patch_id, changes)
         if not settings.off:
@@ -101,7 +101,7 @@ class Registry:
         rows = [(entry.id, entry.kind, self._live_state(entry, decisions[entry.id])) for entry in matrix.patches]
         rows += [(name, "unknown", Decision("failed", problem)) for name, problem in matrix.broken.items()]
         return Status(
-            Record(id=name, kind=kind, state=state, reason=reason, fired=self._fired[name])
+            Record(id=name, kind=kind, state=state, reason=reason, fired=self._count(name))
             for name, kind, (state, reason) in rows
         )
 
@@ -125,7 +125,7 @@ class Registry:
         return patch_id not in self._refused and (not changes or standing != {change.target for change in changes})
 
     def _plan(self, name: str, entry: Entry) -> list[Change]:
-        patch = Patch(entry, self._count)
+        patch = Patch(self._reporter(entry), rank=load_matrix().patches.index(entry))
         try:
             module = importlib.import_module(f"{entry.package}.patch")
             if name == entry.id:
@@ -142,6 +142,7 @@ class Registry:
             self._refused[name] = Decision("not-needed", str(verdict))
         except Exception as error:
             self._refused[name] = Decision("failed", f"{type(error).__name__}: {error}")
+        self._patches.setdefault(name, []).append(patch)
         return patch.changes
 
     def _install(self, batch: Batch, patch_id: str, changes: list[Change]) -> None:
@@ -158,12 +159,19 @@ class Registry:
                 self._installed[patch_id] = earlier + missing
                 watcher.watched.update(change.module for change in missing)
                 return
+        self._remove(batch, patch_id)
+
+    def _remove(self, batch: Batch, patch_id: str) -> None:
+        for patch in self._patches.pop(patch_id, []):
+            for override in patch.overrides:
+                override.undo()
         batch.remove(self._installed.pop(patch_id, []))
 
-    def _count(self, entry: Entry) -> None:
-        self._fired[entry.id] += 1
-        if entry.kind == "wrong-result" and self._fired[entry.id] == 1:
-            notices.notify(f"{entry.id} has corrected a wrong result. {entry.readme.summary}")
+    def _reporter(self, entry: Entry) -> notices.Reporter:
+        return self._reporters.setdefault(entry.id, notices.Reporter(entry))
+
+    def _count(self, patch_id: str) -> int:
+        return self._reporters[patch_id].count if patch_id in self._reporters else 0
 
     def _report(self, settings: Settings, decisions: dict[str, Decision]) -> None:
         matrix = load_matrix()

@@ -19,8 +19,10 @@ import hfpatch
 from hfpatch.catalog.entries import KINDS
 from hfpatch.cli.verify.outcome import Outcome
 from hfpatch.cli.verify.worker import Job
-from hfpatch.patching.changes import Layer, function_of
+from hfpatch.patching.changes import Wrap
 from hfpatch.patching.handle import Patch
+from hfpatch.patching.sites import Layer, function_of
+from hfpatch.runtime.notices import Reporter
 from hfpatch.runtime.registry import registry
 from tests.stack import here
 
@@ -36,13 +38,13 @@ def patch_module(entry):
 
 def targets(entry):
     """The functions that it wraps."""
-    patch = Patch(entry, count=lambda entry: None)
+    patch = Patch(Reporter(entry))
     patch_module(entry).apply(patch)
-    return [change.target for change in patch.changes if isinstance(change, Layer)]
+    return [change.target for change in patch.changes if isinstance(change, Wrap)]
 
 
 def layers(entry):
-    return [change for change in registry._installed[entry.id] if isinstance(change, Layer)]
+    return [change for change in registry._installed[entry.id] if isinstance(change, Wrap)]
 
 
 def live(target):
@@ -174,7 +176,7 @@ def test_introspection_sees_the_original(entry):
         original, patched = originals[layer.target], live(layer.target)
         assert inspect.isfunction(patched)
         assert appearance(patched) == appearance(original)
-        expected = [*inspect.signature(original).parameters.values(), *layer._adds]
+        expected = [*inspect.signature(original).parameters.values(), *layer.layer.adds]
         assert list(inspect.signature(patched).parameters.values()) == sorted(expected, key=lambda each: each.kind)
     assert {name: sys.modules[name].__version__ for name in here.VERSIONS} == here.VERSIONS
 
@@ -186,10 +188,11 @@ def test_torch_compile_goes_through_every_wrapper(selected):
         activate_alone(entry)
         for layer in layers(entry):
             # The library's function would raise on this call, so an answer can only come through the wrapper.
-            layer._function = lambda original, x, marker: x + marker
-            function = live(layer.target)
+            layer.site.layers = []
+            layer.site.add(Layer(lambda call: call.get("tensor_") + 2, lenient=True))
+            function, blanks = live(layer.target), [None] * live(layer.target).__code__.co_argcount
             torch._dynamo.reset()
-            compiled = torch.compile(lambda x, function=function: function(x, marker=2) * 3, backend="eager")
+            compiled = torch.compile(lambda x, f=function, blanks=blanks: f(*blanks, tensor_=x) * 3, backend="eager")
             assert compiled(torch.ones(1)).item() == 9, layer.target
 
 
@@ -213,7 +216,7 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
         real(patch)
         if stage == "planning":
             raise KeyError("renamed")
-        patch.wrap("accelerate.accelerator:Accelerator.renamed")(print)
+        patch.wrap("accelerate.accelerator:Accelerator.renamed")(lambda call: None)
 
     module.apply = failing
     before = everything()

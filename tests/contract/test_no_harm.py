@@ -111,7 +111,7 @@ def test_a_healthy_run_is_bit_identical_and_resumes_without_hfpatch(run, launch,
                 hfpatch.activate(strict=True)
             result = run(str(tmp_path / name), resume and str(tmp_path / resume))
             assert here.fired() <= {"abandoned-dataloader-is-freed"}  # max_steps leaves the loop early
-            assert any(each.startswith("hfpatch.bugs.") for each in sys.modules) == patched
+            assert any(each.startswith("hfpatch.bugs.") and each.endswith(".patch") for each in sys.modules) == patched
             return result
 
         return launch(process)

@@ -31,10 +31,10 @@ LIBRARY = {
     """,
 }
 PATCHES = {
-    "doubles": ("wrong-result", "accelerate", "accelerate.maths:double", "original(*args) - 1"),
-    "counts": ("crash", "accelerate", "accelerate.maths:Counter.total", "abs(original(*args))"),
+    "doubles": ("wrong-result", "accelerate", "accelerate.maths:double", "call.proceed() - 1"),
+    "counts": ("crash", "accelerate", "accelerate.maths:Counter.total", "abs(call.proceed())"),
     "greets": ("crash", "accelerate.late", "accelerate.late:greet", "'hello'"),
-    "shouts": ("opt-in", "accelerate.late", "accelerate.late:greet", "original().upper()"),
+    "shouts": ("opt-in", "accelerate.late", "accelerate.late:greet", "call.proceed().upper()"),
 }
 
 
@@ -60,7 +60,7 @@ class Project:
                 f"""
                 def apply(patch):
                     @patch.wrap({target!r})
-                    def cure(original, *args):
+                    def cure(call):
                         patch.fired()
                         return {result}
                 """,

@@ -240,9 +240,9 @@ def test_status_shows_as_a_table(project):
 DETECTOR = """
 def detect(patch):
     @patch.wrap("accelerate.late:greet")
-    def greet(original):
+    def greet(call):
         patch.met()
-        return original()
+        return call.proceed()
 """
 
 

@@ -6,8 +6,9 @@ from types import ModuleType
 
 import pytest
 
-from hfpatch.patching.changes import Batch, Change, Layer
+from hfpatch.patching.changes import Batch, Change, Wrap
 from hfpatch.patching.overrides import displacement
+from hfpatch.patching.sites import Layer
 
 SOURCE = """
 def function(x=0): return []
@@ -36,7 +37,7 @@ def toy(monkeypatch):
 
 
 def tagging(target, tag, **options):
-    return Layer(target, lambda original, *args: [*original(*args), tag], **options)
+    return Wrap(target, Layer(lambda call: [*call.proceed(), tag], **options))
 
 
 def install(*changes):

@@ -28,8 +28,8 @@ def apply(patch: Patch) -> None:
             original(self, *args, **kwargs)
 
     @patch.wrap(_PREPARE)
-    def _prepare_one(original: Original, self: Accelerator, obj: Any, first_pass: bool = False, **kwargs: Any) -> Any:
-        prepared = original(self, obj, first_pass=first_pass, **kwargs)
+    def _prepare_one(original: Original, self: Accelerator, obj: Any, first_pass: bool = False, *args: Any) -> Any:
+        prepared = original(self, obj, first_pass, *args)
         if first_pass or not _was_overlooked(prepared):
             return prepared
         patch.fired()
@@ -44,8 +44,8 @@ def detect(patch: Patch) -> None:
         original(self, *args, **kwargs)
 
     @patch.wrap(_PREPARE)
-    def _prepare_one(original: Original, self: Accelerator, obj: Any, first_pass: bool = False, **kwargs: Any) -> Any:
-        prepared = original(self, obj, first_pass=first_pass, **kwargs)
+    def _prepare_one(original: Original, self: Accelerator, obj: Any, first_pass: bool = False, *args: Any) -> Any:
+        prepared = original(self, obj, first_pass, *args)
         accumulates = self.gradient_accumulation_steps > 1 and self.step_scheduler_with_optimizer
         if accumulates and not first_pass and _was_overlooked(prepared):
             patch.met()

@@ -15,7 +15,7 @@ _REFUSED = ("dispatch_batches", "even_batches", "use_seedable_sampler")
 
 def apply(patch: Patch) -> None:
     # Not added to the signature: code that looks there before it chooses takes the new way, as it does today.
-    @patch.wrap("accelerate.accelerator:Accelerator.__init__")
+    @patch.wrap("accelerate.accelerator:Accelerator.__init__", lenient=True)
     def init(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> None:
         if any(name in kwargs for name in _REFUSED):
             # split_batches is still accepted, and ignored.

@@ -117,7 +117,7 @@ def apply(patch: Patch) -> None:
 
     if "metrics" not in inspect.signature(Trainer._save_checkpoint).parameters:
 
-        @patch.wrap("transformers.trainer:Trainer._save_checkpoint")
+        @patch.wrap("transformers.trainer:Trainer._save_checkpoint", lenient=True)
         def save_checkpoint(original: Original, self: Any, *args: Any, **kwargs: Any) -> Any:
             # An override hands up the metrics that it used to get. Trainer now picks the best model elsewhere.
             if len(args) == 3 or "metrics" in kwargs:

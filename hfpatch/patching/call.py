@@ -1,0 +1,86 @@
+"""One call of a wrapped function, with its arguments by name."""
+
+from __future__ import annotations
+
+from inspect import Parameter
+from typing import Any, Callable, ClassVar, Sequence
+
+_POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+
+
+class Call:
+    """`call.model` is the argument of that name, however it was passed, or its default."""
+
+    __slots__ = ("_args", "_kwargs", "original")
+
+    _positions: ClassVar[dict[str, int]] = {}
+    _defaults: ClassVar[dict[str, Any]] = {}  # has every named parameter
+    _rest: ClassVar[str] = ""  # the name of its *args
+
+    def __init__(self, original: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        self.original = original  # the function with the patches below this one
+        self._args = args
+        self._kwargs = kwargs
+
+    def proceed(self, /, **changes: Any) -> Any:
+        """Go on to the original function, with these arguments changed."""
+        if not changes:
+            return self.original(*self._args, **self._kwargs)
+        args, kwargs = list(self._args), dict(self._kwargs)
+        for name, value in changes.items():
+            position = self._positions.get(name, len(args))
+            if name == self._rest:
+                args[len(self._positions) :] = value
+            elif position < len(args):
+                args[position] = value
+            else:
+                kwargs[name] = value
+        return self.original(*args, **kwargs)
+
+    def get(self, name: str, default: Any = None) -> Any:
+        """For a parameter that only some versions have, and for a keyword that goes into **kwargs."""
+        position = self._positions.get(name, len(self._args))
+        if position < len(self._args):
+            return self._args[position]
+        return self._kwargs.get(name, self._defaults.get(name, default))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._defaults or name in self._kwargs
+
+    def without(self, *keywords: str) -> Call:
+        """The same call without these keywords."""
+        return type(self)(self.original, self._args, {k: v for k, v in self._kwargs.items() if k not in keywords})
+
+    @property
+    def surplus(self) -> tuple[Any, ...]:
+        """The positional arguments after the named ones."""
+        return self._args[len(self._positions) :]
+
+    def without_surplus(self) -> Call:
+        return type(self)(self.original, self._args[: len(self._positions)], self._kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"the call has no argument {name!r}")
+
+
+def call_type(parameters: Sequence[Parameter]) -> type[Call]:
+    """A subclass with one property for each parameter: these are read in every training step."""
+    named = [each for each in parameters if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)]
+    positions = {each.name: position for position, each in enumerate(named) if each.kind in _POSITIONAL}
+    defaults = {each.name: None if each.default is each.empty else each.default for each in named}
+    members: dict[str, Any] = {"__slots__": (), "_positions": positions, "_defaults": defaults}
+    for each in parameters:
+        if each.kind is each.VAR_POSITIONAL:
+            members.update({"_rest": each.name, each.name: Call.surplus})
+        elif each.kind is each.VAR_KEYWORD:
+            members[each.name] = property(lambda call: {k: v for k, v in call._kwargs.items() if k not in defaults})
+        else:
+            members[each.name] = _argument(each.name, positions.get(each.name))
+    return type("Call", (Call,), members)
+
+
+def _argument(name: str, position: int | None) -> property:
+    def read(call: Call) -> Any:
+        return call._args[position] if position is not None and position < len(call._args) else call.get(name)
+
+    return property(read)

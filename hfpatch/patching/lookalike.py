@@ -1,0 +1,105 @@
+"""Generates a plain function that has another one's parameter list, and hands each call on.
+
+Scripts read `__code__.co_varnames` and `getfullargspec`, which a `(*args, **kwargs)` wrapper or a proxy gets wrong.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import sys
+import types
+from inspect import CO_VARARGS, CO_VARKEYWORDS, Parameter
+from types import CodeType, FunctionType
+from typing import Any, NamedTuple, Sequence
+
+_RECEIVER = "_hfpatch_receiver"
+
+
+class _Shape(NamedTuple):
+    positional: tuple[str, ...]
+    keywords: tuple[str, ...]
+    rest: str  # the name of its *args, if it has one
+    options: str  # and of its **kwargs
+
+
+def lookalike(model: Any, receiver: object) -> FunctionType:
+    """A function that passes for `model`, and calls `receiver.enter(...)`."""
+    namespace = model.__globals__ if type(model) is FunctionType else {"__builtins__": __builtins__}
+    function = FunctionType(_template(0, (), True, True), namespace, closure=(types.CellType(receiver),))
+    functools.update_wrapper(function, model)
+    reshape(function, model)
+    return function
+
+
+def receiver_of(function: Any) -> Any:
+    """Of a function from `lookalike`. None for anything else."""
+    if type(function) is FunctionType and function.__code__.co_freevars == (_RECEIVER,):
+        return function.__closure__[0].cell_contents  # type: ignore[index]
+    return None
+
+
+def reshape(function: FunctionType, model: Any, added: Sequence[Parameter] = (), lenient: bool = False) -> None:
+    """Give it the model's parameters and the added ones. A lenient one takes any others too, and does not show it."""
+    like = model if type(model) is FunctionType else _takes_anything
+    code, shape = like.__code__, _shape_of(like.__code__)
+    defaults, keyword_defaults = like.__defaults__, like.__kwdefaults__
+    for each in () if shape.rest and shape.options else added:
+        if each.kind is each.VAR_POSITIONAL:
+            shape = shape._replace(rest=shape.rest or each.name)
+        elif each.kind is each.KEYWORD_ONLY:
+            shape = shape._replace(keywords=(*shape.keywords, each.name))
+            keyword_defaults = {**(keyword_defaults or {}), each.name: each.default}
+        else:
+            shape = shape._replace(positional=(*shape.positional, each.name))
+            defaults = (*(defaults or ()), each.default)
+    if lenient:
+        shape = shape._replace(rest=shape.rest or "_more_args", options=shape.options or "_more_kwargs")
+
+    template = _template(len(shape.positional), shape.keywords, bool(shape.rest), bool(shape.options))
+    function.__code__ = template.replace(
+        co_varnames=(*shape.positional, *shape.keywords, *filter(None, (shape.rest, shape.options))),
+        co_posonlyargcount=code.co_posonlyargcount,
+        co_name=code.co_name,
+        co_filename=code.co_filename,
+        co_firstlineno=code.co_firstlineno,
+        **({"co_qualname": code.co_qualname} if sys.version_info >= (3, 11) else {}),  # type: ignore[arg-type]
+    )
+    function.__defaults__, function.__kwdefaults__ = defaults, keyword_defaults
+    if added or lenient:
+        signature = inspect.signature(model)
+        vars(function)["__signature__"] = signature.replace(
+            parameters=in_order([*signature.parameters.values(), *added])
+        )
+    elif "__signature__" not in getattr(model, "__dict__", ()):
+        vars(function).pop("__signature__", None)
+
+
+def in_order(parameters: Sequence[Parameter]) -> list[Parameter]:
+    return sorted(parameters, key=lambda each: each.kind)
+
+
+def _takes_anything(*args: Any, **kwargs: Any) -> None:
+    """The shape for a callable that has no code of its own."""
+
+
+def _shape_of(code: CodeType) -> _Shape:
+    names = iter(code.co_varnames[code.co_argcount + code.co_kwonlyargcount :])
+    return _Shape(
+        positional=code.co_varnames[: code.co_argcount],
+        keywords=code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount],
+        rest=next(names) if code.co_flags & CO_VARARGS else "",
+        options=next(names) if code.co_flags & CO_VARKEYWORDS else "",
+    )
+
+
+@functools.lru_cache(maxsize=None)
+def _template(count: int, keywords: tuple[str, ...], has_rest: bool, has_options: bool) -> CodeType:
+    """Compiled once for each shape. The positional names are put in afterwards."""
+    positional = [f"_{position}" for position in range(count)]
+    rest, options = ["*_rest"] * has_rest, ["**_options"] * has_options
+    parameters = [*positional, *(rest or ["*"] * bool(keywords)), *keywords, *options]
+    arguments = [*positional, *rest, *(f"{name}={name}" for name in keywords), *options]
+    # On one line, so that a traceback points at the first line of the function that it stands for.
+    source = f"lambda {_RECEIVER}: lambda {', '.join(parameters)}: {_RECEIVER}.enter({', '.join(arguments)})"
+    return eval(source, {})(None).__code__

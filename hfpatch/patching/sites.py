@@ -1,0 +1,153 @@
+"""One wrapper for each patched function. The fixes of all patches on it run inside that, as layers."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import operator
+from inspect import Parameter
+from types import FunctionType, MethodType, SimpleNamespace
+from typing import Any, Callable, Sequence
+
+from hfpatch.patching.call import Call, call_type
+from hfpatch.patching.lookalike import in_order, lookalike, receiver_of, reshape
+from hfpatch.patching.parameters import parameters_of
+
+Fix = Callable[[Call], Any]
+Function = Callable[..., Any]
+
+
+class Layer:
+    """One patch's fix for one function."""
+
+    def __init__(self, fix: Fix, rank: int = 0, adds: Sequence[Parameter] = (), lenient: bool = False) -> None:
+        self.fix = fix
+        self.rank = rank  # a higher one runs outside a lower one
+        self.adds = adds
+        self.lenient = lenient
+
+
+class Site:
+    """A function's place in its module, class or instance."""
+
+    def __init__(self, owner: Any, name: str, name_parameters: Callable[[Any], list[Parameter]], shared: bool) -> None:
+        """`shared` says that the owner is a library's, so another process has it too."""
+        self.owner, self.name, self.replaced = owner, name, vars(owner)[name]
+        self.function = function_of(self.replaced)
+        if not callable(self.function) or isinstance(self.function, type):
+            raise TypeError(f"{name} is not a function")
+        self._name_parameters, self._shared = name_parameters, shared
+        self.layers: list[Layer] = []
+        self.wrapper = lookalike(self.function, self)
+        self.installed = _bound_like(self.replaced, self.wrapper)
+        self.enter: Function = self._first_call
+        self._added: list[Parameter] = []
+
+    def add(self, layer: Layer) -> None:
+        self._set_layers(sorted([*self.layers, layer], key=lambda each: each.rank), changed=layer)
+        if vars(self.owner).get(self.name) is self.replaced:
+            setattr(self.owner, self.name, self.installed)
+
+    def remove(self, layer: Layer) -> None:
+        """If somebody's wrapper or closure keeps hold of ours, that only passes calls on from then on."""
+        self._set_layers([each for each in self.layers if each is not layer], changed=layer)
+        if not self.layers and vars(self.owner).get(self.name) is self.installed:
+            setattr(self.owner, self.name, self.replaced)
+
+    def _set_layers(self, layers: list[Layer], changed: Layer) -> None:
+        self.layers = layers
+        if changed.adds or changed.lenient:
+            own = {each.name for each in parameters_of(self.function)}
+            self._added = [each for layer in layers for each in layer.adds if each.name not in own]
+            reshape(self.wrapper, self.function, self._added, any(layer.lenient for layer in layers))
+        self.enter = self._first_call
+
+    def _first_call(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Most patched functions are never called, so their signatures are read only now."""
+        layers = self.layers
+        enter = self.enter = self._chain(layers)
+        if layers is not self.layers:  # another thread has changed them meanwhile
+            self.enter = self._first_call
+        return enter(*args, **kwargs)
+
+    def _chain(self, layers: Sequence[Layer]) -> Function:
+        enter = self.function
+        if isinstance(self.owner, type) and enter is self.replaced and type(enter) is not FunctionType:
+            enter = functools.partial(_call_bound, enter)
+        if layers:
+            own = self._name_parameters(self.function)
+            if self._added:
+                enter = _dropping(self._added, own, enter)
+            make_call = call_type(in_order([*own, *self._added]))
+            for layer in layers:
+                enter = _through(layer.fix, make_call, enter)
+        return enter
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """cloudpickle and dill send a class method by value, closure and all. That must load without hfpatch."""
+        target = self.function
+        if self._shared and vars(self.owner).get(self.name) is self.installed:
+            path = {classmethod: f"{self.name}.__func__", property: f"{self.name}.fget"}.get(type(self.replaced))
+            target = _LookedUp(operator.attrgetter(path or self.name), self.owner)
+        return copy.copy, (SimpleNamespace(enter=target),)
+
+
+class _LookedUp:
+    """Unpickles as that process's own function, patched or not."""
+
+    def __init__(self, look_up: Function, owner: Any) -> None:
+        self._recipe = look_up, (owner,)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._recipe
+
+
+def site_at(owner: Any, name: str) -> Site | None:
+    """The site whose wrapper stands in that place now."""
+    site = site_of(function_of(vars(owner).get(name)))
+    return site if site is not None and site.owner is owner and site.name == name else None
+
+
+def site_of(function: Any) -> Site | None:
+    site = receiver_of(function)
+    return site if isinstance(site, Site) and site.wrapper is function else None
+
+
+def function_of(attribute: Any) -> Any:
+    if type(attribute) in (staticmethod, classmethod, MethodType):
+        return attribute.__func__
+    return attribute.fget if isinstance(attribute, property) else attribute
+
+
+def _bound_like(attribute: Any, function: Function) -> Any:
+    if type(attribute) in (staticmethod, classmethod):
+        return type(attribute)(function)
+    if type(attribute) is MethodType:
+        return MethodType(function, attribute.__self__)
+    return attribute.getter(function) if isinstance(attribute, property) else function
+
+
+def _through(fix: Fix, make_call: type[Call], original: Function) -> Function:
+    def enter(*args: Any, **kwargs: Any) -> Any:
+        return fix(make_call(original, args, kwargs))
+
+    return enter
+
+
+def _dropping(added: Sequence[Parameter], own: Sequence[Parameter], function: Function) -> Function:
+    """The library's function never sees a parameter that a patch has added."""
+    kept = None
+    if any(each.kind <= each.VAR_POSITIONAL for each in added):
+        kept = sum(each.kind <= each.POSITIONAL_OR_KEYWORD for each in own)
+    names = {each.name for each in added}
+
+    def enter(*args: Any, **kwargs: Any) -> Any:
+        return function(*args[:kept], **{name: value for name, value in kwargs.items() if name not in names})
+
+    return enter
+
+
+def _call_bound(method: Any, instance: object, /, *args: Any, **kwargs: Any) -> Any:
+    """Call as Python would. A tracer's proxy or a mock does not take the instance as a first argument."""
+    bound = method.__get__(instance, type(instance)) if hasattr(type(method), "__get__") else method
+    return bound(*args, **kwargs)
