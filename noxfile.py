@@ -96,6 +96,12 @@ def edges(session: nox.Session) -> None:
 
 
 @nox.session(tags=["ci"])
+def idioms(session: nox.Session) -> None:
+    """Small programs that work without hfpatch must work the same with it."""
+    pytest(session, "tests/idioms")
+
+
+@nox.session(tags=["ci"])
 def upstream(session: nox.Session) -> None:
     """accelerate's own tests, without and with hfpatch."""
     pytest(session, "-rP", "tests/releases/test_upstream.py")

@@ -16,7 +16,8 @@ def test_same_with_hfpatch(runs, outcomes):
     without, patched = outcomes(idiom, stack)
     if "error" in without:
         pytest.fail(f"the idiom itself is wrong, since it fails without hfpatch:\n{without['error']}", pytrace=False)
-    found = list(differences(without, patched, [*idiom.may_hear, *(entry.id for entry in MATRIX.advisories)]))
+    may_hear = [*idiom.may_hear, *(entry.id for entry in MATRIX.advisories)]
+    found = list(differences(without, patched, may_hear, idiom.corrects))
     if found:
         pytest.fail("\n".join(found[:8]), pytrace=False)
 

@@ -18,6 +18,7 @@ class Idiom(NamedTuple):
     gpus: Union[int, Sequence[int]] = 0
     also_on: Sequence[str] = ()
     may_hear: Sequence[str] = ()
+    corrects: Sequence[str] = ()
 
     @property
     def stacks(self):

@@ -9,7 +9,7 @@ _RANDOM_STATES = re.compile(r"(random_states_\d+\.pkl|rng_state(_\d+)?\.pth)$")
 _CLAIMS_A_FIX = re.compile(r"corrected a wrong result")
 
 
-def differences(without, patched, may_hear):
+def differences(without, patched, may_hear, corrects):
     if "error" in patched:
         yield f"it fails with hfpatch:\n{patched['error']}"
         return
@@ -18,7 +18,7 @@ def differences(without, patched, may_hear):
         for part in _COMPARED:
             yield from _between(before[part], after[part], where + part)
         for notice in after["notices"]:
-            if _CLAIMS_A_FIX.search(notice) or not any(each in notice for each in may_hear):
+            if not any(each in notice for each in (corrects if _CLAIMS_A_FIX.search(notice) else may_hear)):
                 yield f"{where}it hears: {notice}"
     files = dict(patched["files"])
     for name in filter(_RANDOM_STATES.search, files.keys() & without["files"].keys()):

@@ -5,8 +5,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from lab import environments
 from lab.cache import CHECKOUT, environment
+from lab.environments import venvs
 from tests.idioms.harness.stacks import STACKS, breaks_imports, has
 
 _TOOLS = ("cloudpickle", "dill")
@@ -26,7 +26,7 @@ def run_all(wanted, against=None):
     reports, orders = {}, {}
     with tempfile.TemporaryDirectory() as folder:
         for name, idioms in wanted.items():
-            built = environments.build(STACKS[name], _TOOLS)
+            built = venvs.build(STACKS[name], _TOOLS)
             orders.setdefault(built.base, {})[name] = {
                 "path": [*filter(None, [against]), *map(str, built.packages)],
                 "imports": _imports(name),

@@ -23,28 +23,21 @@ def trace():
 def reached(seen):
     """The ids whose own code ran, or a function that they wrap. For one that only adds names, that it was applied."""
     sys.settrace(None)
-    from hfpatch._registry import registry
+    from hfpatch.patching.changes import Wrap
+    from hfpatch.runtime.registry import registry
 
     package = os.path.join(sys.modules["hfpatch"].__path__[0], "")
     own = [code for code in seen.values() if code.co_filename.startswith(package) and code.co_name not in _SET_UP]
-    places = {part for code in own for part in PurePath(code.co_filename).with_suffix("").parts}
+    folders = {PurePath(code.co_filename).parent.name.replace("_", "-") for code in own}
     found = []
     for name, changes in registry._installed.items():
         patch_id = name.split()[0]  # a detector's name begins with its patch's id
-        wrapped = [code for code in (_innermost_code(change.target) for change in changes) if code]
-        if not wrapped or patch_id.replace("-", "_") in places or any(id(code) in seen for code in wrapped):
+        wrapped = [_innermost_code(change.site.replaced) for change in changes if isinstance(change, Wrap)]
+        if not wrapped or patch_id in folders or any(id(code) in seen for code in wrapped):
             found.append(patch_id)
     return found
 
 
-def _innermost_code(target):
-    """None for a name that was added."""
-    module, _, path = target.partition(":")
-    found = sys.modules.get(module)
-    for name in path.split("."):
-        found = inspect.getattr_static(found, name, None)
-    found = found.fget if isinstance(found, property) else found
-    found = found.__func__ if isinstance(found, (staticmethod, classmethod)) else found
-    if not inspect.isfunction(found) or not hasattr(found, "__wrapped__"):
-        return None
-    return getattr(inspect.unwrap(found), "__code__", None)
+def _innermost_code(attribute):
+    function = attribute.fget if isinstance(attribute, property) else getattr(attribute, "__func__", attribute)
+    return getattr(inspect.unwrap(function), "__code__", None)

@@ -1,7 +1,6 @@
 """The stacks that idioms run on. Few, and on three builds of torch, since each costs seconds to import."""
 
-from lab.stacks import Stack
-
+from lab.environments.stacks import Stack
 from tests.stack import sharing
 
 MATRIX = sharing.MATRIX
