@@ -22,7 +22,10 @@ class Net(nn.Module):
         if self.training:
             self.seen.append(x.flatten().int().tolist())
         logits = self.head(self.drop(self.body(x / 16).tanh()))
-        return {"loss": (logits.float() - (1 if labels is None else labels)).pow(2).mean(), "logits": logits}
+        return {
+            "loss": (logits.float() - (1 if labels is None else labels.to(logits.device))).pow(2).mean(),
+            "logits": logits,
+        }
 
 
 class Rows(Dataset):

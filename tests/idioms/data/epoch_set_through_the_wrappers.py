@@ -1,4 +1,4 @@
-"""The workaround for set_epoch() stopping at the shard: reach for `batch_sampler.batch_sampler.sampler`, with a seed."""
+"""The workaround for set_epoch() stopping at the shard: reach for the innermost sampler, with a seed."""
 
 import random
 

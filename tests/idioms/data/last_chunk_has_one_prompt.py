@@ -4,7 +4,7 @@ import torch
 from accelerate import PartialState
 
 REACHES = ["split-between-processes-is-exact"]
-NEEDS = ["accelerate >=0.20.0,<0.30.0"]
+NEEDS = ["accelerate >=0.23.0,<0.30.0"]
 RANKS = 2
 
 

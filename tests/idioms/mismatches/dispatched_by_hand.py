@@ -1,4 +1,4 @@
-"""Where from_pretrained(device_map=...) does not fit the installed accelerate, scripts dispatch the model themselves."""
+"""Where from_pretrained(device_map=...) does not fit the installed accelerate, scripts call dispatch_model()."""
 
 import torch
 from accelerate import dispatch_model

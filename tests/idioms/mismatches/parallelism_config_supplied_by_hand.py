@@ -10,10 +10,8 @@ NEEDS = ["parallelism-config-is-optional"]
 
 
 def run():
-    transformers.training_args.ParallelismConfig = dict
+    transformers.training_args.ParallelismConfig = type("ParallelismConfig", (), {})
     parser = transformers.HfArgumentParser(transformers.TrainingArguments)
-    flags = (
-        "--output_dir out --max_steps 2 --report_to none --disable_tqdm --save_strategy no --dataloader_pin_memory 0"
-    )
+    flags = "--output_dir out --max_steps 2 --report_to none --disable_tqdm 1 --save_strategy no"
     [settings] = parser.parse_args_into_dataclasses(flags.split())
     return trained(Trainer(Net(), settings, train_dataset=Rows(16)))

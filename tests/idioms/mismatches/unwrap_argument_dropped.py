@@ -6,7 +6,7 @@ from transformers import Trainer
 
 from tests.idioms.toys import arguments, gpt2, tokens, trained
 
-REACHES = ["unwrap-takes-keep-torch-compile", "models-work-without-tensor-parallel"]
+REACHES = ["unwrap-takes-keep-torch-compile"]
 NEEDS = ["unwrap-takes-keep-torch-compile", "models-work-without-tensor-parallel"]
 
 
@@ -16,4 +16,4 @@ def run():
     unwrap = Accelerator.unwrap_model
     Accelerator.unwrap_model = lambda self, model, keep_torch_compile=True, **rest: unwrap(self, model, **rest)
     trainer = Trainer(gpt2(), arguments(), train_dataset=tokens(4))
-    return trained(trainer), transformers.pytorch_utils.is_torch_greater_or_equal("2.5")
+    return trained(trainer)

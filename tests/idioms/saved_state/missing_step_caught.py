@@ -1,4 +1,4 @@
-"""Scripts catch the KeyError for a checkpoint from an earlier accelerate: the weights are in by then. They seed anew."""
+"""Scripts catch the KeyError for a checkpoint from an earlier accelerate: the weights are in by then."""
 
 import os
 import warnings

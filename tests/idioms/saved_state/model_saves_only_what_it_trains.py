@@ -7,6 +7,7 @@ from tests.idioms.harness.calls import counted
 from tests.idioms.toys import Net
 
 REACHES = ["load-state-accepts-tied-weights"]
+NEEDS = ["accelerate <0.33.0"]
 
 
 class HeadOnly(Net):

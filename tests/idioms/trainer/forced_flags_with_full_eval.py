@@ -1,4 +1,4 @@
-"""Projects force the model-parallel flags on every model. With a full evaluation, train() still brings it to the GPU."""
+"""Projects force the model-parallel flags on every model. With a full evaluation, train() still moves it."""
 
 from transformers import Trainer
 

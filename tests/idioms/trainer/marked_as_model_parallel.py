@@ -12,6 +12,7 @@ GPUS = 2
 
 def run():
     model = dispatch_model(Net(), {"body": 0, "drop": 0, "head": 1})
+    model.hf_device_map = {"body": 0, "drop": 0, "head": 1}
     model.is_parallelizable = model.model_parallel = True
     trainer = Trainer(model, arguments(), train_dataset=Rows(4))
     return trained(trainer), trainer.args.n_gpu
