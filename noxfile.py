@@ -132,6 +132,12 @@ def pins(session: nox.Session) -> None:
 
 
 @nox.session
+def pairs(session: nox.Session) -> None:
+    """`hfpatch verify` on releases that are not of one time. Not part of CI."""
+    pytest(session, "-rP", "tests/releases/test_pairs.py")
+
+
+@nox.session
 def docs(session: nox.Session) -> None:
     """Write the generated pages anew."""
     python(session, "-m", "lab.pages.compatibility")

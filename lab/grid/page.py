@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,6 @@ and resume. It **runs** if its losses, weights and tokens are within 0.0001 of a
 - Columns are the last release of each minor series of transformers.
 - accelerate is the oldest that this transformers accepts, the one of its time, or the newest that installs beside
   the rest. peft is the one of its time, or the newest that installs. All else is resolved as of today.
-- The counts leave out the cells where transformers refuses to resume on a vulnerable torch.
 - Each cell that does not run with hfpatch has an [advisory](compatibility.md#advisories), and has run with that pin.
 - No stage that was right without hfpatch differs with it by one bit.
 
@@ -49,11 +49,13 @@ _LEFT, _CELL = 370, 19
 def figures() -> list[str]:
     lines = []
     for peft, label in zip(PEFTS, ("the peft of their time", "the newest peft")):
-        counted = [each for cell, each in results.of_cells().items() if cell.peft == peft and each.patched != REFUSED]
-        without, patched = (sum(getattr(each, run) == RUNS for each in counted) for run in ("without", "patched"))
+        cells = [each for cell, each in results.of_cells().items() if cell.peft == peft]
+        without, patched = (Counter(getattr(each, run) for each in cells) for run in ("without", "patched"))
         lines.append(
-            f"- With {label}, {without} of {len(counted)} combinations run without hfpatch "
-            f"and **{patched} ({patched / len(counted):.0%})** with it."
+            f"- With {label}, {without[RUNS]} of {len(cells)} combinations run without hfpatch "
+            f"and **{patched[RUNS]} ({patched[RUNS] / len(cells):.0%})** with it.\n"
+            f"  In {patched[REFUSED]} of the other {len(cells) - patched[RUNS]}, "
+            "transformers refuses on purpose to resume on a vulnerable torch."
         )
     return lines
 

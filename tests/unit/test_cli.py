@@ -141,4 +141,21 @@ def test_verify_says_why_a_probe_cannot_run(project):
     assert re.search(r"greets +unknown +cannot-run .*No module named 'a_gpu'", result.stdout)
     assert result.stdout.endswith("2 cannot-run, 1 cured\n")
     assert "3 of 3" in result.stderr
+    assert "2 of 3 probes could not run" in result.stderr
     assert "remains" in project.python("-m", "hfpatch", "verify", "doubles", code=1, HFPATCH="0").stdout
+
+
+def test_verify_fails_when_no_probe_can_run(project):
+    project.write("torch/__init__.py", "raise ImportError('libcudart.so.12: cannot open shared object file')")
+    for name in project.entries:
+        project.write(f"hfpatch/bugs/toy/{name}/probe.py", "import torch")
+    said = project.python("-m", "hfpatch", "verify", code=1).stderr
+    assert "nothing was verified, since 4 of 4 probes could not run: ImportError: libcudart.so.12" in said
+    report = json.loads(project.python("-m", "hfpatch", "verify", "--json", code=1).stdout)
+    assert (report["cannot_run"], len(report["problems"])) == (4, 1)
+    assert [each["result"] for each in report["patches"]] == ["cannot-run"] * 4
+
+
+def test_verify_passes_when_there_is_no_probe_to_run(project):
+    project.set_version("0.18.0")
+    assert "No known bug" in project.python("-m", "hfpatch", "verify").stdout

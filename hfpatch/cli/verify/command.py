@@ -29,12 +29,19 @@ def main(options: argparse.Namespace) -> int:
     problems = [*matrix.broken.values(), *read_settings(matrix).mistakes]
     pairs = run_without_and_with(entries, needed, _show_progress)
     findings = [judge(entry, *pair) for entry, pair in zip(entries, pairs)]
+    stopped = [each["detail"] for each in findings if each["result"] == "cannot-run"]
+    if stopped and len(stopped) == len(findings):
+        [(commonest, _)] = Counter(stopped).most_common(1)
+        problems.append(f"nothing was verified, since {_could_not_run(stopped, findings)}: {commonest}")
     if options.json:
-        _output.print_json({"versions": versions, "problems": problems, "patches": findings})
+        report = {"versions": versions, "problems": problems, "patches": findings, "cannot_run": len(stopped)}
+        _output.print_json(report)
     else:
         _print(findings)
     for problem in problems:
         print(f"hfpatch: {problem}", file=sys.stderr)
+    if 0 < len(stopped) < len(findings):
+        print(f"hfpatch: {_could_not_run(stopped, findings)}, so those bugs are not verified", file=sys.stderr)
     return int(bool(problems) or any(finding["needs_action"] for finding in findings))
 
 
@@ -63,6 +70,10 @@ def judge(entry: Entry, unpatched: Outcome, patched: Outcome) -> dict[str, Any]:
         "needs_action": result in ("remains", "broken"),
         "detail": detail,
     }
+
+
+def _could_not_run(stopped: list[str], findings: list[dict[str, Any]]) -> str:
+    return f"{len(stopped)} of {len(findings)} probe{'s' if len(findings) > 1 else ''} could not run"
 
 
 def _show_progress(done: int, total: int) -> None:
