@@ -132,6 +132,12 @@ def pins(session: nox.Session) -> None:
 
 
 @nox.session
+def sharded(session: nox.Session) -> None:
+    """DeepSpeed ZeRO-2, ZeRO-3 and FSDP on two CPU ranks, without and with hfpatch. Not part of CI."""
+    pytest(session, "tests/sharded")
+
+
+@nox.session
 def pairs(session: nox.Session) -> None:
     """`hfpatch verify` on releases that are not of one time. Not part of CI."""
     pytest(session, "-rP", "tests/releases/test_pairs.py")

@@ -4,8 +4,11 @@ import os
 
 import pytest
 
-from tests.idioms.harness.launch import run_all
+from lab.environments import venvs
+from tests.idioms.harness import stacks
+from tests.idioms.harness.launch import Order, run_all
 
+_TOOLS = ("cloudpickle", "dill")
 _REPORTS = pytest.StashKey()
 
 
@@ -24,9 +27,13 @@ def outcomes(request):
     wanted = {}
     for item in request.session.items:
         for idiom, stack in item.callspec.params.get("runs", ()) if hasattr(item, "callspec") else ():
-            wanted.setdefault(stack, {})[idiom.name] = idiom
+            wanted.setdefault(stack, {})[idiom.name] = idiom.program
     against = request.config.getoption("against")
-    reports = request.config.stash[_REPORTS] = run_all({name: each.values() for name, each in wanted.items()}, against)
+    orders = {
+        name: Order(venvs.build(stacks.STACKS[name], _TOOLS), stacks.imports(name), [*each.values()], against=against)
+        for name, each in wanted.items()
+    }
+    reports = request.config.stash[_REPORTS] = run_all(orders)
 
     def of(idiom, stack):
         if "error" in reports[stack]:

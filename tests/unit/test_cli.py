@@ -159,3 +159,11 @@ def test_verify_fails_when_no_probe_can_run(project):
 def test_verify_passes_when_there_is_no_probe_to_run(project):
     project.set_version("0.18.0")
     assert "No known bug" in project.python("-m", "hfpatch", "verify").stdout
+
+
+def test_verify_does_not_probe_what_a_failed_import_left_behind(project):
+    project.write("accelerate/__init__.py", "__version__ = '0.17.1'\nfrom . import maths\nimport a_newer_numpy")
+    probe = "from accelerate.maths import double\nEXPECTED = 4\nprobe = lambda: double(2)"
+    project.write("hfpatch/bugs/toy/doubles/probe.py", probe)
+    result = project.python("-m", "hfpatch", "verify", "doubles", code=1)
+    assert re.search(r"doubles +unknown +cannot-run .*a_newer_numpy", result.stdout)

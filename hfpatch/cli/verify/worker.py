@@ -94,6 +94,8 @@ def _run(job: Job, folder: str) -> Outcome:
         [unforced] = [record.state for record in hfpatch.status() if record.id == job.id]
         registry.force(job.id)
     try:
+        # A package that failed to import leaves submodules behind, which a probe would find unpatched.
+        importlib.import_module(job.library.partition(".")[0])
         module = importlib.import_module(job.probe)
         outcome = Outcome(module.probe(), module.EXPECTED)
     except Exception as error:

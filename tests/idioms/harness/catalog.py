@@ -4,6 +4,7 @@ import ast
 from pathlib import Path
 from typing import NamedTuple, Sequence, Union
 
+from tests.idioms.harness.launch import Program
 from tests.idioms.harness.stacks import MAIN, STACKS, has
 
 FOLDER = Path(__file__).parent.parent
@@ -19,6 +20,10 @@ class Idiom(NamedTuple):
     also_on: Sequence[str] = ()
     may_hear: Sequence[str] = ()
     corrects: Sequence[str] = ()
+
+    @property
+    def program(self):
+        return Program(self.name, f"tests.idioms.{self.name.replace('/', '.')}", ranks=self.ranks, gpus=self.gpus)
 
     @property
     def stacks(self):

@@ -4,42 +4,55 @@ import json
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import NamedTuple, Optional, Sequence
 
 from lab.cache import CHECKOUT, environment
 from lab.environments import venvs
-from tests.idioms.harness.stacks import STACKS, breaks_imports, has
 
-_TOOLS = ("cloudpickle", "dill")
 _VARIABLES = {"CUDA_VISIBLE_DEVICES": "", "HF_HUB_OFFLINE": "1", "PYTHONHASHSEED": "0"}
 
 
-def _imports(name):
-    """Once, not in each fork. Where that fails without hfpatch, it is left to the idioms."""
-    if breaks_imports(name):
-        return ["accelerate", "transformers"]
-    models = ["transformers.models.gpt2.modeling_gpt2", "transformers.models.bert.modeling_bert"]
-    return ["accelerate", "transformers.trainer", *models, *(["peft"] if has(name, "peft") else [])]
+class Program(NamedTuple):
+    name: str
+    module: str  # whose run() is called
+    arguments: Sequence[object] = ()
+    ranks: int = 1
+    gpus: object = 0
+    reads_files: bool = True  # or else only their names are compared
 
 
-def run_all(wanted, against=None):
-    """Takes the idioms of each stack. Returns each stack's report, whose `runs` are [without, with] by idiom."""
-    reports, orders = {}, {}
+class Order(NamedTuple):
+    """All that runs on one stack."""
+
+    environment: venvs.Environment
+    imports: Sequence[str]  # once, not in each fork
+    programs: Sequence[Program]
+    enable: Sequence[str] = ("",)  # after the run without hfpatch, there is one with each of these
+    against: Optional[str] = None  # another checkout of hfpatch
+
+
+def run_all(orders, **variables):
+    """Takes orders by name, and returns their reports. A report's `runs` has each program's, by name."""
+    reports = {}
     with tempfile.TemporaryDirectory() as folder:
-        for name, idioms in wanted.items():
-            built = venvs.build(STACKS[name], _TOOLS)
-            orders.setdefault(built.base, {})[name] = {
-                "path": [*filter(None, [against]), *map(str, built.packages)],
-                "imports": _imports(name),
-                "idioms": [idiom._asdict() for idiom in idioms],
-                "measure": against is None,
-                "results": f"{folder}/{name}.json",
-            }
-        for python, by_stack in orders.items():
+        for python in dict.fromkeys(order.environment.base for order in orders.values()):
+            results = {name: Path(folder, name) for name, order in orders.items() if order.environment.base == python}
             file = Path(folder, "orders.json")
-            file.write_text(json.dumps(list(by_stack.values())))
+            file.write_text(json.dumps([_for_worker(orders[name], each) for name, each in results.items()]))
             command = [python, "-m", "tests.idioms.harness.worker", file]
-            ended = subprocess.run(command, cwd=CHECKOUT, env=environment(**_VARIABLES), capture_output=True, text=True)
-            for name, order in by_stack.items():
-                results = Path(order["results"])
-                reports[name] = json.loads(results.read_text()) if results.exists() else {"error": ended.stderr[-6000:]}
+            settings = environment(**_VARIABLES, **variables)
+            ended = subprocess.run(command, cwd=CHECKOUT, env=settings, capture_output=True, text=True)
+            for name, each in results.items():
+                reports[name] = json.loads(each.read_text()) if each.exists() else {"error": ended.stderr[-6000:]}
     return reports
+
+
+def _for_worker(order, results):
+    return {
+        "path": [*filter(None, [order.against]), *map(str, order.environment.packages)],
+        "imports": order.imports,
+        "programs": [program._asdict() for program in order.programs],
+        "enable": order.enable,
+        "measure": order.against is None,
+        "results": str(results),
+    }

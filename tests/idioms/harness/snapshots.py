@@ -52,8 +52,9 @@ def random_state():
     return {name: _digest(state) for name, state in states.items()}
 
 
-def files(folder):
-    return {str(each.relative_to(folder)): _content(each) for each in sorted(Path(folder).rglob("*")) if each.is_file()}
+def files(folder, read):
+    found = [each for each in sorted(Path(folder).rglob("*")) if each.is_file()]
+    return {str(each.relative_to(folder)): _content(each) if read else "written" for each in found}
 
 
 def _content(file):

@@ -40,5 +40,13 @@ def has(name, need):
     return sharing.has(STACKS[name].versions, need) and not (need == "trainer" and breaks_imports(name))
 
 
+def imports(name):
+    """What most idioms import. Where that fails without hfpatch, it is left to them."""
+    if breaks_imports(name):
+        return ["accelerate", "transformers"]
+    models = ["transformers.models.gpt2.modeling_gpt2", "transformers.models.bert.modeling_bert"]
+    return ["accelerate", "transformers.trainer", *models, *(["peft"] if has(name, "peft") else [])]
+
+
 def breaks_imports(name):
     return any(entry.consumer and has(name, entry.id) for entry in MATRIX.patches)

@@ -53,11 +53,11 @@ def listen_to_logs():
     return heard
 
 
-def observe(idiom, folder, measure):
+def observe(program, folder, measure):
     signal.alarm(SECONDS_FOR_A_RUN)
     os.chdir(folder)
-    if idiom["gpus"]:
-        use_gpus(idiom["gpus"])
+    if program["gpus"]:
+        use_gpus(program["gpus"])
     for seed in (random.seed, numpy.random.seed, torch.manual_seed):
         seed(0)
     logs = listen_to_logs()
@@ -65,7 +65,7 @@ def observe(idiom, folder, measure):
         warnings.simplefilter("always")
         warnings.simplefilter("ignore", ResourceWarning)  # these come when the garbage collector chooses
         seen = reach.trace() if measure else None
-        result = importlib.import_module("tests.idioms." + idiom["name"].replace("/", ".")).run()
+        result = importlib.import_module(program["module"]).run(*program["arguments"])
         reached = reach.reached(seen) if measure else []
     assert result is not None, "an idiom returns what it has computed"
     return {
@@ -79,15 +79,15 @@ def observe(idiom, folder, measure):
     }
 
 
-def run_once(idiom, folder, measure):
+def run_once(program, folder, measure):
     from tests.stack.forks import FailedInFork, in_fork, on_two_ranks
 
     os.mkdir(folder)  # the same path for both runs, since files and messages hold it
     before = sum(os.times()[2:4])
     try:
-        one = functools.partial(observe, idiom, folder, measure)
-        ranks = on_two_ranks(one) if idiom["ranks"] == 2 else [in_fork(one)]
-        files = in_fork(lambda: snapshots.files(folder)) if os.listdir(folder) else {}
+        one = functools.partial(observe, program, folder, measure)
+        ranks = on_two_ranks(one) if program["ranks"] == 2 else [in_fork(one)]
+        files = in_fork(lambda: snapshots.files(folder, program["reads_files"])) if os.listdir(folder) else {}
         return {"ranks": ranks, "files": files, "seconds": sum(os.times()[2:4]) - before}
     except FailedInFork as failure:
         return {"error": str(failure)}
@@ -99,15 +99,16 @@ def serve(order):
     sys.path[:0] = order["path"]
     for name in ("tests.stack.forks", *order["imports"]):
         importlib.import_module(name)
-    runs = {idiom["name"]: [] for idiom in order["idioms"]}
+    runs = {program["name"]: [] for program in order["programs"]}
     with tempfile.TemporaryDirectory() as folder:
-        for patched in (False, True):
-            assert "hfpatch" not in sys.modules
-            if patched:
-                importlib.import_module("hfpatch").activate()
+        assert "hfpatch" not in sys.modules
+        for enable in (None, *order["enable"]):
+            if enable is not None:
+                importlib.import_module("hfpatch").activate(enable)
             gc.freeze()  # or each collection in a fork would walk, and so copy, all of the libraries
-            for idiom in order["idioms"]:
-                runs[idiom["name"]].append(run_once(idiom, f"{folder}/run", patched and order["measure"]))
+            for program in order["programs"]:
+                measure = enable is not None and order["measure"]
+                runs[program["name"]].append(run_once(program, f"{folder}/run", measure))
     Path(order["results"]).write_text(json.dumps({"runs": runs, "import seconds": time.process_time()}))
 
 
