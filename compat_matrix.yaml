@@ -200,7 +200,7 @@ patches:
      ]}
   - {id: resume-keeps-found-batch-size, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
      affects: [{transformers: "<4.36.0"}]}
-  - {id: resume-takes-new-batch-size, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
+  - {id: resume-takes-new-batch-size, folder: transformers/resume, kind: opt-in, module: transformers.trainer,
      affects: [{transformers: ">=4.36.0,<5.2.0"}]}
   - {id: trainer-resumes-peft-adapter, folder: transformers/resume, kind: crash, module: transformers.trainer,
      mismatch: true, affects: [{transformers: ">=4.30.0,<4.31.0", peft: "*"}]}

@@ -11,9 +11,10 @@ from hfpatch.patching.changes import AddedModule, Change, Replacement, Wrap
 from hfpatch.patching.sites import Fix, Layer
 from hfpatch.patching.subclasses import Override
 
-__all__ = ["Call", "NotNeeded", "Original", "Patch"]
+__all__ = ["OUTERMOST", "Call", "NotNeeded", "Original", "Patch"]
 
 Original = Callable[..., Any]
+OUTERMOST = 1_000_000  # a rank above that of any row
 
 
 class NotNeeded(Exception):
@@ -24,6 +25,7 @@ class Reporter(Protocol):
     def fired(self) -> None: ...
     def acted(self) -> None: ...
     def met(self) -> None: ...
+    def opted_in(self) -> bool: ...
     def warn_once(self, message: str) -> None: ...
 
 
@@ -34,15 +36,20 @@ class Patch:
         self.overrides: list[Override] = []
         self.checked_structure = False
 
-    def wrap(self, target: str, adds: Sequence[Parameter] = (), lenient: bool = False) -> Callable[[Any], Any]:
+    def wrap(
+        self, target: str, adds: Sequence[Parameter] = (), lenient: bool = False, rank: int | None = None
+    ) -> Callable[[Any], Any]:
         """Send calls of `module:function` or `module:Class.method` to `fix(call)`.
 
         Name the module and the class that define it. `adds` are parameters that the fix brings: they show in the
         signature, and never reach the original. A `lenient` wrapper takes any arguments, and its signature stays.
+        Fixes of a higher `rank` run outside the others. By default, those of a later row of the matrix do.
         """
 
         def record(fix: Any) -> Any:
-            self.changes.append(Wrap(target, Layer(_by_position(fix), self._rank, adds, lenient)))
+            self.changes.append(
+                Wrap(target, Layer(_by_position(fix), self._rank if rank is None else rank, adds, lenient))
+            )
             return fix
 
         return record
@@ -70,6 +77,11 @@ class Patch:
         if not condition:
             raise NotNeeded(otherwise)
 
+    @property
+    def opted_in(self) -> bool:
+        """Whether the user has enabled this patch by name, or all opt-ins. Then it may act where it is not certain."""
+        return self._reporter.opted_in()
+
     def fired(self) -> None:
         """Count one outcome that the patch has changed. A wrong-result patch announces its first."""
         self._reporter.fired()
@@ -79,7 +91,7 @@ class Patch:
         self._reporter.acted()
 
     def met(self) -> None:
-        """For `detect()`: this run has met the bug, and the patch is off."""
+        """This run may have met the bug and is left alone: say once how to opt in."""
         self._reporter.met()
 
     def warn_once(self, message: str) -> None:

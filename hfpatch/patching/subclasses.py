@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import weakref
+from types import FunctionType
 from typing import Any
 
 from hfpatch.patching.call import Call
 from hfpatch.patching.parameters import named_like, parameters_of
-from hfpatch.patching.sites import Fix, Layer, Site, site_at
+from hfpatch.patching.sites import Fix, Layer, Site, function_of, site_at
 
 
 class Override:
@@ -23,11 +24,14 @@ class Override:
         self._layers: weakref.WeakKeyDictionary[Site, Layer] = weakref.WeakKeyDictionary()
         self._undone = False
 
-    def attach(self, instance: object) -> None:
+    def attach(self, instance: object) -> bool:
+        """Returns whether it could: a proxy or a mock has no function of its own to wrap."""
         owner = owner_of(instance, self._name)
+        if self._undone or owner is None or type(function_of(vars(owner)[self._name])) is not FunctionType:
+            return False
         site = site_at(owner, self._name)
-        if self._undone or (site is not None and site in self._layers):
-            return
+        if site is not None and site in self._layers:
+            return True
         takes_self = isinstance(owner, type) or hasattr(vars(owner)[self._name], "__func__")
         declared = parameters_of(getattr(self._base, self._name))[0 if takes_self else 1 :]
         site = site or Site(owner, self._name, lambda own: named_like(parameters_of(own), declared), shared=False)
@@ -38,14 +42,19 @@ class Override:
             if not takes_self:  # a plain function on the object itself
                 type(call).self = site.owner  # type: ignore[attr-defined]
             # An override that calls super() may pass this layer on its base class too.
-            used = site_at(owner_of(call.self, self._name), self._name)
-            return self._fix(call) if used is site or used not in self._layers else call.proceed()
+            owner = owner_of(call.self, self._name)
+            used = site_at(owner, self._name) if owner is not None else None
+            return call.proceed() if used is not site and used is not None and used in self._layers else self._fix(call)
 
         self._layers[site] = Layer(outermost_only, self._rank, lenient=self._lenient)
         site.add(self._layers[site])
+        return True
 
     def undo(self) -> None:
         self._undone = True
+        self.detach_all()
+
+    def detach_all(self) -> None:
         for site, layer in list(self._layers.items()):
             site.remove(layer)
         self._layers.clear()
@@ -53,4 +62,4 @@ class Override:
 
 def owner_of(instance: object, name: str) -> Any:
     """The object itself, or the class in which its attribute is defined."""
-    return next(each for each in (instance, *type(instance).__mro__) if name in vars(each))
+    return next((each for each in (instance, *type(instance).__mro__) if name in getattr(each, "__dict__", ())), None)

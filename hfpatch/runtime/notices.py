@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import zlib
+from typing import Callable, Container
 
 from hfpatch.catalog.entries import Entry
 from hfpatch.runtime.watcher import flag
@@ -24,11 +25,14 @@ class StrictError(RuntimeError):
 class Reporter:
     """What one patch has to say, and how often it has changed an outcome."""
 
-    def __init__(self, entry: Entry) -> None:
-        self._entry = entry
+    def __init__(self, entry: Entry, enabled: Callable[[], Container[str]]) -> None:
+        self._entry, self._enabled = entry, enabled
         self._announces = entry.kind == "wrong-result"
         self._has_met = False
         self.count = 0
+
+    def opted_in(self) -> bool:
+        return self._entry.id in self._enabled() or "opt-in" in self._enabled()
 
     def acted(self) -> None:
         self.count += 1

@@ -168,7 +168,9 @@ class Registry:
         batch.remove(self._installed.pop(patch_id, []))
 
     def _reporter(self, entry: Entry) -> notices.Reporter:
-        return self._reporters.setdefault(entry.id, notices.Reporter(entry))
+        return self._reporters.setdefault(
+            entry.id, notices.Reporter(entry, lambda: self._settings.enable if self._settings else ())
+        )
 
     def _count(self, patch_id: str) -> int:
         return self._reporters[patch_id].count if patch_id in self._reporters else 0

@@ -38,7 +38,7 @@ def patch_module(entry):
 
 def targets(entry):
     """The functions that it wraps."""
-    patch = Patch(Reporter(entry))
+    patch = Patch(Reporter(entry, tuple))
     patch_module(entry).apply(patch)
     return [change.target for change in patch.changes if isinstance(change, Wrap)]
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Mapping, Tuple
+from typing import Any, Iterator, Mapping, NamedTuple, Tuple
 
 import torch
 from torch import nn
@@ -46,7 +46,7 @@ def mapped_gpus(model: nn.Module, like: torch.device) -> set[Place]:
 
 def has_hooks(model: nn.Module) -> bool:
     """Hooks carry inputs to where the weights were put. Without them a model runs wherever it is."""
-    return any("_hf_hook" in vars(module) for module in model.modules())
+    return isinstance(model, nn.Module) and any("_hf_hook" in vars(module) for module in model.modules())
 
 
 def tensors_of(module: nn.Module, recurse: bool = True) -> Iterator[torch.Tensor]:
@@ -60,35 +60,48 @@ def unhooked_home(model: nn.Module) -> torch.device | None:
     return devices.pop() if len(devices) == 1 and not has_hooks(model) else None
 
 
-def move_unmapped(model: nn.Module, device: torch.device) -> bool:
-    """Move to `device` what no device map has placed, and say whether there was any.
+class Stray(NamedTuple):
+    """A module with tensors on the CPU that no device map has placed."""
 
-    Only from the CPU: a head on some GPU was put there on purpose, as trl does with its value head.
-    """
+    module: nn.Module
+    target: torch.device
+    tensors: set[str]  # the names of its own such tensors
+    whole: bool  # whether all tensors in it and below it are such
+
+    def move_to(self, device: torch.device) -> None:
+        if self.whole:
+            self.module.to(device)  # an RNN or a quantized layer has more to do than move its tensors
+            return
+        holder = nn.Module()
+        for slot in ("_parameters", "_buffers"):
+            getattr(holder, slot).update({k: v for k, v in getattr(self.module, slot).items() if k in self.tensors})
+        holder.to(device)
+        self.module._parameters.update(holder._parameters)
+        self.module._buffers.update(holder._buffers)
+
+
+def strays(model: nn.Module, device: torch.device) -> list[Stray]:
+    """Only on the CPU: a head on some GPU was put there on purpose, as trl does with its value head."""
     if device.type == "cpu":
-        return False
+        return []
     targets = {module: target for module, target in _unplaced(model, device) if "_hf_hook" not in vars(module)}
     fixed = {id(tensor) for module in model.modules() if module not in targets for tensor in tensors_of(module, False)}
 
-    def stray(tensor: torch.Tensor | None) -> bool:
+    def is_stray(tensor: torch.Tensor | None) -> bool:
         return tensor is not None and tensor.device.type == "cpu" and id(tensor) not in fixed
 
-    moved = False
+    found = []
     for module, target in targets.items():
-        tensors = list(tensors_of(module))
-        if not any(map(stray, tensors)):
-            continue
-        moved = True
-        if all(map(stray, tensors)):
-            module.to(target)  # an RNN or a quantized layer has more to do than move its tensors
-            continue
-        holder = nn.Module()
-        holder._parameters.update({name: each for name, each in module._parameters.items() if stray(each)})
-        holder._buffers.update({name: each for name, each in module._buffers.items() if stray(each)})
-        holder.to(target)
-        module._parameters.update(holder._parameters)
-        module._buffers.update(holder._buffers)
-    return moved
+        own = {name for name, tensor in {**module._parameters, **module._buffers}.items() if is_stray(tensor)}
+        if own:
+            found.append(Stray(module, target, own, all(map(is_stray, tensors_of(module)))))
+    return found
+
+
+def move_unmapped(model: nn.Module, device: torch.device) -> None:
+    """For a model that the library was about to move as a whole."""
+    for stray in strays(model, device):
+        stray.move_to(stray.target)
 
 
 def _unplaced(module: nn.Module, device: torch.device) -> Iterator[tuple[nn.Module, torch.device]]:

@@ -21,8 +21,11 @@ def of_process(folder: str | os.PathLike[str], process_index: int) -> str:
 
 
 def read(file: str) -> dict[str, Any]:
-    with numpy_state_allowed():
+    """With the restricted loader wherever it has an allow-list. torch 2.4 and 2.5 warn of any other load."""
+    if not hasattr(torch.serialization, "add_safe_globals"):
         return torch.load(file)
+    with numpy_state_allowed():
+        return torch.load(file, weights_only=True)
 
 
 def add(patch: Patch, file: str, key: str, value: Any) -> None:
@@ -34,6 +37,6 @@ def add(patch: Patch, file: str, key: str, value: Any) -> None:
             torch.save({**states, key: value}, new)
             os.replace(new, file)
     except FILE_ERRORS as error:  # some mounts of object stores cannot rename, which must not end the run
-        patch.warn_once(f"cannot add {key!r} to {file}, so resuming from it is not mended: {error}")
+        patch.warn_once(f"cannot add {key!r} to {file}, so resuming from it is not fixed: {error}")
         with suppress(OSError):
             os.remove(new)

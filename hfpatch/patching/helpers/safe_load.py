@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import os
+import threading
 from contextlib import contextmanager
-from typing import Any, Iterator
+from typing import Any, Iterator, Sequence
 
 import numpy
 import torch
@@ -20,18 +22,37 @@ def _numpy_state_globals() -> list[Any]:
     return [*needed, *((rebuild, f"numpy.{core}.multiarray._reconstruct") for core in ("core", "_core"))]
 
 
+class _AllowList:
+    """torch keeps one list for the process. What we add leaves it when the last of our loads has ended."""
+
+    lock = threading.Lock()
+    loads = 0
+    added: Sequence[Any] = ()
+
+
 @contextmanager
 def numpy_state_allowed() -> Iterator[bool]:
-    """Yields whether the list had to grow. torch's own context would also remove what the user had listed."""
+    """Yields whether the load would have been refused. torch's own context would also remove the user's entries."""
     serialization = torch.serialization
     if not hasattr(serialization, "add_safe_globals"):
         yield False
         return
-    added = [each for each in _numpy_state_globals() if each not in serialization.get_safe_globals()]
-    serialization.add_safe_globals(added)
+    with _AllowList.lock:
+        if not _AllowList.loads:
+            _AllowList.added = [each for each in _numpy_state_globals() if each not in serialization.get_safe_globals()]
+            serialization.add_safe_globals(_AllowList.added)
+        _AllowList.loads += 1
     try:
-        yield any(isinstance(each, type) for each in added)
+        yield any(isinstance(each, type) for each in _AllowList.added) and not _user_lifted_restriction()
     finally:
-        kept = [each for each in serialization.get_safe_globals() if each not in added]
-        serialization.clear_safe_globals()
-        serialization.add_safe_globals(kept)
+        with _AllowList.lock:
+            _AllowList.loads -= 1
+            if not _AllowList.loads:
+                kept = [each for each in serialization.get_safe_globals() if each not in _AllowList.added]
+                serialization.clear_safe_globals()
+                serialization.add_safe_globals(kept)
+
+
+def _user_lifted_restriction() -> bool:
+    by_variable = os.environ.get("TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD", "").lower() in ("1", "y", "yes", "true")
+    return by_variable or torch.load is not torch.serialization.load

@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import re
+import sys
 from typing import Any, Callable, NoReturn
 
 
@@ -15,6 +16,10 @@ def names_that_peft_takes(file: str, module: str) -> list[str]:
     source = spec.loader.get_data(path).decode() if os.path.exists(path) else ""
     statements = re.findall(rf"^from {re.escape(module)} import (\([^)]*\)|.*)", source, re.MULTILINE)
     return re.findall(r"\w+", " ".join(statements))
+
+
+def peft_is_importing() -> bool:
+    return getattr(getattr(sys.modules.get("peft"), "__spec__", None), "_initializing", False)
 
 
 def missing_class(name: str, needed: str) -> type:

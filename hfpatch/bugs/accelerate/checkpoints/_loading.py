@@ -7,7 +7,7 @@ from typing import Any, Callable
 
 from accelerate import Accelerator
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 LOAD = "accelerate.checkpointing:load_accelerator_state"
 
@@ -17,10 +17,10 @@ def who_is_loading(patch: Patch) -> Callable[[], Accelerator | None]:
     loading: ContextVar[Accelerator | None] = ContextVar("loading", default=None)
 
     @patch.wrap("accelerate.accelerator:Accelerator.load_state")
-    def load_state(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        token = loading.set(self)
+    def load_state(call: Call) -> Any:
+        token = loading.set(call.self)
         try:
-            return original(self, *args, **kwargs)
+            return call.proceed()
         finally:
             loading.reset(token)
 

@@ -2,18 +2,48 @@
 
 from __future__ import annotations
 
+import copy
 import weakref
 from typing import Any, Callable, Iterator
 
-from accelerate import Accelerator
-from torch.utils.data import BatchSampler, DataLoader, IterableDataset
+from accelerate import Accelerator, data_loader
+from torch.utils.data import BatchSampler, DataLoader
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.helpers.data_loaders import ITERATORS, ONE_STATE_FOR_ALL, batch_samplers, drops_last, is_a, layer
-from hfpatch.patching.legacy import swapped
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.data_loaders import ITERATORS, ONE_STATE_FOR_ALL, drops_last, is_a, layer
 
 GATHER = "accelerate.accelerator:Accelerator.gather_for_metrics"
 KEEP_ALL = -1
+
+_samples_in_last_pass: weakref.WeakKeyDictionary[BatchSampler, int] = weakref.WeakKeyDictionary()
+
+
+class _Counting:
+    """Counts the samples on their way from the user's batch sampler. Asking for its length would run their code."""
+
+    def __init__(self, shard: BatchSampler) -> None:
+        self._shard, self.batch_size = shard, shard.batch_size
+
+    def __iter__(self) -> Iterator[Any]:
+        samples = 0
+        for batch in self._shard.batch_sampler:
+            samples += len(batch)
+            yield batch
+        _samples_in_last_pass[self._shard] = samples
+
+
+def count_samples(patch: Patch) -> None:
+    """For `true_remainder`."""
+
+    @patch.wrap("accelerate.data_loader:BatchSamplerShard._iter_with_split")
+    @patch.wrap("accelerate.data_loader:BatchSamplerShard._iter_with_no_split")
+    def iterate(call: Call) -> Iterator[Any]:
+        shard = call.self
+        if type(shard) is not data_loader.BatchSamplerShard or type(shard.batch_sampler) is _Counting:
+            return call.proceed()
+        counting = copy.copy(shard)
+        counting.batch_sampler = _Counting(shard)
+        return call.proceed(self=counting)
 
 
 def gathered_size(shard: BatchSampler) -> int:
@@ -21,15 +51,13 @@ def gathered_size(shard: BatchSampler) -> int:
 
 
 def true_remainder(loader: DataLoader) -> int | None:
-    """From what the loader's samplers will yield. None where that cannot be known."""
+    """At a loader's last batch, from what its sampler has yielded. None where that cannot be known."""
     if drops_last(loader):
         return KEEP_ALL
-    shard, own = layer(loader, "BatchSamplerShard"), batch_samplers(loader)[-1]
-    if shard is None or not shard.batch_size or isinstance(loader.dataset, IterableDataset):
+    shard = layer(loader, "BatchSamplerShard")
+    if shard is None or not shard.batch_size or shard not in _samples_in_last_pass:
         return None
-    if not hasattr(getattr(own, "sampler", None), "__len__"):
-        return None
-    return len(own.sampler) % gathered_size(shard) or KEEP_ALL
+    return _samples_in_last_pass[shard] % gathered_size(shard) or KEEP_ALL
 
 
 def correct_remainder(patch: Patch, concerns: Callable[[DataLoader], bool]) -> None:
@@ -37,29 +65,28 @@ def correct_remainder(patch: Patch, concerns: Callable[[DataLoader], bool]) -> N
     current_loader = _follow_loaders(patch)
 
     @patch.wrap(GATHER)
-    def gather_for_metrics(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        state = self.gradient_state
-        trims = state.end_of_dataloader and (self.use_distributed or not ONE_STATE_FOR_ALL)
-        loader = current_loader(self) if trims else None
+    def gather_for_metrics(call: Call) -> Any:
+        state = call.self.gradient_state
+        trims = state.end_of_dataloader and (call.self.use_distributed or not ONE_STATE_FOR_ALL)
+        loader: Any = current_loader(call.self) if trims else None
         right = true_remainder(loader) if is_a(loader, "DataLoaderShard") and concerns(loader) else None
-        if right is None or max(right, 0) == max(state.remainder, 0):
-            return original(self, *args, **kwargs)
-        patch.fired()
-        with swapped(state if ONE_STATE_FOR_ALL else loader, "remainder", right):
-            return original(self, *args, **kwargs)
+        if right is not None and max(right, 0) != max(state.remainder, 0):
+            patch.fired()
+            (state if ONE_STATE_FOR_ALL else loader).remainder = right  # until the next pass works it out anew
+        return call.proceed()
 
 
 def _follow_loaders(patch: Patch) -> Callable[[Accelerator], Any]:
     if not ONE_STATE_FOR_ALL:
         return lambda accelerator: accelerator.gradient_state.active_dataloader
 
-    # These releases do not say which loader the last batch came from.
+    # These versions do not say which loader the last batch came from.
     latest: Callable[[], Any] = type(None)
 
-    def iterate(original: Original, self: DataLoader) -> Iterator[Any]:
+    def iterate(call: Call) -> Iterator[Any]:
         nonlocal latest
-        reference = weakref.ref(self)
-        for batch in original(self):
+        reference = weakref.ref(call.self)
+        for batch in call.proceed():
             latest = reference
             yield batch
 

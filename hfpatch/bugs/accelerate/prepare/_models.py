@@ -1,14 +1,24 @@
-"""What `prepare_model` does about placement, in every release."""
+"""What `prepare_model` does, in every version."""
 
 from __future__ import annotations
 
+import copy
+from typing import Any
+
 from accelerate import Accelerator
 
-from hfpatch.patching.legacy import Args, Kwargs, argument
+from hfpatch.patching.handle import Call
 
 
-def places_model(accelerator: Accelerator, args: Args, kwargs: Kwargs) -> bool:
-    requested = argument(args, kwargs, 0, "device_placement")
+def places_model(call: Call) -> bool:
+    requested = call.get("device_placement")
     if requested is None:
-        return bool(accelerator.device_placement) and accelerator.distributed_type != "FSDP"
+        return bool(call.self.device_placement) and call.self.distributed_type != "FSDP"
     return bool(requested)
+
+
+def with_settings(accelerator: Accelerator, **settings: Any) -> Accelerator:
+    """A copy for one call. It shares the lists of prepared objects, and nobody else sees the settings."""
+    duplicate = copy.copy(accelerator)
+    vars(duplicate).update(settings)
+    return duplicate

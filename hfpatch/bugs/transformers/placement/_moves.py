@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import Any, Callable
 
 import torch
+import transformers
+from packaging.version import Version
 from torch import nn
 from transformers.trainer import Trainer
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.placement import move_unmapped
 
 MustStay = Callable[[Trainer, nn.Module, torch.device], bool]
@@ -17,13 +18,13 @@ MustStay = Callable[[Trainer, nn.Module, torch.device], bool]
 
 def skip_moves(patch: Patch, must_stay: MustStay, settle: Callable[[Trainer], object] | None = None) -> None:
     @patch.wrap("transformers.trainer:Trainer._move_model_to_device")
-    def move_model_to_device(original: Original, self: Trainer, model: nn.Module, device: torch.device) -> Any:
-        if not must_stay(self, model, device):
-            return original(self, model, device)
+    def move_model_to_device(call: Call) -> Any:
+        if not must_stay(call.self, call.model, call.device):
+            return call.proceed()
         patch.fired()
-        move_unmapped(model, device)
+        move_unmapped(call.model, call.device)
         if settle is not None:
-            settle(self)
+            settle(call.self)
         return None
 
 
@@ -40,16 +41,14 @@ def keep_in_place(patch: Patch, must_stay: MustStay, model_parallel: bool) -> No
     skip_moves(patch, must_stay, settle)
 
     @patch.wrap("transformers.trainer:Trainer.__init__")
-    def __init__(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> None:
-        original(self, *args, **kwargs)
+    def __init__(call: Call) -> None:
+        call.proceed()
+        trainer = call.self
         # With a full evaluation or an 8-bit model there was no move to skip.
-        if must_stay(self, self.model, self.args.device) and not _runs_as_it_is(self) and settle(self):
+        if must_stay(trainer, trainer.model, trainer.args.device) and not _runs_as_it_is(trainer) and settle(trainer):
             patch.fired()
 
 
 def _runs_as_it_is(trainer: Trainer) -> bool:
     """An 8-bit model that Trainer does not wrap trains today, and n_gpu sets the size of its batches."""
-    eight_bit = "is_loaded_in_8bit"
-    return (
-        getattr(trainer.model, eight_bit, False) and eight_bit in inspect.unwrap(Trainer._wrap_model).__code__.co_consts
-    )
+    return getattr(trainer.model, "is_loaded_in_8bit", False) and Version(transformers.__version__).release >= (4, 28)

@@ -26,13 +26,14 @@ def test_after_an_out_of_memory_retry_updates_fall_at_the_end_of_each_window():
 
 
 @pytest.mark.parametrize("method", ["free_memory", "clear"])
+@pytest.mark.needs("free-memory-takes-objects")
 def test_the_objects_are_released(method):
     accelerator = Accelerator()
     model, other = accelerator.prepare(nn.Linear(1, 1)), nn.Linear(1, 1)
     alive = weakref.ref(model)
     model, other = getattr(accelerator, method)(model, other)
     assert (model, other, alive()) == (None, None, None)
-    assert getattr(accelerator, method)() == []
+    assert getattr(accelerator, method)() is None
 
 
 def test_between_windows_nothing_fires():

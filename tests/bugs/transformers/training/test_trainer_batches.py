@@ -100,6 +100,8 @@ def test_a_resumed_search_ends_at_the_saved_size_and_writes_no_new_field(caplog)
 
 @needs("resume-takes-new-batch-size")
 def test_only_a_search_takes_the_checkpoints_batch_size():
+    hfpatch.activate(enable="resume-takes-new-batch-size", strict=True)
+
     def resumed(batch, **settings):
         trainer = trainer_for(Line(), rows(8), batch, OwnLoop, **settings)
         trainer.train(resume_from_checkpoint=checkpoint(first, 1))

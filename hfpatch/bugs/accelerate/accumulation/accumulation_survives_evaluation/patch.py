@@ -4,12 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Iterator
 
-from accelerate import Accelerator
-from torch.utils.data import DataLoader
-
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import ITERATORS, ONE_STATE_FOR_ALL
-from hfpatch.patching.legacy import swapped
 
 
 class _Loop:
@@ -23,15 +19,15 @@ def apply(patch: Patch) -> None:
     loops: list[_Loop] = []  # the open ones, innermost last
     ended: int | None = None  # the remainder of a loader that has ended, until the next one begins
 
-    def iterate(original: Original, self: DataLoader) -> Iterator[Any]:
+    def iterate(call: Call) -> Iterator[Any]:
         nonlocal ended
-        state, loop = self.gradient_state, _Loop()
+        state, loop = call.self.gradient_state, _Loop()
         if loops:
             loops[-1].at_end, loops[-1].remainder = state.end_of_dataloader, state.remainder
         loops.append(loop)
         ended = None
         try:
-            yield from original(self)
+            yield from call.proceed()
         finally:
             innermost = loops[-1] is loop
             loops.remove(loop)
@@ -44,19 +40,21 @@ def apply(patch: Patch) -> None:
         patch.wrap(target)(iterate)
 
     @patch.wrap("accelerate.accelerator:Accelerator._do_sync")
-    def _do_sync(original: Original, self: Accelerator) -> None:
+    def _do_sync(call: Call) -> None:
         if ended is None:
-            original(self)
+            call.proceed()
             return
-        state = self.gradient_state
-        # Outside all loops the flag itself stays: gather_for_metrics() may yet be given the last batch.
-        with swapped(state, "end_of_dataloader", state.end_of_dataloader and bool(loops)):
-            original(self)
+        accelerator, state = call.self, call.self.gradient_state
+        if loops or not state.end_of_dataloader:
+            call.proceed()
+        else:  # outside all loops the flag itself stays: gather_for_metrics() may yet be given the last batch
+            accelerator.step += 1
+            state._set_sync_gradients(accelerator.step % accelerator.gradient_accumulation_steps == 0)
         if not state.sync_gradients:
             patch.fired()
 
     @patch.wrap("accelerate.accelerator:Accelerator.gather_for_metrics")
-    def gather_for_metrics(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        if loops and ended is not None and ended > 0 and self.use_distributed:
+    def gather_for_metrics(call: Call) -> Any:
+        if loops and ended is not None and ended > 0 and call.self.use_distributed:
             patch.fired()  # the batch would have been cut to the other loader's remainder
-        return original(self, *args, **kwargs)
+        return call.proceed()

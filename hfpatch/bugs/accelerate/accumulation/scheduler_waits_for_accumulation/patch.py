@@ -8,12 +8,11 @@ from __future__ import annotations
 from typing import Any
 
 import accelerate
-from accelerate import Accelerator
 from accelerate.scheduler import AcceleratedScheduler
 from accelerate.state import GradientState
 from torch.optim import lr_scheduler
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 _STEP = "accelerate.scheduler:AcceleratedScheduler.step"
 _PREPARE = "accelerate.accelerator:Accelerator._prepare_one"
@@ -21,33 +20,33 @@ _PREPARE = "accelerate.accelerator:Accelerator._prepare_one"
 
 def apply(patch: Patch) -> None:
     @patch.wrap(_STEP)
-    def step(original: Original, self: AcceleratedScheduler, *args: Any, **kwargs: Any) -> None:
-        if _steps_too_early(self):
+    def step(call: Call) -> None:
+        if _steps_too_early(call.self):
             patch.fired()
         else:
-            original(self, *args, **kwargs)
+            call.proceed()
 
     @patch.wrap(_PREPARE)
-    def _prepare_one(original: Original, self: Accelerator, obj: Any, first_pass: bool = False, *args: Any) -> Any:
-        prepared = original(self, obj, first_pass, *args)
-        if first_pass or not _was_overlooked(prepared):
+    def _prepare_one(call: Call) -> Any:
+        prepared = call.proceed()
+        if call.first_pass or not _was_overlooked(prepared):
             return prepared
         patch.fired()
-        return self.prepare_scheduler(prepared)
+        return call.self.prepare_scheduler(prepared)
 
 
 def detect(patch: Patch) -> None:
     @patch.wrap(_STEP)
-    def step(original: Original, self: AcceleratedScheduler, *args: Any, **kwargs: Any) -> None:
-        if _steps_too_early(self):
+    def step(call: Call) -> None:
+        if _steps_too_early(call.self):
             patch.met()
-        original(self, *args, **kwargs)
+        call.proceed()
 
     @patch.wrap(_PREPARE)
-    def _prepare_one(original: Original, self: Accelerator, obj: Any, first_pass: bool = False, *args: Any) -> Any:
-        prepared = original(self, obj, first_pass, *args)
-        accumulates = self.gradient_accumulation_steps > 1 and self.step_scheduler_with_optimizer
-        if accumulates and not first_pass and _was_overlooked(prepared):
+    def _prepare_one(call: Call) -> Any:
+        prepared = call.proceed()
+        accumulates = call.self.gradient_accumulation_steps > 1 and call.self.step_scheduler_with_optimizer
+        if accumulates and not call.first_pass and _was_overlooked(prepared):
             patch.met()
         return prepared
 

@@ -2,29 +2,33 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, Iterator
 
 from accelerate import Accelerator
-from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import swapped
+from hfpatch.patching.handle import Call, Patch
+
+
+@contextmanager
+def _reducing_each_batch(accelerator: Accelerator) -> Iterator[None]:
+    """accumulate() without no_sync()."""
+    accelerator._do_sync()
+    yield
 
 
 def apply(patch: Patch) -> None:
-    @contextmanager
-    def reducing_each_batch(original: Original, accelerator: Accelerator) -> Iterator[None]:
-        state = accelerator.gradient_state
-        with ExitStack() as stack:
-            with swapped(state, "plugin_kwargs", {**state.plugin_kwargs, "sync_each_batch": False}):
-                stack.enter_context(original(accelerator))  # given no model, it puts none under no_sync()
-            if not state.sync_gradients:
-                patch.fired()
-            yield
-
     @patch.wrap("accelerate.accelerator:Accelerator.accumulate")
-    def accumulate(original: Original, self: Accelerator, *models: nn.Module) -> Any:
-        if self.gradient_state.plugin_kwargs.get("sync_each_batch"):
-            return reducing_each_batch(original, self)
-        return original(self, *models)
+    def accumulate(call: Call) -> Any:
+        if call.self.gradient_state.plugin_kwargs.get("sync_each_batch"):
+            patch.acted()
+            return _reducing_each_batch(call.self)
+        return call.proceed()
+
+    # A loop that counts the batches itself, as Trainer's does, never had the extra steps.
+    @patch.wrap("accelerate.optimizer:AcceleratedOptimizer.step")
+    def step(call: Call) -> Any:
+        state = call.self.gradient_state
+        if not state.sync_gradients and state.plugin_kwargs.get("sync_each_batch"):
+            patch.fired()
+        return call.proceed()

@@ -7,23 +7,22 @@ from __future__ import annotations
 
 import functools
 import inspect
+from typing import Any, Callable
 
-from accelerate.optimizer import AcceleratedOptimizer
-
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.optimizer:AcceleratedOptimizer.zero_grad")
-    def zero_grad(original: Original, self: AcceleratedOptimizer, set_to_none: bool | None = None) -> None:
-        if set_to_none is None and self.gradient_state.sync_gradients:
-            method = self.optimizer.zero_grad
+    def zero_grad(call: Call) -> Any:
+        if call.set_to_none is None and call.self.gradient_state.sync_gradients:
+            method = call.self.optimizer.zero_grad
             if _can_set_none(getattr(method, "__func__", method)):
-                set_to_none = True
                 patch.fired()
-        original(self, set_to_none)
+                return call.proceed(set_to_none=True)
+        return call.proceed()
 
 
 @functools.lru_cache(maxsize=16)
-def _can_set_none(zero_grad: Original) -> bool:
+def _can_set_none(zero_grad: Callable[..., None]) -> bool:
     return "set_to_none" in inspect.signature(zero_grad).parameters

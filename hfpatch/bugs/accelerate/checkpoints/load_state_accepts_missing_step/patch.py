@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from hfpatch.bugs.accelerate.checkpoints._loading import LOAD, who_is_loading
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers import random_states
 
 
@@ -17,18 +17,20 @@ def apply(patch: Patch) -> None:
     loading = who_is_loading(patch)
 
     @patch.wrap(LOAD)
-    def load_accelerator_state(original: Original, input_dir: str, *args: Any, **kwargs: Any) -> Any:
-        attributes, accelerator = original(input_dir, *args, **kwargs), loading()
+    def load_accelerator_state(call: Call) -> Any:
+        attributes, accelerator = call.proceed(), loading()
         if accelerator is None or attributes is None or "step" in attributes:
             return attributes
         patch.fired()
         index = accelerator.process_index
-        file, restored = random_states.of_process(input_dir, index), False
+        file, restored = random_states.of_process(call.input_dir, index), False
         if os.path.isfile(file):
-            # The release restores them, from a copy that has the key. The checkpoint may be read-only.
+            # accelerate restores them, from a copy that has the key. The checkpoint may be read-only.
             with tempfile.TemporaryDirectory() as folder:
                 torch.save({"step": 0, **random_states.read(file)}, random_states.of_process(folder, index))
-                restored = "step" in original(folder, [], [], [], [], index)
+                restored = "step" in call.proceed(
+                    input_dir=folder, models=[], optimizers=[], schedulers=[], dataloaders=[], scaler=None
+                )
         if not restored:
             patch.warn_once(f"the random states in {file} could not be restored")
         return {**attributes, "step": accelerator.step}

@@ -2,39 +2,52 @@
 
 from __future__ import annotations
 
-import functools
-from contextlib import ExitStack
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
+from accelerate import checkpointing
 from accelerate.utils import id_tensor_storage
 from torch import nn
 
 from hfpatch.bugs.accelerate.checkpoints._loading import LOAD
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import swapped
+from hfpatch.patching.handle import Call, Patch
+
+
+class _Completing(NamedTuple):
+    """Stands between the file and a model. load_accelerator_state() uses nothing else of a model."""
+
+    model: nn.Module
+    patch: Patch
+
+    def load_state_dict(self, saved: dict[str, Any], **options: Any) -> Any:
+        tied = _tied_to_saved(self.model, saved) if options.get("strict", True) else {}
+        if tied:
+            saved.update(tied)
+            self.patch.fired()
+        return self.model.load_state_dict(saved, **options)
 
 
 def apply(patch: Patch) -> None:
-    def load_with_ties(model: nn.Module, load: Original, saved: dict[str, Any], **options: Any) -> Any:
-        tied = _tied_to_saved(model, saved) if options.get("strict", True) else {}
-        if tied:
-            saved.update(tied)
-            patch.fired()
-        return load(saved, **options)
+    patch.only_if(not hasattr(checkpointing, "load_model"), "safetensors loads the model, tied weights included")
 
     @patch.wrap(LOAD)
-    def load_accelerator_state(original: Original, input_dir: str, models: list[Any], *args: Any, **kwargs: Any) -> Any:
-        with ExitStack() as stack:
-            for model in models:
-                load = functools.partial(load_with_ties, model, model.load_state_dict)
-                stack.enter_context(swapped(model, "load_state_dict", load))
-            return original(input_dir, models, *args, **kwargs)
+    def load_accelerator_state(call: Call) -> Any:
+        return call.proceed(models=[_Completing(model, patch) for model in call.models])
+
+
+def _saved_tensors(model: nn.Module) -> dict[str, torch.Tensor]:
+    """Not from state_dict(), which would run the user's hooks once more."""
+    return {
+        f"{prefix}.{name}" if prefix else name: tensor
+        for prefix, module in model.named_modules(remove_duplicate=False)
+        for name, tensor in (*module._parameters.items(), *module._buffers.items())
+        if tensor is not None and not tensor.is_meta and name not in module._non_persistent_buffers_set
+    }
 
 
 def _tied_to_saved(model: nn.Module, saved: dict[str, Any]) -> dict[str, torch.Tensor]:
     """A value for each missing name whose memory a saved one fills. What is really lost stays missing."""
-    own = {name: each for name, each in model.state_dict().items() if torch.is_tensor(each) and not each.is_meta}
+    own = _saved_tensors(model)
     if own.keys() <= saved.keys():
         return {}
     kept = {id_tensor_storage(own[name]): name for name in own if name in saved}
@@ -47,7 +60,7 @@ def _tied_to_saved(model: nn.Module, saved: dict[str, Any]) -> dict[str, torch.T
         if _view(twin) == _view(tensor):
             tied[name] = saved[kept[storage]]
         elif twin.numel() * twin.element_size() == storage[-1]:  # loading the twin fills the whole storage
-            tied[name] = tensor
+            tied[name] = tensor.detach()
     return tied
 
 

@@ -5,19 +5,22 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from accelerate import Accelerator
-
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import swapped
+from hfpatch.bugs.accelerate.checkpoints._folders import oldest_first
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.accelerator:Accelerator.load_state")
-    def load_state(original: Original, self: Accelerator, input_dir: str | None = None, **kwargs: Any) -> Any:
-        project = self.project_configuration
-        finds_its_own = input_dir is None and project.automatic_checkpoint_naming and project.project_dir is not None
+    def load_state(call: Call) -> Any:
+        project = call.self.project_configuration
+        finds_its_own = (
+            call.input_dir is None and project.automatic_checkpoint_naming and project.project_dir is not None
+        )
         if not finds_its_own or os.path.isabs(project.project_dir):
-            return original(self, input_dir, **kwargs)
+            return call.proceed()
+        folder = os.path.abspath(os.path.join(project.project_dir, "checkpoints"))
+        names = [name for name in oldest_first(folder) if name.startswith("checkpoint_")]
+        if not names:
+            return call.proceed()
         patch.fired()
-        with swapped(project, "project_dir", os.path.abspath(project.project_dir)):
-            return original(self, input_dir, **kwargs)
+        return call.proceed(input_dir=os.path.join(folder, names[-1]))

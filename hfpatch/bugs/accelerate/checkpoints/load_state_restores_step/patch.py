@@ -1,47 +1,108 @@
-"""A checkpoint lacks the place in the accumulation window, so a resumed run updates on other batches.
+"""A checkpoint lacks the place in the accumulation cycle, so a resumed run updates on other batches.
 
-Upstream saves the running count. Only the place in the window is saved here, so that a checkpoint from
-between two windows still starts a whole one if the run resumes with more accumulation steps.
+Many scripts save inside a cycle and resume at its start, and are right only because the place is lost.
+So it is restored when the resumed data goes on at the very batch at which the checkpoint was saved.
 """
 
 from __future__ import annotations
 
 import os
-from typing import Any
+import weakref
+from typing import Any, Iterator
 
 from accelerate import Accelerator
+from torch.utils.data import DataLoader
 
 from hfpatch.bugs.accelerate.checkpoints._loading import LOAD, who_is_loading
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers import random_states
+from hfpatch.patching.helpers.data_loaders import ITERATORS, batch_samplers, is_a
+
+
+class _Resume:
+    """A loaded place, until the script's first accumulate() shows whether it applies."""
+
+    def __init__(self, accelerator: Accelerator, saved: int) -> None:
+        self.saved = saved
+        self.own = self.offered = accelerator.step
+
+    def offer(self, accelerator: Accelerator, batches_done: int | None) -> None:
+        fits = batches_done is not None and batches_done % accelerator.gradient_accumulation_steps == self.saved
+        accelerator.step = self.offered = self.saved if fits else self.own
 
 
 def apply(patch: Patch) -> None:
     loading = who_is_loading(patch)
+    saved_here: weakref.WeakKeyDictionary[Accelerator, dict[str, int]] = weakref.WeakKeyDictionary()
+    resumes: weakref.WeakKeyDictionary[Accelerator, _Resume] = weakref.WeakKeyDictionary()
 
     @patch.wrap("accelerate.accelerator:Accelerator.save_state")
-    def save_state(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        folder = original(self, *args, **kwargs)
-        window = self.gradient_accumulation_steps
-        if window > 1 and folder:  # under the key that later releases read
-            file = random_states.of_process(folder, self.process_index)
-            random_states.add(patch, file, "step", self.step % window)
+    def save_state(call: Call) -> Any:
+        folder, accelerator = call.proceed(), call.self
+        if folder and accelerator.gradient_accumulation_steps > 1:
+            # Upstream saves the running count. The place alone stays right if the accumulation steps change.
+            step = accelerator.step % accelerator.gradient_accumulation_steps
+            saved_here.setdefault(accelerator, {})[os.path.abspath(folder)] = step
+            if step:  # under the key that later versions read
+                random_states.add(patch, random_states.of_process(folder, accelerator.process_index), "step", step)
         return folder
 
-    @patch.wrap(LOAD)
-    def load_accelerator_state(original: Original, input_dir: str, *args: Any, **kwargs: Any) -> Any:
-        result, accelerator = original(input_dir, *args, **kwargs), loading()
-        if accelerator is None or accelerator.gradient_accumulation_steps == 1:
-            return result
+    def saved_step(accelerator: Accelerator, folder: str) -> int | None:
         # Every rank must end up in the same place, also one that the saving run did not have.
-        files = [random_states.of_process(input_dir, index) for index in (accelerator.process_index, 0)]
+        files = [random_states.of_process(folder, index) for index in (accelerator.process_index, 0)]
         file = next(filter(os.path.isfile, files), None)
         try:
-            step = random_states.read(file).get("step") if file else None
-        except random_states.FILE_ERRORS as error:  # the release goes on without this file
+            return random_states.read(file).get("step") if file else None
+        except random_states.FILE_ERRORS as error:  # accelerate goes on without this file
             patch.warn_once(f"cannot read {file}: {error}")
+            return None
+
+    @patch.wrap(LOAD)
+    def load_accelerator_state(call: Call) -> Any:
+        result, accelerator = call.proceed(), loading()
+        if accelerator is None or accelerator.gradient_accumulation_steps == 1:
             return result
-        if step is not None and (step - accelerator.step) % accelerator.gradient_accumulation_steps:
+        resumes.pop(accelerator, None)
+        cycle, own = accelerator.gradient_accumulation_steps, saved_here.get(accelerator, {})
+        folder = os.path.abspath(call.input_dir)
+        step = own[folder] if folder in own else saved_step(accelerator, folder)
+        if step is None or (step - accelerator.step) % cycle == 0:
+            return result
+        has_loaders = getattr(accelerator, "_dataloaders", None)
+        if patch.opted_in or (folder in own and not has_loaders):  # the latter goes back to its own earlier moment
             accelerator.step = step
             patch.fired()
+        else:
+            resumes[accelerator] = _Resume(accelerator, step % cycle)
+            if has_loaders == []:
+                patch.met()
         return result
+
+    def offer(batches_done: int | None) -> None:
+        for accelerator, resume in list(resumes.items()):
+            if accelerator.step == resume.offered:
+                resume.offer(accelerator, batches_done)
+                continue
+            del resumes[accelerator]  # accumulate() has moved the counter
+            if resume.offered != resume.own:
+                patch.fired()
+
+    def following(batches: Iterator[Any], skipped: int) -> Iterator[Any]:
+        try:
+            for batches_done, batch in enumerate(batches, skipped):
+                if resumes:
+                    offer(batches_done)
+                yield batch
+        finally:
+            offer(None)
+
+    def iterate(call: Call) -> Iterator[Any]:
+        return following(call.proceed(), _skipped(call.self)) if resumes else call.proceed()
+
+    for target in ITERATORS:
+        patch.wrap(target)(iterate)
+
+
+def _skipped(loader: DataLoader) -> int:
+    skipping = [each for each in batch_samplers(loader) if is_a(each, "SkipBatchSampler")]
+    return sum(getattr(each, "skip_batches", 0) for each in (loader, *skipping))

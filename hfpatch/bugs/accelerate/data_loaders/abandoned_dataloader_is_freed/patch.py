@@ -8,41 +8,69 @@ from __future__ import annotations
 
 import weakref
 from types import SimpleNamespace
-from typing import Any, Iterator
+from typing import Any, Callable, Iterator
 
 from accelerate import data_loader
 from accelerate.state import GradientState
 from torch.utils.data import DataLoader
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import ITERATORS, is_a
+
+
+class _LeftEarly:
+    """The entry of a loader whose loop was left. Once the loader is freed, accelerate reads its last flags here."""
+
+    def __init__(self, loader: DataLoader, on_freed: Callable[[Any], None]) -> None:
+        self.loader = weakref.ref(loader, on_freed)
+        self.end_of_dataloader = getattr(loader, "end_of_dataloader", None)
+        self.remainder = getattr(loader, "remainder", None)
+
+    def __eq__(self, other: object) -> bool:
+        """accelerate removes a loader's first entry when a later loop over it ends."""
+        return other is self or (other is not None and other is self.loader())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is pickled along with any loader, and must load without hfpatch."""
+        return SimpleNamespace, (), {"end_of_dataloader": self.end_of_dataloader, "remainder": self.remainder}
+
+
+def _active_dataloader(state: GradientState) -> Any:
+    try:
+        entry = state.__dict__["active_dataloader"]
+    except KeyError:
+        raise AttributeError("active_dataloader") from None
+    if type(entry) is not _LeftEarly:
+        return entry
+    loader = entry.loader()
+    return entry if loader is None else loader
+
+
+def _set_active_dataloader(state: GradientState, entry: Any) -> None:
+    state.__dict__["active_dataloader"] = entry
 
 
 def apply(patch: Patch) -> None:
     patch.only_if(not hasattr(GradientState, "dataloader_references"), "its references to loaders are weak")
+    patch.add("accelerate.state:GradientState.active_dataloader", property(_active_dataloader, _set_active_dataloader))
     let_go: list[weakref.ref[Any]] = []  # the datasets of the loaders that were freed since a loop last began
 
     def loosen(loader: DataLoader) -> None:
-        state = loader.gradient_state
-        last_word = {name: getattr(loader, name, None) for name in ("end_of_dataloader", "remainder")}
-        dataset = _watch_dataset(loader)
+        state, dataset = loader.gradient_state, _watch_dataset(loader)
+        references = vars(state).get("dataloader_references", [])  # tests reset the state
+        if loader in references:
+            entry = _LeftEarly(loader, lambda freed: let_go.extend(dataset))
+            references[:] = [entry if each == loader else each for each in references]
+            state.active_dataloader = references[-1]
 
-        def bury(dead: Any) -> None:
-            _replace(state, [dead], SimpleNamespace(**last_word))
-            let_go.extend(dataset)
-
-        earlier = [each for each in state.dataloader_references if each == loader]
-        _replace(state, earlier, weakref.proxy(loader, bury))
-
-    def iterate(original: Original, self: DataLoader) -> Iterator[Any]:
+    def iterate(call: Call) -> Iterator[Any]:
         while let_go:  # it only matters to a job that goes on, and that has no other hold on the dataset
             if let_go.pop()() is None:
-                patch.fired()
+                patch.acted()
         try:
-            yield from original(self)
+            yield from call.proceed()
         finally:
-            if self in vars(self.gradient_state).get("dataloader_references", ()):
-                loosen(self)
+            loosen(call.self)
 
     for target in ITERATORS:
         patch.wrap(target)(iterate)
@@ -54,12 +82,3 @@ def _watch_dataset(loader: DataLoader) -> list[weakref.ref[Any]]:
     """Nothing for a plain list, which is freed all the same but cannot be watched."""
     dataset = loader.dataset.dataset if is_a(loader.dataset, "IterableDatasetShard") else loader.dataset
     return [weakref.ref(dataset)] if type(dataset).__weakrefoffset__ else []
-
-
-def _replace(state: GradientState, old: list[Any], new: Any) -> None:
-    references = vars(state).get("dataloader_references", [])  # tests reset the state
-    for position, each in enumerate(references):
-        if any(each is one for one in old):
-            references[position] = new
-    if references:
-        state.active_dataloader = references[-1]

@@ -10,7 +10,7 @@ import torch
 from accelerate import Accelerator
 from torch.utils.data import RandomSampler
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import batch_samplers, sampler_of
 
 _OPTION = "use_seedable_sampler"
@@ -36,22 +36,21 @@ class _EpochSampler(RandomSampler):
 
 def apply(patch: Patch) -> None:
     patch.only_if(_OPTION not in inspect.signature(Accelerator.__init__).parameters, "Accelerator() has the argument")
-    added = inspect.Parameter(_OPTION, inspect.Parameter.KEYWORD_ONLY, default=False)
 
-    @patch.wrap("accelerate.accelerator:Accelerator.__init__", adds=[added])
-    def init(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> None:
-        wanted = kwargs.pop(_OPTION, None)
-        original(self, *args, **kwargs)
+    @patch.wrap("accelerate.accelerator:Accelerator.__init__", lenient=True)
+    def init(call: Call) -> None:
+        wanted = call.get(_OPTION)
+        call.without(_OPTION).proceed()
         if wanted is not None:
             patch.fired()
-            setattr(self, _OPTION, wanted)
+            setattr(call.self, _OPTION, wanted)
             if not wanted and hasattr(accelerate.data_loader, "SeedableRandomSampler"):
                 patch.warn_once(f"{_OPTION}=False cannot be honoured: this accelerate decides that itself")
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_data_loader")
-    def prepare_data_loader(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        loader = original(self, *args, **kwargs)
-        if getattr(self, _OPTION, False) and isinstance(sampler_of(loader), RandomSampler):
+    def prepare_data_loader(call: Call) -> Any:
+        loader = call.proceed()
+        if getattr(call.self, _OPTION, False) and isinstance(sampler_of(loader), RandomSampler):
             holder = batch_samplers(loader)[-1]
             if not isinstance(holder.sampler, _EpochSampler):
                 holder.sampler = _EpochSampler(holder.sampler)

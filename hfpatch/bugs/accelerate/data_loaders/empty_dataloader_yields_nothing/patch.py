@@ -2,49 +2,51 @@
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from typing import Any, Iterator
 
 from torch.utils.data import DataLoader
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
+
+# While a prepared loader fetches its first batch: the iterators that torch makes.
+_iterators: ContextVar[list[Any] | None] = ContextVar("iterators", default=None)
 
 
 def apply(patch: Patch) -> None:
+    # A collate function may return None too. Only torch's own iterator knows if there was a batch.
+    @patch.wrap("torch.utils.data.dataloader:DataLoader.__iter__")
+    def torch_iterator(call: Call) -> Any:
+        iterator, made = call.proceed(), _iterators.get()
+        if made is not None:
+            made.append((call.self, iterator))
+        return iterator
+
     @patch.wrap("accelerate.data_loader:DataLoaderShard.__iter__")
-    def iterate(original: Original, self: DataLoader) -> Iterator[Any]:
-        # A collate function may return None too. Only torch's own iterator knows if there was a batch.
-        base, made = vars(self).get("base_dataloader", self), []
-
-        def get_iterator() -> Any:
-            vars(base).pop("_get_iterator", None)  # first: starting the workers may pickle the loader
-            made.append(base._get_iterator())
-            return made[-1]
-
-        def had_no_batch() -> bool:
-            return getattr(made[-1] if made else base._iterator, "_num_yielded", None) == 0
-
-        batches = original(self)
-        vars(base)["_get_iterator"] = get_iterator
+    def iterate(call: Call) -> Iterator[Any]:
+        batches, made = call.proceed(), []  # type: ignore[var-annotated]
+        token = _iterators.set(made)
         try:
             first = [next(batches)]
         except StopIteration:
             return
-        except AttributeError as error:  # the oldest release fails before it yields
-            if "_iterate_samples_seen" not in str(error):
+        except AttributeError as error:  # the oldest version fails while it handles the end, before it yields
+            if not isinstance(error.__context__, StopIteration) or not _had_no_batch(call.self, made):
                 raise
             first = [None]
         finally:
-            vars(base).pop("_get_iterator", None)
+            _iterators.reset(token)
 
-        if first[0] is None and had_no_batch():
+        if first[0] is None and _had_no_batch(call.self, made):
             patch.fired()
-            _leave(self)
+            if hasattr(call.self.gradient_state, "_remove_dataloader"):
+                call.self.gradient_state._remove_dataloader(call.self)
             return
         made.clear()
         yield first.pop()  # not kept here, or its memory would stay taken for the whole epoch
         yield from batches
 
 
-def _leave(loader: DataLoader) -> None:
-    if hasattr(loader.gradient_state, "_remove_dataloader"):
-        loader.gradient_state._remove_dataloader(loader)
+def _had_no_batch(loader: DataLoader, made: list[tuple[DataLoader, Any]]) -> bool:
+    base = vars(loader).get("base_dataloader", loader)
+    return any(owner is base and getattr(iterator, "_num_yielded", None) == 0 for owner, iterator in made)

@@ -1,6 +1,6 @@
 """Each rank shuffles for itself and takes its share of its own order, so samples are doubled and missed.
 
-Opt-in, because the cure is a broadcast in each epoch, and that hangs a script in which one rank alone
+Opt-in, because the fix is a broadcast in each epoch, and that hangs a script in which one rank alone
 iterates. Unlike with upstream's fix, ranks that already agree keep their order and their random state.
 """
 
@@ -15,13 +15,13 @@ import torch
 from accelerate.data_loader import BatchSamplerShard
 from accelerate.utils import broadcast_object_list
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import is_a, unwrapped
 
 _ITERATE = "accelerate.data_loader:BatchSamplerShard.__iter__"
 
 
-class _Dice:
+class RngState:
     """What a sampler's next order depends on: a seed that it keeps, or the state of a generator."""
 
     def __init__(self, sampler: Any, seed_name: str | None) -> None:
@@ -41,7 +41,7 @@ class _Dice:
             self._generator.set_state(torch.tensor(list(value), dtype=torch.uint8, device="cpu"))
 
 
-def _dice_of(shard: BatchSamplerShard) -> _Dice | None:
+def _rng_of(shard: BatchSamplerShard) -> RngState | None:
     """None unless real ranks divide a random order between them."""
     sampler: Any = getattr(unwrapped(shard)[-1], "sampler", None)
     if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
@@ -52,29 +52,29 @@ def _dice_of(shard: BatchSamplerShard) -> _Dice | None:
         return None
     if is_a(sampler, "SeedableRandomSampler"):
         if hasattr(sampler, "initial_seed"):
-            return _Dice(sampler, "initial_seed")
+            return RngState(sampler, "initial_seed")
         if sampler.generator is None:
-            return _Dice(sampler, "seed") if hasattr(sampler, "seed") else None
-    return _Dice(sampler, None)
+            return RngState(sampler, "seed") if hasattr(sampler, "seed") else None
+    return RngState(sampler, None)
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap(_ITERATE)
-    def iterate(original: Original, self: BatchSamplerShard) -> Iterator[list[int]]:
-        dice = _dice_of(self)
-        mine = dice and dice.read()
-        agreed = dice and broadcast_object_list([mine])[0]
-        if dice is None or agreed == mine:
-            yield from original(self)
+    def iterate(call: Call) -> Iterator[list[int]]:
+        rng = _rng_of(call.self)
+        mine = rng and rng.read()
+        agreed = rng and broadcast_object_list([mine])[0]
+        if rng is None or agreed == mine:
+            yield from call.proceed()
             return
         patch.fired()
-        dice.write(agreed)
+        rng.write(agreed)
         try:
-            batches = iter(original(self))
+            batches = iter(call.proceed())
             first = list(itertools.islice(batches, 1))  # a sampler draws its order for the first batch
         finally:
-            if dice.is_global:  # or dropout and augmentation would be alike on all ranks
-                dice.write(mine)
+            if rng.is_global:  # or dropout and augmentation would be alike on all ranks
+                rng.write(mine)
         yield from first
         yield from batches
 
@@ -97,21 +97,21 @@ def detect(patch: Patch) -> None:
                 patch.met()
 
     @patch.wrap(_ITERATE)
-    def iterate(original: Original, self: BatchSamplerShard) -> Iterator[list[int]]:
-        dice = _dice_of(self)
-        number = next(epochs) if dice else 0
-        if dice is None or not _is_power_of_two(number):  # ranks that have drifted apart stay so
-            yield from original(self)
+    def iterate(call: Call) -> Iterator[list[int]]:
+        rng = _rng_of(call.self)
+        number = next(epochs) if rng else 0
+        if rng is None or not _is_power_of_two(number):  # ranks that have drifted apart stay so
+            yield from call.proceed()
             return
         epoch = f"hfpatch/shuffle/{os.environ.get('TORCHELASTIC_RESTART_COUNT')}/{number}"
-        order = f"{epoch}/{zlib.crc32(repr(dice.read()).encode())}"
+        order = f"{epoch}/{zlib.crc32(repr(rng.read()).encode())}"
         tally(order, 1)  # first, so that a rank that is counted has always had its say
         tally(epoch, 1)
-        if self.process_index:
-            yield from original(self)
+        if call.self.process_index:
+            yield from call.proceed()
             return
         mine.append((epoch, order))
-        for count, batch in enumerate(original(self), 1):
+        for count, batch in enumerate(call.proceed(), 1):
             if _is_power_of_two(count):
                 compare()
             yield batch

@@ -7,9 +7,8 @@ from typing import Any, Callable
 import torch
 from torch.utils.data import DataLoader
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import is_a, sampler_of
-from hfpatch.patching.legacy import argument
 
 
 def apply(patch: Patch) -> None:
@@ -32,11 +31,11 @@ def detect(patch: Patch) -> None:
 
 def _on_unseeded_loader(patch: Patch, act: Callable[[DataLoader], None]) -> None:
     @patch.wrap("accelerate.data_loader:prepare_data_loader")
-    def prepare_data_loader(original: Original, dataloader: DataLoader, *args: Any, **kwargs: Any) -> Any:
-        had_none = getattr(sampler_of(dataloader), "generator", False) is None
+    def prepare_data_loader(call: Call) -> Any:
+        had_none = getattr(sampler_of(call.dataloader), "generator", False) is None
         # Without that synchronization, the one fixed order is all that keeps the ranks in step.
-        synchronized = "generator" in (argument(args, kwargs, 5, "rng_types") or ())
-        prepared = original(dataloader, *args, **kwargs)
+        synchronized = "generator" in (call.rng_types or ())
+        prepared = call.proceed()
         if had_none and synchronized and _ignores_seed(sampler_of(prepared)):
             act(prepared)
         return prepared

@@ -7,15 +7,15 @@ from typing import Any
 from accelerate.data_loader import DataLoaderShard, IterableDatasetShard, SkipBatchSampler
 from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import is_a
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.data_loader:skip_first_batches")
-    def skip_first_batches(original: Original, dataloader: DataLoader, *args: Any, **kwargs: Any) -> Any:
-        skipping = original(dataloader, *args, **kwargs)
-        epoch = getattr(dataloader, "iteration", 0)
+    def skip_first_batches(call: Call) -> Any:
+        skipping = call.proceed()
+        epoch = getattr(call.dataloader, "iteration", 0)
         if epoch and getattr(skipping, "iteration", None) == 0:
             skipping.iteration = epoch
             if _dataset_would_restart(skipping.dataset) or _sampler_would_restart(skipping):
@@ -23,15 +23,12 @@ def apply(patch: Patch) -> None:
         return skipping
 
     @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch")
-    def set_epoch(original: Original, self: DataLoader, epoch: int) -> None:
-        try:
-            original(self, epoch)
-        except AttributeError as error:
-            if "'SkipBatchSampler' object has no attribute 'sampler'" not in str(error):
-                raise
-            self.batch_sampler.sampler = None  # the real one has its epoch from the loader that was skipped in
-            patch.fired()
-            original(self, epoch)
+    def set_epoch(call: Call) -> Any:
+        skipping = call.self.batch_sampler
+        if is_a(skipping, "SkipBatchSampler") and not hasattr(skipping, "sampler"):
+            skipping.sampler = None  # the real one has its epoch from the loader that was skipped in
+            patch.acted()
+        return call.proceed()
 
 
 def _dataset_would_restart(dataset: Any) -> bool:
@@ -44,7 +41,7 @@ def _sampler_would_restart(loader: DataLoader) -> bool:
     inner = getattr(loader.batch_sampler, "batch_sampler", None)
     if not is_a(loader, "DataLoaderShard") or not hasattr(getattr(inner, "sampler", None), "set_epoch"):
         return False
-    # Only some releases look for a sampler that deep. Try this one, on a sampler of our own.
+    # Only some versions look for a sampler that deep. Try this one, on a sampler of our own.
     sampler = DistributedSampler([0], num_replicas=1, rank=0)
     sampler.set_epoch(1)
     DataLoaderShard([0], batch_sampler=SkipBatchSampler(BatchSampler(sampler, 1, drop_last=False))).set_epoch(0)

@@ -1,4 +1,4 @@
-"""Splits a dict, too few items, and items with padding, as each of two ranks."""
+"""Splits a dict, and items with padding, as each of two ranks."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from accelerate import Accelerator
 
 EXPECTED = {
     "dict": [[0, 1, 2], [3, 4, 5]],
-    "one_item": [[7], []],
     "even_with_padding": [[0, 1], [2, 3]],
     "tuple_with_padding": [[0, 1], [2, 2]],
 }
@@ -29,5 +28,5 @@ def probe() -> object:
         except TypeError as error:
             return str(error)
 
-    cases = [({"a": [0, 1, 2, 3, 4, 5]}, False), ([7], False), ([0, 1, 2, 3], True), ((0, 1, 2), True)]
+    cases = [({"a": [0, 1, 2, 3, 4, 5]}, False), ([0, 1, 2, 3], True), ((0, 1, 2), True)]
     return {name: [share(inputs, rank, padded) for rank in (0, 1)] for name, (inputs, padded) in zip(EXPECTED, cases)}

@@ -5,21 +5,21 @@ from __future__ import annotations
 import inspect
 from typing import Any
 
-from accelerate import dispatch_model
+from accelerate import big_modeling
 
-from hfpatch.patching.handle import Original, Patch
-
-_INDEX = inspect.Parameter("offload_index", inspect.Parameter.KEYWORD_ONLY, default=None)
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    patch.only_if(_INDEX.name not in inspect.signature(dispatch_model).parameters, "it has the argument")
+    patch.only_if(
+        "offload_index" not in inspect.signature(big_modeling.dispatch_model).parameters, "it has the argument"
+    )
 
-    @patch.wrap("accelerate.big_modeling:dispatch_model", adds=[_INDEX])
-    def dispatch(original: Original, *args: Any, **kwargs: Any) -> Any:
-        if _INDEX.name in kwargs:
-            # An index of weights that were written out is in the offload folder too, where this release reads it.
-            if any("safetensors_file" in entry for entry in (kwargs.pop(_INDEX.name) or {}).values()):
+    @patch.wrap("accelerate.big_modeling:dispatch_model", lenient=True)
+    def dispatch_model(call: Call) -> Any:
+        if "offload_index" in call:
+            # An index of weights that were written out is in the offload folder too, where this version reads it.
+            if any("safetensors_file" in entry for entry in (call.get("offload_index") or {}).values()):
                 raise ValueError("Offloading a safetensors checkpoint to the disk needs accelerate>=0.15.0.")
             patch.fired()
-        return original(*args, **kwargs)
+        return call.without("offload_index").proceed()

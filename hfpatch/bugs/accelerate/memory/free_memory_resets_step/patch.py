@@ -1,18 +1,80 @@
-"""free_memory() keeps the accumulation counter, so the run after a retry syncs on the wrong batches."""
+"""free_memory() keeps the accumulation counter, so the run after a retry updates on the wrong batches.
+
+Upstream resets it at once, which stops the updates of a loop that calls free_memory() to flush the cache.
+Here the next accumulate() decides, when it can be seen that training has started over.
+"""
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 from accelerate import Accelerator
+from accelerate.optimizer import AcceleratedOptimizer
+from torch import nn, optim
+from torch.utils.data import DataLoader
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import OUTERMOST, Call, Patch
+
+
+class _Flush:
+    """What has happened since free_memory() was called inside an accumulation cycle."""
+
+    def __init__(self, accelerator: Accelerator) -> None:
+        self.step = accelerator.step
+        self.old_optimizers = weakref.WeakSet(each.optimizer for each in accelerator._optimizers)
+        self.has_prepared = False
+        self.newly_optimized: set[int] = set()  # the ids of the parameters that have got a new optimizer
+
+    def note(self, prepared: Any) -> None:
+        self.has_prepared |= isinstance(prepared, (nn.Module, optim.Optimizer, DataLoader))
+        if isinstance(prepared, AcceleratedOptimizer) and _innermost(prepared) not in self.old_optimizers:
+            self.newly_optimized.update(id(each) for group in prepared.param_groups for each in group["params"])
+
+    def starts_over(self, model: Any, after_retry: bool) -> bool:
+        parameters = list(model.parameters()) if isinstance(model, nn.Module) else []
+        has_gradients = any(each.grad is not None and each.grad.any() for each in parameters)
+        new_optimizer = any(id(each) in self.newly_optimized for each in parameters)
+        return self.has_prepared and (after_retry or new_optimizer or not has_gradients)
+
+
+def _innermost(optimizer: Any) -> Any:
+    return _innermost(optimizer.optimizer) if isinstance(optimizer, AcceleratedOptimizer) else optimizer
 
 
 def apply(patch: Patch) -> None:
+    flushes: weakref.WeakKeyDictionary[Accelerator, _Flush] = weakref.WeakKeyDictionary()
+    after_retry = False
+
     @patch.wrap("accelerate.accelerator:Accelerator.free_memory")
-    def free_memory(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        if self.step and self.step % self.gradient_accumulation_steps:
+    def free_memory(call: Call) -> Any:
+        accelerator = call.self
+        if accelerator.step % accelerator.gradient_accumulation_steps and accelerator not in flushes:
+            flushes[accelerator] = _Flush(accelerator)
+        return call.proceed()
+
+    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
+    @patch.wrap("accelerate.accelerator:Accelerator.prepare_optimizer")
+    @patch.wrap("accelerate.accelerator:Accelerator.prepare_data_loader")
+    def prepare(call: Call) -> Any:
+        prepared = call.proceed()
+        if call.self in flushes:
+            flushes[call.self].note(prepared)
+        return prepared
+
+    @patch.wrap("accelerate.utils.memory:should_reduce_batch_size", rank=OUTERMOST)
+    def should_reduce_batch_size(call: Call) -> bool:
+        nonlocal after_retry
+        after_retry = call.proceed()
+        return after_retry
+
+    @patch.wrap("accelerate.accelerator:Accelerator.accumulate")
+    def accumulate(call: Call) -> Any:
+        nonlocal after_retry
+        flush = flushes.pop(call.self, None) if flushes else None
+        # A script that has set the counter itself knows best.
+        if flush and flush.step == call.self.step and flush.starts_over(call.get("model"), after_retry):
+            call.self.step = 0
             patch.fired()
-        self.step = 0
-        return original(self, *args, **kwargs)
+        after_retry = False
+        return call.proceed()

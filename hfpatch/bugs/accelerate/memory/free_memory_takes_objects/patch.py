@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from inspect import Parameter
+from typing import Any
 
-from accelerate import Accelerator
-
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    def release(original: Original, self: Accelerator, *objects: object) -> list[None]:
-        original(self)
-        if objects:
-            patch.fired()
-        return [None] * len(objects)
+    objects = Parameter("objects", Parameter.VAR_POSITIONAL)
 
-    for method in ("free_memory", "clear"):
-        target = f"accelerate.accelerator:Accelerator.{method}"
-        patch.wrap(target, adds=[Parameter("objects", Parameter.VAR_POSITIONAL)])(release)
+    @patch.wrap("accelerate.accelerator:Accelerator.free_memory", adds=[objects])
+    @patch.wrap("accelerate.accelerator:Accelerator.clear", adds=[objects])
+    def free_memory(call: Call) -> Any:
+        result = call.proceed()
+        if not call.objects:
+            return result
+        patch.fired()
+        return [None] * len(call.objects)

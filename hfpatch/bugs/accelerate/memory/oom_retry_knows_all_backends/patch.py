@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 _MESSAGES = (
     " out of memory.",  # HIP, XPU and the others that share CUDA's allocator
@@ -13,9 +13,10 @@ _MESSAGES = (
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.memory:should_reduce_batch_size")
-    def should_reduce_batch_size(original: Original, exception: Exception) -> bool:
-        if original(exception):
+    def should_reduce_batch_size(call: Call) -> bool:
+        if call.proceed():
             return True
+        exception = call.exception
         plain = isinstance(exception, RuntimeError) and len(exception.args) == 1
         if plain and any(message in str(exception) for message in _MESSAGES):
             patch.fired()

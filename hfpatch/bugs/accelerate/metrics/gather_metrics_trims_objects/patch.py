@@ -8,41 +8,33 @@ from __future__ import annotations
 
 from typing import Any
 
-from accelerate import Accelerator
-from accelerate.utils import recursively_apply
+import torch
+from accelerate.utils import gather_object
 from torch.utils.data import DataLoader
 
-from hfpatch.bugs.accelerate.metrics._last_batch import GATHER, KEEP_ALL, gathered_size, true_remainder
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.accelerate.metrics._last_batch import GATHER, KEEP_ALL, count_samples, gathered_size, true_remainder
+from hfpatch.bugs.accelerate.metrics._leaves import leaves
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import is_a, layer
-from hfpatch.patching.legacy import argument, swapped
 
 
 def apply(patch: Patch) -> None:
+    count_samples(patch)
+
     @patch.wrap(GATHER)
-    def gather_for_metrics(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        data, state = argument(args, kwargs, 0, "input_data"), self.gradient_state
-        if self.num_processes == 1 or not state.end_of_dataloader or not _is_list_of_objects(data):
-            return original(self, *args, **kwargs)
-        loader = state.active_dataloader
-        real, padded = _last_batch(loader, self.num_processes)
-        if real <= 0 or len(data) * self.num_processes != padded:
-            return original(self, *args, **kwargs)
-        with swapped(loader, "end_of_dataloader", False):
-            gathered = original(self, *args, **kwargs)
-        if len(gathered) > real:
-            patch.fired()
-        return gathered[:real]
+    def gather_for_metrics(call: Call) -> Any:
+        data, state, processes = call.get("input_data"), call.self.gradient_state, call.self.num_processes
+        if processes == 1 or not state.end_of_dataloader or not _is_list_of_objects(data):
+            return call.proceed()
+        real, padded = _last_batch(state.active_dataloader, processes)
+        if not 0 < real < padded or len(data) * processes != padded:
+            return call.proceed()
+        patch.fired()
+        return gather_object(data)[:real]
 
 
 def _is_list_of_objects(data: Any) -> bool:
-    if not isinstance(data, (list, tuple)):
-        return False
-    try:
-        recursively_apply(lambda tensor: tensor, data, error_on_other_type=True)
-    except TypeError:  # which is how the release itself tells objects from tensors
-        return True
-    return False
+    return isinstance(data, (list, tuple)) and not all(map(torch.is_tensor, leaves(data)))
 
 
 def _last_batch(loader: DataLoader, processes: int) -> tuple[int, int]:

@@ -8,19 +8,21 @@ import accelerate.state
 import torch
 from accelerate.utils import recursively_apply
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.accelerate.metrics._leaves import leaves
+from hfpatch.patching.handle import Call, Patch
 
 _REDUCE = "accelerate.utils.operations:reduce"
-# The release that brought PartialState also mended several ranks: before it, "mean" gave GPUs the sum.
+# The version that brought PartialState also fixed several ranks: before it, "mean" gave GPUs the sum.
 _SEVERAL_RANKS_WORK = hasattr(accelerate.state, "PartialState")
 _State = accelerate.state.PartialState if _SEVERAL_RANKS_WORK else accelerate.state.AcceleratorState
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap(_REDUCE)
-    def reduce(original: Original, tensor: Any, reduction: str = "mean") -> Any:
+    def reduce(call: Call) -> Any:
+        tensor, reduction = call.tensor, call.reduction
         if not _goes_wrong(tensor, reduction):
-            return original(tensor, reduction)
+            return call.proceed()
         patch.fired()
         state = _State()
 
@@ -31,7 +33,7 @@ def apply(patch: Patch) -> None:
                 total = one.clone()
                 torch.distributed.all_reduce(total)
             else:
-                total = original(one, "sum")
+                total = call.proceed(tensor=one, reduction="sum")
             return total / state.num_processes if reduction == "mean" else total
 
         return recursively_apply(across_ranks, tensor, error_on_other_type=True)
@@ -39,16 +41,15 @@ def apply(patch: Patch) -> None:
 
 def detect(patch: Patch) -> None:
     @patch.wrap(_REDUCE)
-    def reduce(original: Original, tensor: Any, reduction: str = "mean") -> Any:
+    def reduce(call: Call) -> Any:
+        tensor, reduction = call.tensor, call.reduction
         if _goes_wrong(tensor, reduction):
             patch.met()
-        return original(tensor, reduction)
+        return call.proceed()
 
 
 def _goes_wrong(tensors: Any, reduction: str) -> bool:
     kind = _State().distributed_type
     if kind != "NO":
         return not _SEVERAL_RANKS_WORK and (kind == "MULTI_CPU" or reduction == "mean")
-    dimensions: list[int] = []
-    recursively_apply(lambda one: dimensions.append(one.dim()), tensors)
-    return any(dimensions)
+    return any(torch.is_tensor(each) and each.dim() for each in leaves(tensors))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from torch.utils.data import DataLoader
 
-from hfpatch.bugs.accelerate.metrics._last_batch import correct_remainder
+from hfpatch.bugs.accelerate.metrics._last_batch import correct_remainder, count_samples
 from hfpatch.patching.handle import Patch
 from hfpatch.patching.helpers.data_loaders import layer
 
 
 def apply(patch: Patch) -> None:
+    count_samples(patch)
     correct_remainder(patch, _skips)
 
 

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    for mode in ("train", "eval"):
+    def switch(call: Call, mode: str) -> Any:
+        optimizer = call.self.optimizer
+        if callable(getattr(optimizer, mode, None)):
+            return call.proceed()
+        # DeepSpeed keeps the user's optimizer inside its own.
+        inner = getattr(getattr(optimizer, "optimizer", None), mode, None)
+        patch.fired()
+        return inner() if callable(inner) else None
 
-        @patch.wrap(f"accelerate.optimizer:AcceleratedOptimizer.{mode}")
-        def switch(original: Original, self: Any, mode: str = mode) -> Any:
-            if callable(getattr(self.optimizer, mode, None)):
-                return original(self)
-            # DeepSpeed keeps the user's optimizer inside its own.
-            inner = getattr(getattr(self.optimizer, "optimizer", None), mode, None)
-            patch.fired()
-            return inner() if callable(inner) else None
+    patch.wrap("accelerate.optimizer:AcceleratedOptimizer.train")(lambda call: switch(call, "train"))
+    patch.wrap("accelerate.optimizer:AcceleratedOptimizer.eval")(lambda call: switch(call, "eval"))

@@ -5,30 +5,32 @@ from __future__ import annotations
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from accelerate.utils import convert_outputs_to_fp32
-from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import swapped
+from hfpatch.bugs.accelerate.prepare._models import with_settings
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
-    def prepare_model(original: Original, self: Accelerator, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        # Only the release knows if it will wrap the model in DDP first, and then all is well.
-        try:
-            return original(self, model, *args, **kwargs)
-        except AttributeError as error:
-            if "'__func__'" not in str(error) or not self.native_amp or hasattr(model.forward, "__func__"):
-                raise
+    def prepare_model(call: Call) -> Any:
+        accelerator, model = call.self, call.model
+        if not accelerator.native_amp or hasattr(model.forward, "__func__") or _gets_a_wrapper(call):
+            return call.proceed()
         patch.fired()
-        self._models.pop()  # the second call registers it again
         model._original_forward = model.forward
-        if self.mixed_precision == "bf16":
-            autocast = torch.autocast(self.device.type, torch.bfloat16)
+        if accelerator.mixed_precision == "bf16":
+            autocast = torch.autocast(accelerator.device.type, torch.bfloat16)
         else:
             autocast = torch.autocast("cuda", torch.float16)
         model.forward = convert_outputs_to_fp32(autocast(model.forward))
-        with swapped(self, "native_amp", False):
-            return original(self, model, *args, **kwargs)
+        return call.proceed(self=with_settings(accelerator, native_amp=False))
+
+
+def _gets_a_wrapper(call: Call) -> bool:
+    """Mixed precision then goes onto the forward of DDP or FSDP, which is a method."""
+    if call.get("evaluation_mode"):
+        return False
+    if call.self.distributed_type in ("MULTI_GPU", "MULTI_XPU"):
+        return any(each.requires_grad for each in call.model.parameters())
+    return call.self.distributed_type in ("MULTI_CPU", "FSDP")

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-from accelerate import Accelerator
-from torch import nn
-
-from hfpatch.bugs.accelerate.prepare._models import places_model
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.helpers.placement import mapped_places, move_unmapped, place_of
-from hfpatch.patching.legacy import argument, swapped, with_argument
+from hfpatch.bugs.accelerate.prepare._models import places_model, with_settings
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.placement import has_hooks, mapped_places, move_unmapped, place_of
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
-    def prepare_model(original: Original, self: Accelerator, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        elsewhere = mapped_places(model, self.device) - {place_of(self.device, self.device)}
-        if not elsewhere or not places_model(self, args, kwargs):
-            return original(self, model, *args, **kwargs)
+    def prepare_model(call: Call) -> Any:
+        model, device = call.model, call.self.device
+        elsewhere = mapped_places(model, device) - {place_of(device, device)}
+        # A model whose hooks were removed can be moved, and only runs if it is.
+        if not (elsewhere and has_hooks(model) and places_model(call)):
+            return call.proceed()
         patch.fired()
-        move_unmapped(model, self.device)
-        if argument(args, kwargs, 0, "device_placement"):
-            args, kwargs = with_argument(args, kwargs, 0, "device_placement", False)
-        with swapped(self, "device_placement", False):  # the oldest release has no argument for it
-            return original(self, model, *args, **kwargs)
+        move_unmapped(model, device)
+        if "device_placement" in call:
+            return call.proceed(device_placement=False)
+        return call.proceed(self=with_settings(call.self, device_placement=False))

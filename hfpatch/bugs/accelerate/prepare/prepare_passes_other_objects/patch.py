@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from accelerate import Accelerator
 from accelerate.scheduler import AcceleratedScheduler
 from torch import nn, optim
 from torch.utils.data import DataLoader
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 _SCHEDULER: Any = getattr(optim.lr_scheduler, "LRScheduler", optim.lr_scheduler._LRScheduler)
 _PREPARABLE = (nn.Module, optim.Optimizer, DataLoader, _SCHEDULER, AcceleratedScheduler)
@@ -24,13 +23,13 @@ class _Box:
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.accelerator:Accelerator.prepare")
-    def prepare(original: Original, self: Accelerator, *args: Any, **kwargs: Any) -> Any:
-        own_kinds = self.distributed_type in ("DEEPSPEED", "MEGATRON_LM")  # these prepare stand-ins of theirs too
-        other = [not (hasattr(each, "__dict__") if own_kinds else isinstance(each, _PREPARABLE)) for each in args]
+    def prepare(call: Call) -> Any:
+        own_kinds = call.self.distributed_type in ("DEEPSPEED", "MEGATRON_LM")  # these prepare stand-ins of theirs too
+        other = [not (hasattr(each, "__dict__") if own_kinds else isinstance(each, _PREPARABLE)) for each in call.args]
         if not any(other):
-            return original(self, *args, **kwargs)
+            return call.proceed()
         patch.fired()
-        result = original(self, *(_Box(each) if boxed else each for each, boxed in zip(args, other)), **kwargs)
+        result = call.proceed(args=[_Box(each) if boxed else each for each, boxed in zip(call.args, other)])
         if isinstance(result, _Box):
             return result.content
         return tuple(each.content if isinstance(each, _Box) else each for each in result)

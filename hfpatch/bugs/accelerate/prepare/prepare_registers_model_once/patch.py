@@ -7,40 +7,64 @@ and then for training, or park it on the CPU in between, so here a plain model i
 from __future__ import annotations
 
 import weakref
-from typing import Any
+from typing import Any, NamedTuple
 
 from accelerate import Accelerator
 from accelerate.utils.operations import ConvertOutputsToFp32
 from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument, swapped
+from hfpatch.bugs.accelerate.prepare._duplicates import Duplicates
+from hfpatch.patching.handle import Call, Patch
 
-# The DDP or compiled wrappers that prepare_model has returned. Kept off the models, which get pickled.
-_registered_as: weakref.WeakKeyDictionary[nn.Module, weakref.ref[nn.Module]] = weakref.WeakKeyDictionary()
+
+class _Wrapped(NamedTuple):
+    """How a DDP or compiled wrapper came about. Kept off the models, which get pickled."""
+
+    model: weakref.ref[nn.Module]
+    conditions: tuple[Any, ...]
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
-    def prepare_model(original: Original, self: Accelerator, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        if self.distributed_type == "FSDP":  # Trainer prepares such a model twice on purpose
-            return original(self, model, *args, **kwargs)
-        inner = _registered_as[model]() if model in _registered_as else None
-        if inner is not None:
-            if not any(each is inner for each in self._models):
-                self._models.append(inner)
-            patch.fired()
-            return model
+    wrappers: weakref.WeakKeyDictionary[nn.Module, _Wrapped] = weakref.WeakKeyDictionary()
+    duplicates = Duplicates(patch, "model")
 
-        autocast = self.native_amp and (self.mixed_precision == "fp8" or not _is_autocast(model.forward))
-        with swapped(self, "native_amp", autocast):
-            prepared = original(self, model, *args, **kwargs)
-        if prepared is not model and not argument(args, kwargs, 1, "evaluation_mode"):
-            _registered_as[prepared] = weakref.ref(model)
-        if sum(each is model for each in self._models) > 1 and self._models[-1] is model:
-            self._models.pop()
-            patch.fired()
+    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
+    def prepare_model(call: Call) -> Any:
+        if call.self.distributed_type == "FSDP":  # Trainer prepares such a model twice on purpose
+            return call.proceed()
+        wrapped = wrappers.get(call.model) if isinstance(call.model, nn.Module) else None
+        if wrapped is not None and wrapped.conditions == _conditions(call.self, call.model):
+            return keep(call.self, call.model, wrapped.model())
+        return prepare_in_full(call)
+
+    def keep(accelerator: Accelerator, wrapper: nn.Module, model: nn.Module) -> nn.Module:
+        if any(each is model for each in accelerator._models):
+            duplicates.note(accelerator._models, wrapper)
+        else:  # free_memory() has dropped it
+            accelerator._models.append(model)
+        patch.acted()
+        return wrapper
+
+    def prepare_in_full(call: Call) -> Any:
+        accelerator, model = call.self, call.model
+        forwards = {name: vars(model)[name] for name in ("forward", "_original_forward") if name in vars(model)}
+        prepared = call.proceed()
+        if _is_autocast(forwards.get("forward")) and accelerator.mixed_precision != "fp8":
+            vars(model).update(forwards)  # the inner autocast decides anyway
+        if prepared is not model and isinstance(prepared, nn.Module) and not call.get("evaluation_mode"):
+            wrappers[prepared] = _Wrapped(weakref.ref(model), _conditions(accelerator, prepared))
+        models = accelerator._models
+        if sum(each is model for each in models) > 1 and models[-1] is model:
+            duplicates.note(models, models.pop())
+            patch.acted()
         return prepared
+
+
+def _conditions(accelerator: Accelerator, wrapper: nn.Module) -> tuple[Any, ...]:
+    """DDP reduces the parameters that were trainable when it was built. If they change, it must be built again."""
+    handler = accelerator.ddp_handler
+    parameters = [(id(each), each.requires_grad, each.device, each.dtype) for each in wrapper.parameters()]
+    return accelerator.mixed_precision, handler and handler.to_kwargs(), parameters
 
 
 def _is_autocast(forward: Any) -> bool:

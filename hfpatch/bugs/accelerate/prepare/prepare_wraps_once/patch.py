@@ -4,44 +4,64 @@ from __future__ import annotations
 
 from typing import Any
 
-from accelerate import Accelerator
-from accelerate.data_loader import DataLoaderDispatcher, DataLoaderShard
+import torch
 from accelerate.optimizer import AcceleratedOptimizer
 from accelerate.scheduler import AcceleratedScheduler
+from torch.utils.data import DataLoader
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument
+from hfpatch.bugs.accelerate.prepare._duplicates import Duplicates
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.data_loaders import is_a, layer
 
 
 def apply(patch: Patch) -> None:
-    def keep(prepared: Any, registered: list[Any]) -> Any:
+    optimizers, schedulers = Duplicates(patch, "optimizer"), Duplicates(patch, "scheduler")
+
+    def keep(prepared: Any, registered: list[Any], duplicates: Duplicates | None, changes_result: bool) -> Any:
         if not any(each is prepared for each in registered):  # free_memory() has dropped it
             registered.append(prepared)
-        patch.fired()
+        elif duplicates is not None:
+            duplicates.note(registered, prepared)
+        patch.fired() if changes_result else patch.acted()
         return prepared
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_optimizer")
-    def prepare_optimizer(original: Original, self: Accelerator, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(optimizer, AcceleratedOptimizer):
-            return keep(optimizer, self._optimizers)
-        return original(self, optimizer, *args, **kwargs)
+    def prepare_optimizer(call: Call) -> Any:
+        accelerator, optimizer = call.self, call.optimizer
+        is_prepared = isinstance(optimizer, AcceleratedOptimizer) and optimizer.scaler is accelerator.scaler
+        if not is_prepared or _has_parked_state(optimizer):
+            return call.proceed()
+        return keep(optimizer, accelerator._optimizers, optimizers, changes_result=False)
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_scheduler")
-    def prepare_scheduler(original: Original, self: Accelerator, scheduler: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(scheduler, AcceleratedScheduler):
-            return keep(scheduler, self._schedulers)
-        return original(self, scheduler, *args, **kwargs)
+    def prepare_scheduler(call: Call) -> Any:
+        if not isinstance(call.scheduler, AcceleratedScheduler):
+            return call.proceed()
+        return keep(call.scheduler, call.self._schedulers, schedulers, changes_result=call.self.num_processes > 1)
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_data_loader")
-    def prepare_data_loader(original: Original, self: Accelerator, data_loader: Any, *args: Any, **kwargs: Any) -> Any:
-        requested = argument(args, kwargs, 0, "device_placement")
-        placing = self.device_placement if requested is None else requested
-        # In one process, preparing again is a working way to change where the batches go.
-        replacing = (
-            self.num_processes == 1
-            and isinstance(data_loader, DataLoaderShard)
-            and data_loader.device != (self.device if placing else None)
-        )
-        if isinstance(data_loader, (DataLoaderShard, DataLoaderDispatcher)) and not replacing:
-            return keep(data_loader, getattr(self, "_dataloaders", []))
-        return original(self, data_loader, *args, **kwargs)
+    def prepare_data_loader(call: Call) -> Any:
+        accelerator, loader, requested = call.self, call.data_loader, call.get("device_placement")
+        several = accelerator.num_processes > 1
+        if is_a(loader, "DataLoaderShard"):
+            # Preparing again is a working way to shard a loader, or in one process to change where its batches go.
+            placing = accelerator.device_placement if requested is None else requested
+            is_ready = _is_sharded(loader) if several else loader.device == (accelerator.device if placing else None)
+        else:
+            is_ready = is_a(loader, "DataLoaderDispatcher")
+        if not is_ready:
+            return call.proceed()
+        return keep(loader, getattr(accelerator, "_dataloaders", []), None, changes_result=several)
+
+
+def _has_parked_state(optimizer: AcceleratedOptimizer) -> bool:
+    """Preparing it again is a working way to bring its state back from the CPU."""
+    return any(
+        torch.is_tensor(value) and torch.is_tensor(parameter) and value.dim() and value.device != parameter.device
+        for parameter, state in optimizer.optimizer.state.items()
+        for value in (state.values() if isinstance(state, dict) else ())
+    )
+
+
+def _is_sharded(loader: DataLoader) -> bool:
+    return layer(loader, "BatchSamplerShard") is not None or is_a(loader.dataset, "IterableDatasetShard")

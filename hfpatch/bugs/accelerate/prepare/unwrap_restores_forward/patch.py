@@ -7,18 +7,18 @@ from typing import Any
 
 from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.other:extract_model_from_parallel")
-    def extract_model_from_parallel(original: Original, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        keep = argument(args, kwargs, 0, "keep_fp32_wrapper")
-        if keep is None or keep:
-            return original(model, *args, **kwargs)
-        before = [(each, vars(each)["_original_forward"]) for each in _nest(model) if "_original_forward" in vars(each)]
-        result = original(model, *args, **kwargs)
+    def extract_model_from_parallel(call: Call) -> Any:
+        if call.get("keep_fp32_wrapper", True):
+            return call.proceed()
+        before = [
+            (each, vars(each)["_original_forward"]) for each in _nest(call.model) if "_original_forward" in vars(each)
+        ]
+        result = call.proceed()
         for module, forward in before:
             if _is_misbound(module.forward, forward):
                 module.forward = forward

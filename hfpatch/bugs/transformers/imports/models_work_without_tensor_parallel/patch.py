@@ -8,9 +8,25 @@ from typing import Any
 import torch
 from safetensors.torch import storage_ptr, storage_size
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.stand_ins import missing_class
 
+# The names that a model's plan is checked against. Asking for tensor parallelism is still refused.
+_STYLES = frozenset(
+    [
+        "colwise",
+        "colwise_rep",
+        "rowwise",
+        "rowwise_rep",
+        "local",
+        "local_colwise",
+        "local_rowwise",
+        "local_packed_rowwise",
+        "gather",
+        "sequence_parallel",
+        "replicate",
+    ]
+)
 _DEVICE_OF_CONTEXT = "get_torch_context_manager_or_global_device"
 
 
@@ -19,30 +35,22 @@ def apply(patch: Patch) -> None:
     patch.only_if(not hasattr(module, "DTensor"), "this torch has tensor parallelism")
     patch.add("transformers.modeling_utils:DTensor", missing_class("DTensor", "torch>=2.5.0"))
 
-    class Unchecked:
-        """Later releases skip the check of a model's plan. Asking for tensor parallelism is still refused."""
-
-        def __contains__(self, style: str) -> bool:
-            patch.fired()
-            return True
-
     if getattr(module, "ALL_PARALLEL_STYLES", ()) is None:
-        patch.replace("transformers.modeling_utils:ALL_PARALLEL_STYLES", Unchecked())
+        patch.replace("transformers.modeling_utils:ALL_PARALLEL_STYLES", _STYLES)
+        patch.acted()
 
     if hasattr(module, _DEVICE_OF_CONTEXT) and not hasattr(torch, "get_default_device"):
 
-        @patch.wrap(f"transformers.modeling_utils:{_DEVICE_OF_CONTEXT}")
-        def device_of_context(original: Original) -> torch.device | None:
+        @patch.wrap("transformers.modeling_utils:get_torch_context_manager_or_global_device")
+        def device_of_context(call: Call) -> torch.device | None:
             patch.fired()
             device = torch.empty(0).device
             return None if device.type == "cpu" else device
 
     @patch.wrap("transformers.pytorch_utils:id_tensor_storage")
-    def id_tensor_storage(original: Original, tensor: Any) -> Any:
-        try:
-            return original(tensor)
-        except ImportError as error:
-            if error.name != "torch.distributed.tensor" or tensor.device.type == "xla":
-                raise
+    def id_tensor_storage(call: Call) -> Any:
+        tensor = call.tensor
+        if tensor.device.type == "xla":
+            return call.proceed()
         patch.fired()
         return tensor.device, storage_ptr(tensor), storage_size(tensor)

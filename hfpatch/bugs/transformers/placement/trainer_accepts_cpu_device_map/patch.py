@@ -1,45 +1,52 @@
-"""Trainer() takes the first GPU of a device map, and raises IndexError if the map names none."""
+"""Trainer() takes the first GPU of a device map, and raises IndexError if the map names none.
+
+That check stands inline in the constructor. Such a map is None until the check is past, and before any other code runs.
+"""
 
 from __future__ import annotations
 
-import functools
 from contextlib import ExitStack
+from contextvars import ContextVar
 from typing import Any
 
-from torch import nn
-from transformers.trainer import Trainer
-from transformers.training_args import TrainingArguments
+from hfpatch.patching.handle import OUTERMOST, Call, Patch
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument, swapped, with_argument
-
-
-class _MapWithDevice(dict):  # type: ignore[type-arg]
-    """The same map, except that its values list Trainer's own device too."""
-
-    device: Any
-
-    def values(self) -> Any:
-        return [*super().values(), self.device]
+_MAP = "hf_device_map"
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.trainer:Trainer.__init__")
-    def __init__(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> None:
-        def lend_device(model: nn.Module | None) -> nn.Module | None:
-            device_map = getattr(model, "hf_device_map", None)
-            if device_map is not None and all(device in ("cpu", "disk") for device in device_map.values()):
-                patch.fired()
-                lent = _MapWithDevice(device_map)
-                lent.device = (argument(args, kwargs, 1, "args") or TrainingArguments("tmp_trainer")).device
-                loans.enter_context(swapped(model, "hf_device_map", lent))
-            return model
+    restoring: ContextVar[ExitStack | None] = ContextVar("restoring", default=None)
 
-        model_init = argument(args, kwargs, 6, "model_init")
-        with ExitStack() as loans:
-            lend_device(argument(args, kwargs, 0, "model"))
-            if model_init is not None:
-                lending = functools.wraps(model_init)(lambda *trial: lend_device(model_init(*trial)))
-                args, kwargs = with_argument(args, kwargs, 6, "model_init", lending)
-                loans.callback(setattr, self, "model_init", model_init)
-            original(self, *args, **kwargs)
+    def hide_map_without_gpu(model: Any, restore: ExitStack) -> None:
+        device_map = getattr(model, _MAP, None)
+        if device_map is not None and all(device in ("cpu", "disk") for device in device_map.values()):
+            patch.fired()
+            own = vars(model)  # a peft wrapper has none, and answers with that of the model inside it
+            restore.callback(own.__setitem__, _MAP, device_map) if _MAP in own else restore.callback(own.pop, _MAP)
+            own[_MAP] = None
+
+    @patch.wrap("transformers.trainer:Trainer.__init__")
+    def __init__(call: Call) -> Any:
+        with ExitStack() as restore:
+            hide_map_without_gpu(call.model, restore)
+            token = restoring.set(restore)
+            try:
+                return call.proceed()
+            finally:
+                restoring.reset(token)
+
+    @patch.wrap("transformers.trainer:Trainer.call_model_init")
+    def call_model_init(call: Call) -> Any:
+        model, restore = call.proceed(), restoring.get()
+        if restore is not None:
+            hide_map_without_gpu(model, restore)
+        return model
+
+    # The first two calls that the constructor makes after its check.
+    @patch.wrap("transformers.trainer:Trainer._move_model_to_device", rank=OUTERMOST)
+    @patch.wrap("transformers.trainer_callback:CallbackHandler.__init__")
+    def past_the_check(call: Call) -> Any:
+        restore = restoring.get()
+        if restore is not None:
+            restore.close()
+        return call.proceed()

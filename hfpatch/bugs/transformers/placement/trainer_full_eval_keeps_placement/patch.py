@@ -16,8 +16,9 @@ def apply(patch: Patch) -> None:
         # The flag alone is not enough: projects force it on models that only this move brings to the GPU.
         if not trainer.is_model_parallel:
             return False
-        held_on = {each.device for each in model.parameters() if each.device.type != "cpu"}  # by parallelize()
         gpus = mapped_gpus(model, device)
-        return len(held_on) > 1 or len(gpus) > 1 or (bool(gpus - {place_of(device, device)}) and has_hooks(model))
+        if gpus:  # without its hooks, a dispatched model only runs once it has been gathered
+            return bool(gpus - {place_of(device, device)}) and has_hooks(model)
+        return len({each.device for each in model.parameters() if each.device.type != "cpu"}) > 1  # by parallelize()
 
     skip_moves(patch, is_placed)

@@ -8,15 +8,13 @@ from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers.placement._moves import keep_in_place
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.placement import mapped_gpus, place_of, unhooked_home
+from hfpatch.patching.helpers.placement import has_hooks, mapped_gpus, place_of
 
 
 def apply(patch: Patch) -> None:
     def is_on_another_gpu(trainer: Trainer, model: nn.Module, device: torch.device) -> bool:
         gpus = mapped_gpus(model, device)
-        if len(gpus) != 1 or gpus == {place_of(device, device)}:
-            return False
-        home = unhooked_home(model)  # a model whose hooks were removed can move, and could not stay
-        return home is None or home.type == "cpu"
+        # A model whose hooks were removed can move, and could not stay.
+        return len(gpus) == 1 and gpus != {place_of(device, device)} and has_hooks(model)
 
     keep_in_place(patch, is_on_another_gpu, model_parallel=True)

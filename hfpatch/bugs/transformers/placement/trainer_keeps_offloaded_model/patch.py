@@ -14,7 +14,7 @@ from hfpatch.patching.helpers.placement import CPU, DISK, has_hooks, mapped_plac
 def apply(patch: Patch) -> None:
     def is_offloaded(trainer: Trainer, model: nn.Module, device: torch.device) -> bool:
         places = mapped_places(model, device)
-        # A model on the CPU with no hooks is not offloaded: Trainer moves it to the GPU, and that works.
-        return DISK in places or (CPU in places and places != {place_of(device, device)} and has_hooks(model))
+        # A model with no hooks is not offloaded: Trainer moves it to the GPU, and that works.
+        return (DISK in places or (CPU in places and places != {place_of(device, device)})) and has_hooks(model)
 
     keep_in_place(patch, is_offloaded, model_parallel=False)

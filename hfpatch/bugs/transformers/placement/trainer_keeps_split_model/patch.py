@@ -8,11 +8,12 @@ from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers.placement._moves import keep_in_place
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.placement import mapped_gpus
+from hfpatch.patching.helpers.placement import has_hooks, mapped_gpus
 
 
 def apply(patch: Patch) -> None:
     def is_split(trainer: Trainer, model: nn.Module, device: torch.device) -> bool:
-        return len(mapped_gpus(model, device)) > 1
+        # A model whose hooks were removed only runs once Trainer has gathered it on one GPU.
+        return len(mapped_gpus(model, device)) > 1 and has_hooks(model)
 
     keep_in_place(patch, is_split, model_parallel=True)

@@ -2,29 +2,56 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
+import torch
 from transformers.trainer import Trainer
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.transformers._loop import Role, before_train, method_hook
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.placement import unhooked_home
-from hfpatch.patching.legacy import swapped
-
-_CACHED_DEVICE = "__cached__setup_devices"  # where TrainingArguments keeps `device`
 
 
 def apply(patch: Patch) -> None:
-    # Changing args.device brings along the running loss, a resumed optimizer and a subclass's own steps,
-    # and costs a step nothing. Only for the call, since other Trainers may share the arguments.
-    def on_the_models_gpu(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> Any:
-        home = unhooked_home(self.model) if self.is_model_parallel and self.args.world_size == 1 else None
-        # An accelerate with verify_device_map() moves the model to Trainer's GPU, unless that says otherwise.
-        stays = getattr(getattr(self, "accelerator", None), "verify_device_map", lambda model: True)
-        if home is None or home == self.args.device or not stays(self.model):
-            return original(self, *args, **kwargs)
-        patch.fired()
-        with swapped(self.args, _CACHED_DEVICE, home):
-            return original(self, *args, **kwargs)
+    homes: weakref.WeakKeyDictionary[Trainer, torch.device] = weakref.WeakKeyDictionary()
 
-    for method in ("train", "evaluate", "predict"):
-        patch.wrap(f"transformers.trainer:Trainer.{method}")(on_the_models_gpu)
+    def prepare_input(call: Call) -> Any:
+        data, home = call.proceed(), homes.get(call.self)
+        return data.to(home) if home is not None and isinstance(data, torch.Tensor) else data
+
+    def training_step(call: Call) -> Any:
+        loss = call.proceed()  # the loop sums it up on its own device
+        return loss.to(call.self.args.device) if call.self in homes and isinstance(loss, torch.Tensor) else loss
+
+    hooks = [
+        method_hook(patch, "_prepare_input", Role.DEVICE, prepare_input),
+        method_hook(patch, "training_step", Role.DEVICE, training_step),
+    ]
+
+    def find_the_model(call: Call) -> None:
+        trainer, home = call.self, _other_gpu(call.self)
+        homes.pop(trainer, None)
+        if home is not None:
+            patch.fired()
+            homes[trainer] = home
+            for hook in hooks:
+                hook.attach(trainer)
+
+    before_train(patch, find_the_model)
+
+    @patch.wrap("transformers.trainer:Trainer.evaluate")
+    @patch.wrap("transformers.trainer:Trainer.predict")
+    def evaluate(call: Call) -> Any:
+        find_the_model(call)
+        return call.proceed()
+
+
+def _other_gpu(trainer: Trainer) -> torch.device | None:
+    home = unhooked_home(trainer.model) if trainer.is_model_parallel and trainer.args.world_size == 1 else None
+    # An accelerate with verify_device_map() moves the model to Trainer's GPU, unless that says otherwise.
+    stays = getattr(getattr(trainer, "accelerator", None), "verify_device_map", lambda model: True)
+    if home is None or home == trainer.args.device or not stays(trainer.model):
+        return None
+    # A wrapper with parts on Trainer's GPU moves its tensors itself.
+    return None if any(each.device == trainer.args.device for each in trainer.model.parameters()) else home

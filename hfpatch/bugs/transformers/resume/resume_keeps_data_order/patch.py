@@ -6,22 +6,30 @@ replay its way there, and any other draw defeats that. So the checkpoint gets th
 
 from __future__ import annotations
 
+import itertools
 import os
 import weakref
-from typing import Any
+from typing import Any, Iterator
 
 import torch
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Sampler
 from transformers.trainer import Trainer
 from transformers.trainer_callback import CallbackHandler
-from transformers.trainer_utils import has_length
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.transformers._loop import (
+    after_checkpoint,
+    on_epoch_begin,
+    on_run_begin,
+    overheard_lengths,
+    steps_per_epoch,
+)
+from hfpatch.bugs.transformers.resume.resume_keeps_data_order import generators
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers import random_states
 from hfpatch.patching.helpers.data_loaders import is_a, sampler_of
-from hfpatch.patching.legacy import argument
 
 _KEY = "data_order"
+_LIBRARIES = ("torch.", "transformers.", "accelerate.")  # their samplers draw from `generator` alone
 
 
 class _Run:
@@ -29,41 +37,61 @@ class _Run:
 
     def __init__(self, checkpoint: str | None) -> None:
         self.checkpoint, self.started = checkpoint, False
+        self.setting: dict[str, int] = {}  # with another seed or another number of batches, the order is another
         self.generator: torch.Generator | None = None
         self.epoch_began_with: torch.Tensor | None = None
+        # For a sampler of the user's: the other generators that it drew this epoch's order from, as they were then.
+        self.awaited_sampler: int | None = None
+        self.others: dict[str, Any] = {}
+        self.others_to_restore: dict[str, Any] = {}
 
 
 def apply(patch: Patch) -> None:
     # Kept off the Trainer and its state, which get pickled.
     runs: weakref.WeakKeyDictionary[CallbackHandler, _Run] = weakref.WeakKeyDictionary()
+    length_of = overheard_lengths(patch)
 
-    # Every run calls this, resumed or not, and so do subclasses with their own copy of the loop.
-    @patch.wrap("transformers.trainer:Trainer._load_optimizer_and_scheduler")
-    def begin_run(original: Original, self: Trainer, checkpoint: str | None) -> Any:
-        runs[self.callback_handler] = _Run(checkpoint)
-        return original(self, checkpoint)
+    def begin_run(trainer: Trainer, checkpoint: str | None) -> None:
+        runs[trainer.callback_handler] = _Run(checkpoint)
 
-    @patch.wrap("transformers.trainer_callback:CallbackHandler.on_epoch_begin")
-    def on_epoch_begin(original: Original, self: CallbackHandler, args: Any, state: Any, control: Any) -> Any:
-        result, run = original(self, args, state, control), runs.get(self)
-        if run is not None and not run.started:
-            start(run, self.train_dataloader, args, state.global_step)
-        elif run is not None and run.generator is not None:
-            run.epoch_began_with = run.generator.get_state()
-        return result
-
-    def start(run: _Run, loader: DataLoader, args: Any, step: int) -> None:
-        run.started, run.generator = True, _generator_of(loader)
-        if run.generator is not None:
-            run.epoch_began_with = run.generator.get_state()
-        if not run.checkpoint or not has_length(loader):
+    def begin_epoch(event: Call) -> None:
+        run, loader = runs.get(event.self), event.self.train_dataloader
+        batches = length_of(loader)
+        if run is None or batches is None:
             return
-        epoch, done = divmod(step, max(len(loader) // args.gradient_accumulation_steps, 1))
-        if not args.ignore_data_skip:
+        sampler = sampler_of(loader)
+        if not run.started:
+            run.started, run.generator = True, _generator_of(sampler)
+            run.setting = {"seed": event.args.seed, "batches": batches}
+            if run.checkpoint:
+                resume(run, loader, event.args, *divmod(event.state.global_step, steps_per_epoch(batches, event.args)))
+        if run.generator is not None and not (run.checkpoint and run.epoch_began_with is not None):
+            run.epoch_began_with = run.generator.get_state()
+        run.checkpoint = None
+        if not type(sampler).__module__.startswith(_LIBRARIES) and order_drawing.attach(sampler):
+            run.awaited_sampler = id(sampler)
+
+    def resume(run: _Run, loader: DataLoader, args: Any, epoch: int, steps_done: int) -> None:
+        skips = not args.ignore_data_skip
+        if skips:
             catch_up(loader, epoch)
-        file = _random_states_file(run.checkpoint, args)
-        if run.generator is not None and file:
-            run.epoch_began_with = rewind(run.generator, file, epoch, done, skips=not args.ignore_data_skip)
+        file = _random_states_file(run.checkpoint or "", args)
+        is_custom = not type(sampler_of(loader)).__module__.startswith(_LIBRARIES)
+        if not file or (run.generator is None and not is_custom):
+            return
+        try:
+            saved = random_states.read(file)
+        except random_states.FILE_ERRORS as error:  # Trainer reads it too, in its own way
+            patch.warn_once(f"cannot read {file}: {error}")
+            return
+        if run.generator is torch.default_generator and not (skips and steps_done):
+            run.epoch_began_with = saved["cpu"]  # Trainer is about to restore that
+            return
+        order = saved.get(_KEY, {})
+        if not order and run.generator is not None and skips and epoch and steps_done:
+            patch.warn_once(f"{file} does not hold this epoch's order, so it may not be the same as before")
+        if skips and order.get("epoch") == epoch and order.get("setting", run.setting) == run.setting:
+            rewind(run, order)
 
     def catch_up(loader: DataLoader, epoch: int) -> None:
         """Early Trainers do not tell the loader the epoch, by which accelerate's own sampler shuffles."""
@@ -74,38 +102,51 @@ def apply(patch: Patch) -> None:
             if sampler.epoch != before:
                 patch.fired()
 
-    def rewind(generator: torch.Generator, file: str, epoch: int, done: int, skips: bool) -> torch.Tensor:
-        """Returns the state in which the generator will draw this epoch's order."""
-        saved = random_states.read(file)
-        if generator is torch.default_generator and not (skips and done):
-            return saved["cpu"]  # Trainer is about to restore that
-        if _KEY not in saved and skips and epoch and done:
-            patch.warn_once(f"{file} does not hold this epoch's order, so it may not be the same as before")
-        applies = skips and _KEY in saved and saved[_KEY]["epoch"] == epoch
-        if applies and not torch.equal(generator.get_state(), saved[_KEY]["state"]):
-            # If this is the global generator, Trainer restores the checkpoint's own state after the first batch.
-            generator.set_state(saved[_KEY]["state"])
+    def rewind(run: _Run, order: dict[str, Any]) -> None:
+        """Trainer puts the global generators into the checkpoint's own state again after the first batch."""
+        run.others_to_restore = order.get("others", {})
+        if (
+            run.generator is not None
+            and "state" in order
+            and not torch.equal(run.generator.get_state(), order["state"])
+        ):
+            run.generator.set_state(order["state"])
             patch.fired()
-        return generator.get_state()
 
-    @patch.wrap("transformers.trainer:Trainer._save_checkpoint")
-    def _save_checkpoint(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> Any:
-        result, run = original(self, *args, **kwargs), runs.get(self.callback_handler)
-        if run is None or run.generator is None:
-            return result
-        epoch, inside = divmod(self.state.epoch or 0, 1)
-        folder = self._get_output_dir(trial=argument(args, kwargs, 1, "trial"))
-        file = _random_states_file(os.path.join(folder, f"checkpoint-{self.state.global_step}"), self.args)
-        if file and (inside or run.generator is not torch.default_generator):
-            order = run.epoch_began_with if inside else run.generator.get_state()
-            random_states.add(patch, file, _KEY, {"epoch": int(epoch), "state": order})
-        return result
+    def draw_order(call: Call) -> Iterator[Any]:
+        run = next((each for each in runs.values() if each.awaited_sampler == id(call.self)), None)
+        if run is None:
+            return call.proceed()
+        run.awaited_sampler = None
+        if generators.moved_since(run.others_to_restore):
+            generators.restore(run.others_to_restore)
+            patch.fired()
+        before, run.others_to_restore = generators.read_all(), {}
+        indices = call.proceed()
+        first = list(itertools.islice(indices, 1))  # a generator function draws only now
+        run.others = generators.moved_since(before)
+        return itertools.chain(first, indices)
+
+    def save_order(trainer: Trainer, folder: str) -> None:
+        run, file = runs.get(trainer.callback_handler), _random_states_file(folder, trainer.args)
+        if run is None or file is None:
+            return
+        epoch, inside = divmod(trainer.state.epoch or 0, 1)
+        order: dict[str, Any] = {"others": run.others} if inside and run.others else {}
+        if run.generator is not None and (inside or run.generator is not torch.default_generator):
+            order["state"] = run.epoch_began_with if inside else run.generator.get_state()
+        if order:
+            random_states.add(patch, file, _KEY, {"epoch": int(epoch), "setting": run.setting, **order})
+
+    order_drawing = patch.wrap_override(Sampler, "__iter__", draw_order)
+    on_run_begin(patch, begin_run)
+    on_epoch_begin(patch, begin_epoch)
+    after_checkpoint(patch, save_order)
 
 
-def _generator_of(loader: DataLoader) -> torch.Generator | None:
-    """The one from which the loader's sampler draws each epoch's order, if any."""
-    sampler = sampler_of(loader)
-    if not hasattr(sampler, "generator") or is_a(sampler, "SeedableRandomSampler") or not has_length(loader):
+def _generator_of(sampler: Any) -> torch.Generator | None:
+    """The one that the sampler names as the source of each epoch's order, if any."""
+    if not hasattr(sampler, "generator") or is_a(sampler, "SeedableRandomSampler"):
         return None
     generator = sampler.generator or torch.default_generator
     return generator if isinstance(generator, torch.Generator) else None

@@ -9,45 +9,54 @@ from __future__ import annotations
 import json
 import math
 from pathlib import Path
-from typing import Any
+from typing import Any, Iterator
 
-from transformers.trainer import Trainer
-from transformers.trainer_utils import has_length
+import accelerate
+from packaging.version import Version
 
-from hfpatch.bugs.transformers._attempts import Attempt, around_attempts
-from hfpatch.patching.handle import Patch
+from hfpatch.bugs.transformers._loop import Role, around_attempts, overheard_lengths, resumes, steps_per_epoch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    def at_saved_size(attempt: Attempt) -> Any:
-        trainer, file = attempt.trainer, Path(attempt.checkpoint or "", "trainer_state.json")
-        state = json.loads(file.read_text()) if file.is_file() else {}
-        full = trainer.args.train_batch_size
-        halves = (full >> times for times in range(full.bit_length()))
-        saved = next((size for size in halves if _steps(trainer, size) == state.get("max_steps")), full)
-        if saved == full or "train_batch_size" in state:
-            return attempt.run(attempt.batch_size)
-        if _steps(trainer, full) <= state["global_step"] < state["max_steps"]:
+    length_of = overheard_lengths(patch)
+
+    def at_saved_size(attempt: Call) -> Any:
+        args, samples = attempt.self.args, length_of(attempt.self.train_dataset)
+        file = Path(attempt.resume_from_checkpoint or "", "trainer_state.json")
+        if not (attempt.resume_from_checkpoint and _searches(args) and samples and file.is_file()):
+            return attempt.proceed()
+        state, full = json.loads(file.read_text()), args.train_batch_size
+        saved = next((size for size in _sizes_tried(full) if _steps(args, samples, size) == state["max_steps"]), full)
+        if attempt.batch_size <= saved or "train_batch_size" in state:
+            return attempt.proceed()
+        if _steps(args, samples, full) <= state["global_step"] < state["max_steps"]:
             patch.fired()
-            return attempt.run(max(attempt.batch_size * saved // full, 1))
+            return attempt.proceed(batch_size=saved)
         # Steps remain, so the run searches as it did the first time. That also repeats its order of the data.
-        result = attempt.run(attempt.batch_size)
-        if attempt.batch_size > saved:
-            patch.warn_once(
-                f"the checkpoint had a batch size of {saved}, but the run went on with {attempt.batch_size}"
-            )
+        result = attempt.proceed()
+        patch.warn_once(f"the checkpoint had a batch size of {saved}, but the run went on with {attempt.batch_size}")
         return result
 
-    def concerns(trainer: Trainer, resumes: bool) -> bool:
-        by_epochs = trainer.args.max_steps <= 0 and has_length(trainer.train_dataset)
-        return resumes and trainer.args.auto_find_batch_size and by_epochs
-
-    around_attempts(patch, concerns, at_saved_size)
+    around_attempts(patch, Role.BATCH_SIZE, at_saved_size, lambda train: resumes(train) and _searches(train.self.args))
 
 
-def _steps(trainer: Trainer, batch_size: int) -> int:
+def _searches(args: Any) -> bool:
+    return args.auto_find_batch_size and args.max_steps <= 0
+
+
+def _sizes_tried(full: int) -> Iterator[int]:
+    """By the installed accelerate, and then by the others, which may have written the checkpoint."""
+    halves_first = Version(accelerate.__version__).release < (1, 9)
+    for factor in (0.5, 0.9) if halves_first else (0.9, 0.5):
+        size = full
+        while size:
+            yield size
+            size = int(size * factor)
+
+
+def _steps(args: Any, samples: int, batch_size: int) -> int:
     """By arithmetic: making the data loader would draw random numbers."""
-    args = trainer.args
-    batches = len(trainer.train_dataset) / (batch_size * args.world_size)
+    batches = samples / (batch_size * args.world_size)
     whole = math.floor(batches) if args.dataloader_drop_last else math.ceil(batches)
-    return math.ceil(args.num_train_epochs * max(whole // args.gradient_accumulation_steps, 1))
+    return math.ceil(args.num_train_epochs * steps_per_epoch(whole, args))

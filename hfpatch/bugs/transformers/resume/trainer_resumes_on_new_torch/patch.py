@@ -5,17 +5,17 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.safe_load import numpy_state_allowed
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("transformers.trainer:Trainer._load_rng_state")
-    def load_rng_state(original: Original, self: Any, checkpoint: str | None) -> Any:
-        if checkpoint is None or not any(Path(checkpoint).glob("rng_state*.pth")):
-            return original(self, checkpoint)
+    def load_rng_state(call: Call) -> Any:
+        if call.checkpoint is None or not any(Path(call.checkpoint).glob("rng_state*.pth")):
+            return call.proceed()
         with numpy_state_allowed() as was_refused:
-            result = original(self, checkpoint)
+            result = call.proceed()
         if was_refused:
             patch.fired()
         return result

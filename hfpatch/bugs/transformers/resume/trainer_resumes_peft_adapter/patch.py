@@ -5,19 +5,22 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from hfpatch.patching.handle import Original, Patch
+from transformers import utils
+
+from hfpatch.patching.handle import Call, Patch
+
+_WHOLE_MODEL = (utils.WEIGHTS_NAME, utils.WEIGHTS_INDEX_NAME, utils.SAFE_WEIGHTS_NAME, utils.SAFE_WEIGHTS_INDEX_NAME)
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")
-    def load_from_checkpoint(original: Original, self: Any, resume_from_checkpoint: str, model: Any = None) -> Any:
-        try:
-            return original(self, resume_from_checkpoint, model)
-        except ValueError as error:
-            model = self.model if model is None else model
-            saved = any(Path(resume_from_checkpoint).glob("adapter_model.*"))
-            if not (saved and hasattr(model, "load_adapter") and "Can't find a valid checkpoint" in str(error)):
-                raise
-        model.load_adapter(resume_from_checkpoint, model.active_adapter, is_trainable=True)
+    def load_from_checkpoint(call: Call) -> Any:
+        model, folder = call.self.model if call.model is None else call.model, Path(call.resume_from_checkpoint)
+        only_adapter = any(folder.glob("adapter_model.*")) and not any(
+            (folder / name).is_file() for name in _WHOLE_MODEL
+        )
+        if not (only_adapter and hasattr(model, "load_adapter")):
+            return call.proceed()
         patch.fired()
+        model.load_adapter(call.resume_from_checkpoint, model.active_adapter, is_trainable=True)
         return None

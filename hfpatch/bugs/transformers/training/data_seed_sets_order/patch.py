@@ -3,32 +3,23 @@
 from __future__ import annotations
 
 import itertools
+import weakref
 from typing import Any, Iterator
 
 import torch
 from torch.utils.data import RandomSampler, Sampler
 from transformers.trainer import Trainer
-from transformers.trainer_callback import TrainerCallback
+from transformers.trainer_callback import CallbackHandler
 from transformers.trainer_pt_utils import LengthGroupedSampler
-from transformers.trainer_utils import has_length
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.transformers._loop import on_epoch_begin, on_train_begin, overheard_lengths, steps_per_epoch
+from hfpatch.patching.handle import Call, Patch
 
 
-class _Epochs(TrainerCallback):
-    """Counts as Trainer does. Whether set_epoch() reaches a sampler depends on the release of accelerate."""
+class _Epochs:
+    """Counts as Trainer does. Whether set_epoch() reaches a sampler depends on the version of accelerate."""
 
-    current = 0
-    _next: int | None = None
-
-    def on_train_begin(self, *args: Any, **kwargs: Any) -> None:
-        self._next = None
-
-    def on_epoch_begin(self, args: Any, state: Any, control: Any, **kwargs: Any) -> None:
-        if self._next is None:
-            batches = len(kwargs["train_dataloader"]) if has_length(kwargs["train_dataloader"]) else 0
-            self._next = state.global_step // max(batches // args.gradient_accumulation_steps, 1)
-        self.current, self._next = self._next, self._next + 1
+    current: int | None = None
 
 
 class _Seeded(Sampler):
@@ -42,38 +33,45 @@ class _Seeded(Sampler):
         return len(self._shuffler)
 
     def __iter__(self) -> Iterator[int]:
-        epoch = next(self._passes) if self._epochs is None else self._epochs.current
+        epoch = next(self._passes) if self._epochs is None else self._epochs.current or 0
         self._shuffler.generator = torch.Generator().manual_seed(self._seed + epoch)
         yield from self._shuffler
 
 
 def apply(patch: Patch) -> None:
+    counters: weakref.WeakKeyDictionary[CallbackHandler, _Epochs] = weakref.WeakKeyDictionary()
+    length_of = overheard_lengths(patch)
+
     @patch.wrap("transformers.trainer:Trainer._get_train_sampler")
-    def get_train_sampler(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> Any:
-        sampler = original(self, *args, **kwargs)
-        if not _ignores_seed(self, sampler):
+    def get_train_sampler(call: Call) -> Any:
+        sampler, trainer = call.proceed(), call.self
+        if not _ignores_seed(trainer, sampler):
             return sampler
         patch.fired()
-        epochs = next((each for each in self.callback_handler.callbacks if isinstance(each, _Epochs)), None)
-        return _Seeded(sampler, self.args.data_seed, epochs)
+        epochs = counters.setdefault(trainer.callback_handler, _Epochs()) if trainer.is_in_train else None
+        return _Seeded(sampler, trainer.args.data_seed, epochs)
 
-    @patch.wrap("transformers.trainer:Trainer.train")
-    def train(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> Any:
-        if self.args.data_seed is None:
-            return original(self, *args, **kwargs)
-        epochs = _Epochs()
-        self.add_callback(epochs)
-        try:
-            return original(self, *args, **kwargs)
-        finally:
-            self.pop_callback(epochs)
+    def begin_training(event: Call) -> None:
+        if event.self in counters:
+            counters[event.self].current = None
+
+    def begin_epoch(event: Call) -> None:
+        epochs = counters.get(event.self)
+        if epochs is not None and epochs.current is not None:
+            epochs.current += 1
+        elif epochs is not None:
+            batches = length_of(event.self.train_dataloader) or 0
+            epochs.current = event.state.global_step // steps_per_epoch(batches, event.args)
+
+    on_train_begin(patch, begin_training)
+    on_epoch_begin(patch, begin_epoch)
 
 
 def detect(patch: Patch) -> None:
     @patch.wrap("transformers.trainer:Trainer._get_train_sampler")
-    def get_train_sampler(original: Original, self: Trainer, *args: Any, **kwargs: Any) -> Any:
-        sampler = original(self, *args, **kwargs)
-        if _ignores_seed(self, sampler) and self.args.data_seed != self.args.seed:
+    def get_train_sampler(call: Call) -> Any:
+        sampler = call.proceed()
+        if _ignores_seed(call.self, sampler) and call.self.args.data_seed != call.self.args.seed:
             patch.met()
         return sampler
 

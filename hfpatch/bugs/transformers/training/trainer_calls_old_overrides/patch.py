@@ -2,126 +2,66 @@
 
 from __future__ import annotations
 
-import functools
 import inspect
-from contextlib import ExitStack
-from typing import Any, Callable
+from typing import Any
 
+from torch import nn
 from transformers.trainer import Trainer
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import swapped
+from hfpatch.bugs.transformers._loop import Role, before_train, method_hook
+from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.scaling import COUNT, OldScaling
+from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.signatures import is_about_a_model, lacks_argument
+from hfpatch.patching.handle import Call, Patch
 
-_COUNT = "num_items_in_batch"
-# How many arguments Trainer used to pass, for the methods that now get one more by position.
-_OLD_ARITY = {"training_step": 2, "log": 1, "_get_train_sampler": 0}
-
-
-@functools.lru_cache(maxsize=64)
-def _binds(function: Callable[..., Any], positional: int, *keywords: str) -> bool:
-    try:
-        inspect.signature(function).bind(*[None] * positional, **dict.fromkeys(keywords))
-    except TypeError:
-        return False
-    return True
-
-
-def _is_old(method: Any, arity: int, *new_keywords: str) -> bool:
-    """Whether it takes the old arguments and not the new one."""
-    if inspect.ismethod(method):
-        method, arity = method.__func__, arity + 1
-    if not inspect.isfunction(method):
-        return False
-    return _binds(method, arity) and not _binds(method, arity + (not new_keywords), *new_keywords)
-
-
-def _old_backward(trainer: Any, backward: Callable[..., Any], loss: Any, **kwargs: Any) -> Any:
-    """The accelerator used to divide by the number of accumulation steps. DeepSpeed does so itself."""
-    kwargs.pop("scale_wrt_gas", None)
-    divisor = trainer.args.gradient_accumulation_steps / trainer.accelerator.gradient_accumulation_steps
-    return backward(loss if trainer.is_deepspeed_enabled or divisor == 1 else loss / divisor, **kwargs)
+# How many arguments Trainer used to pass, for the methods whose new one can be left out.
+_OLD_COUNTS = {"log": 1, "_get_train_sampler": 0}
 
 
 def apply(patch: Patch) -> None:
-    patch.only_if(_COUNT in inspect.signature(Trainer.training_step).parameters, "training_step has no new argument")
-    # The trainers that are inside an old training_step, each with its accelerator's own backward.
-    in_old_step: dict[int, Callable[..., Any]] = {}
+    patch.only_if(COUNT in inspect.signature(Trainer.training_step).parameters, "training_step has no new argument")
 
-    def call_old(trainer: Any, name: str, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        arity = _OLD_ARITY[name]
-        if len(args) <= arity:
-            return method(*args, **kwargs)
-        patch.fired()
-        if name != "training_step":
-            return method(*args[:arity], **kwargs)
-        backward = in_old_step[id(trainer)] = trainer.accelerator.backward
-        try:
-            with swapped(trainer.accelerator, "backward", functools.partial(_old_backward, trainer, backward)):
-                return method(*args[:arity], **kwargs)
-        finally:
-            del in_old_step[id(trainer)]
-
-    def with_old_overrides(original: Original, self: Any, *args: Any, **kwargs: Any) -> Any:
-        with ExitStack() as stack:
-            for name, arity in _OLD_ARITY.items():
-                if _is_old(getattr(self, name), arity):
-                    stack.enter_context(
-                        swapped(self, name, functools.partial(call_old, self, name, getattr(self, name)))
-                    )
-            return original(self, *args, **kwargs)
-
-    patch.wrap("transformers.trainer:Trainer.train")(with_old_overrides)
-    patch.wrap("transformers.trainer:Trainer.get_train_dataloader")(with_old_overrides)
-
-    def mean_loss(trainer: Any, compute_loss: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-        if _COUNT in kwargs:
-            del kwargs[_COUNT]
+    def drop_new_argument(call: Call) -> Any:
+        if call.surplus:
             patch.fired()
-        # Or the base method would multiply it by the number of processes.
-        with swapped(trainer, "model_accepts_loss_kwargs", False):
-            return compute_loss(*args, **kwargs)
+        return call.without_surplus().proceed()
 
-    @patch.wrap("transformers.trainer:Trainer.training_step")
-    def training_step(original: Original, self: Any, *args: Any, **kwargs: Any) -> Any:
-        compute_loss, old_step = self.compute_loss, id(self) in in_old_step
-        if not old_step and not _is_old(compute_loss, 2, _COUNT):
-            return original(self, *args, **kwargs)
-        backward = in_old_step.get(id(self), self.accelerator.backward)
-        losses = []  # as computed, whatever this release then does to them
+    def get_batch_samples(call: Call) -> Any:
+        if isinstance(call.epoch_iterator, nn.Module) or not isinstance(
+            call.num_batches, int
+        ):  # the subclass's own use
+            return call.proceed()
+        patch.fired()
+        return Trainer.get_batch_samples(call.self, call.epoch_iterator, call.num_batches, *call.surplus)
 
-        def remembered(*args: Any, **kwargs: Any) -> Any:
-            if not old_step and _COUNT not in kwargs:  # this call works as it is, so its numbers must not move
-                return compute_loss(*args, **kwargs)
-            loss = mean_loss(self, compute_loss, *args, **kwargs)
-            losses.append(loss.mean() if self.args.n_gpu > 1 else loss)
-            return loss.clone()
+    scaling = OldScaling(patch)
+    hooks = {
+        name: method_hook(patch, name, Role.OLD_SIGNATURE, drop_new_argument, lenient=True) for name in _OLD_COUNTS
+    }
+    clash = method_hook(patch, "get_batch_samples", Role.OLD_SIGNATURE, get_batch_samples, lenient=True)
 
-        def rescaled(loss: Any, **kwargs: Any) -> Any:
-            return _old_backward(self, backward, losses[0], **kwargs) if losses else backward(loss, **kwargs)
+    def adapt(trainer: Trainer) -> None:
+        scaling.attach(trainer)
+        for name, hook in hooks.items():
+            if lacks_argument(getattr(trainer, name), _OLD_COUNTS[name]):
+                hook.attach(trainer)
+        if is_about_a_model(trainer.get_batch_samples):
+            clash.attach(trainer)
 
-        with swapped(self, "compute_loss", remembered), swapped(self.accelerator, "backward", rescaled):
-            logged = original(self, *args, **kwargs)
-        return losses[0].detach() / self.args.gradient_accumulation_steps if losses else logged
+    before_train(patch, lambda train: adapt(train.self))
 
-    @patch.wrap("transformers.trainer:Trainer.prediction_step")
-    def prediction_step(original: Original, self: Any, *args: Any, **kwargs: Any) -> Any:
-        if not _is_old(self.compute_loss, 2, _COUNT):
-            return original(self, *args, **kwargs)
-        compute_loss = self.compute_loss
-
-        def adapted(*args: Any, **kwargs: Any) -> Any:
-            return mean_loss(self, compute_loss, *args, **kwargs) if _COUNT in kwargs else compute_loss(*args, **kwargs)
-
-        with swapped(self, "compute_loss", adapted):
-            return original(self, *args, **kwargs)
+    @patch.wrap("transformers.trainer:Trainer.get_train_dataloader")
+    @patch.wrap("transformers.trainer:Trainer.evaluation_loop")
+    def outside_training(call: Call) -> Any:
+        if hasattr(call.self, "accelerator"):  # a subclass may make its loader before Trainer.__init__ has run
+            adapt(call.self)
+        return call.proceed()
 
     if "metrics" not in inspect.signature(Trainer._save_checkpoint).parameters:
 
         @patch.wrap("transformers.trainer:Trainer._save_checkpoint", lenient=True)
-        def save_checkpoint(original: Original, self: Any, *args: Any, **kwargs: Any) -> Any:
+        def save_checkpoint(call: Call) -> Any:
             # An override hands up the metrics that it used to get. Trainer now picks the best model elsewhere.
-            if len(args) == 3 or "metrics" in kwargs:
-                kwargs.pop("metrics", None)
-                args = args[:2]
-                patch.fired()
-            return original(self, *args, **kwargs)
+            if len(call.surplus) != 1 and "metrics" not in call:
+                return call.proceed()
+            patch.fired()
+            return call.without("metrics").without_surplus().proceed()

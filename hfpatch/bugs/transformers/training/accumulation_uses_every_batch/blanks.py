@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Iterator
 
 import torch
-import wrapt
+from torch.utils.data import DataLoader
 
 
 class Blank(dict):  # type: ignore[type-arg]
@@ -17,16 +17,20 @@ class Blank(dict):  # type: ignore[type-arg]
         super().__init__((name, value[:0]) for name, value in items if torch.is_tensor(value) and value.dim())
 
 
-class Filled(wrapt.ObjectProxy):  # type: ignore[type-arg]
+class FilledLoader(DataLoader):
+    """Another loader's batches and the blanks. Its settings, such as the sampler, are that loader's."""
+
     def __init__(self, loader: Any, batches: int, blanks: int) -> None:
-        super().__init__(loader)
-        self._self_batches, self._self_blanks = batches, blanks
+        self.loader, self.batches, self.blanks = loader, batches, blanks
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "loader"), name)
 
     def __len__(self) -> int:
-        return self._self_batches + self._self_blanks
+        return self.batches + self.blanks
 
     def __iter__(self) -> Iterator[Any]:
-        for number, batch in enumerate(self.__wrapped__, 1):
-            if number == self._self_batches:  # before it, since ranks exchange gradients in a window's last backward
-                yield from [Blank(batch)] * self._self_blanks
+        for number, batch in enumerate(self.loader, 1):
+            if number == self.batches:  # before it, since ranks exchange gradients in a cycle's last backward
+                yield from [Blank(batch)] * self.blanks
             yield batch
