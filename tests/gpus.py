@@ -27,9 +27,13 @@ def use_two():
         return
     if torch.cuda.is_available():
         pytest.skip("the machine has one GPU: hide it with CUDA_VISIBLE_DEVICES= to use simulated ones")
+    simulate(2)
+
+
+def simulate(count):
     from tests import simgpu
 
-    simgpu.install(2)
+    simgpu.install(count)
     # The libraries may be imported already, and remember that there was no GPU.
     for name in ("accelerate.utils.imports", "transformers.utils.import_utils"):
         for value in list(vars(sys.modules.get(name, sys)).values()):

@@ -1,6 +1,6 @@
-"""The ties that an empty model will make: from_pretrained calls tie_weights() only after it has measured.
+"""The weights that an empty model will tie once it is loaded.
 
-Only the model's own tie_weights() knows them all, so it runs on a sketch of the model.
+Only the model's own tie_weights() knows them, so it runs on a private copy, which is made as far as it is read.
 """
 
 from __future__ import annotations
@@ -12,9 +12,12 @@ from typing import Any, Callable, Dict
 import torch
 from torch import nn
 
-from hfpatch.bugs.accelerate.device_maps._ties import NamedModules, Sameness, named_modules
+from hfpatch.bugs.accelerate._modules import NamedModules, copy_of, named_modules
+from hfpatch.bugs.accelerate._tied_weights import Sameness
 
 Changes = Dict[int, Dict[str, Any]]  # the id of a module -> its new `_parameters` or `_modules`
+
+_TYING_METHODS = ("tie_weights", "_tie_weights", "get_input_embeddings", "get_output_embeddings")
 
 
 def declared_ties(modules: NamedModules, warn: Callable[[str], None]) -> Changes:
@@ -28,25 +31,27 @@ def declared_ties(modules: NamedModules, warn: Callable[[str], None]) -> Changes
     concerned_classes = tying_classes | {cls for cls in classes if hasattr(cls, "_tie_weights")}
     concerned = [(name, module) for name, module in modules if type(module) in concerned_classes]
     tying = [(name, module) for name, module in concerned if type(module) in tying_classes]
+    if any(map(_is_user_defined, tying_classes)):
+        tying = [(name, module) for name, module in tying if _may_tie_more(module)]
 
-    sketch = _Sketch()
+    private = _LazyCopy()
     for name, module in reversed(tying):  # from the inside out, as they were built
-        stand_in = sketch.module(module)
+        twin = private.module(module)
         options = {}
         if getattr(type(module).tie_weights, "__module__", None) == "transformers.modeling_utils":
             # It searches the whole tree for these few, which would cost more than all the measuring.
             below = [each for other, each in concerned if _is_within(other, name)]
-            vars(stand_in)["modules"] = lambda below=below: map(sketch.module, below)
+            vars(twin)["modules"] = lambda below=below: map(private.module, below)
             if "recompute_mapping" in inspect.signature(module.tie_weights).parameters:
                 options["recompute_mapping"] = not hasattr(module, "all_tied_weights_keys")
         nested = any(outer != name and _is_within(name, outer) for outer, _ in tying)
         try:
             # An outer model's call covers an inner one that has no head of its own.
-            if not nested or getattr(stand_in, "get_output_embeddings", lambda: True)() is not None:
-                stand_in.tie_weights(**options)
+            if not nested or getattr(twin, "get_output_embeddings", lambda: True)() is not None:
+                twin.tie_weights(**options)
         except Exception as error:
-            warn(f"{type(module).__name__}.tie_weights() failed, so its ties may count twice: {error!r}")
-    return sketch.changes()
+            warn(f"{type(module).__name__}.tie_weights() failed, so its tied weights may count twice: {error!r}")
+    return private.changes()
 
 
 def modules_with(modules: NamedModules, changes: Changes) -> NamedModules:
@@ -55,32 +60,27 @@ def modules_with(modules: NamedModules, changes: Changes) -> NamedModules:
     return [(name, copy_of(each, **changes[id(each)]) if id(each) in changes else each) for name, each in modules]
 
 
-def with_shared_parameters(model: nn.Module, groups: list[list[str]]) -> nn.Module:
-    """The model, or a copy of its tree, in which each group is one object: a release sees no other tie."""
-    changes: Changes = {}
-    for first, *others in groups:
-        shared = _owner(model, first)._parameters[first.rpartition(".")[2]]
-        for other in others:
-            owner, name = _owner(model, other), other.rpartition(".")[2]
-            if owner._parameters[name] is not shared:
-                changes.setdefault(id(owner), {"_parameters": dict(owner._parameters)})["_parameters"][name] = shared
-    return model_with(model, changes)
+def _is_user_defined(cls: type) -> bool:
+    """Whether tying runs code that is not transformers' own."""
+    methods = (getattr(cls, name, None) for name in _TYING_METHODS)
+    return any(each and not str(getattr(each, "__module__", "")).startswith("transformers.") for each in methods)
 
 
-def _owner(model: nn.Module, path: str) -> Any:
-    for name in path.split(".")[:-1]:
-        model = model._modules[name]
-    return model
+def _may_tie_more(model: nn.Module) -> bool:
+    """No, for a transformers model whose config ties nothing, or which from_pretrained() has tied already."""
+    if not hasattr(type(model), "base_model_prefix"):
+        return True
+    config = vars(model).get("config")
+    if not (getattr(config, "tie_word_embeddings", True) or getattr(config, "tie_encoder_decoder", False)):
+        return False
+    # Inside init_empty_weights() each assignment makes a new Parameter, so one object twice means a later call.
+    weights = [module._parameters.get("weight") for _, module in named_modules(model)]
+    matrices = [id(each) for each in weights if each is not None]
+    return len(set(matrices)) == len(matrices)
 
 
 def _is_within(name: str, outer: str) -> bool:
     return not outer or f"{name}.".startswith(f"{outer}.")
-
-
-def copy_of(module: nn.Module, **state: Any) -> Any:
-    duplicate = object.__new__(type(module))
-    vars(duplicate).update(vars(module), **state)
-    return duplicate
 
 
 def model_with(model: nn.Module, changes: Changes) -> nn.Module:
@@ -102,34 +102,34 @@ def model_with(model: nn.Module, changes: Changes) -> nn.Module:
     return rebuild(model)
 
 
-class _Sketch:
-    """Hands out stand-ins for a model's modules and parameters as they are asked for, and notes assignments."""
+class _LazyCopy:
+    """Hands out copies of a model's modules and parameters as they are asked for, and notes assignments."""
 
     def __init__(self) -> None:
-        self._stand_ins: dict[int, Any] = {}
+        self._copies: dict[int, Any] = {}
         self._originals: dict[int, Any] = {}
         self._same = Sameness()
 
     def module(self, original: nn.Module) -> Any:
-        if id(original) not in self._stand_ins:
-            stand_in = copy_of(
+        if id(original) not in self._copies:
+            twin = copy_of(
                 original,
                 _modules=_Slots(original._modules, self.module, self._original),
                 _parameters=_Slots(original._parameters, self._parameter, self._original),
                 _buffers=dict(original._buffers),
             )
             for name in vars(original).keys() & {"config", "all_tied_weights_keys"}:
-                vars(stand_in)[name] = copy.copy(vars(original)[name])
-            self._stand_ins[id(original)], self._originals[id(stand_in)] = stand_in, original
-        return self._stand_ins[id(original)]
+                vars(twin)[name] = copy.copy(vars(original)[name])
+            self._copies[id(original)], self._originals[id(twin)] = twin, original
+        return self._copies[id(original)]
 
     def _parameter(self, original: torch.Tensor) -> nn.Parameter:
         """An empty one, since tie_weights() also writes into tensors."""
-        if id(original) not in self._stand_ins:
+        if id(original) not in self._copies:
             empty = torch.empty(original.shape, dtype=original.dtype, device="meta")
-            stand_in = self._same.first_of(nn.Parameter(empty, original.requires_grad))
-            self._stand_ins[id(original)], self._originals[id(stand_in)] = stand_in, original
-        return self._stand_ins[id(original)]
+            twin = self._same.first_of(nn.Parameter(empty, original.requires_grad))
+            self._copies[id(original)], self._originals[id(twin)] = twin, original
+        return self._copies[id(original)]
 
     def _original(self, value: Any) -> Any:
         if isinstance(value, torch.Tensor):  # inside init_empty_weights, an assignment makes a new Parameter
@@ -139,16 +139,16 @@ class _Sketch:
     def changes(self) -> Changes:
         """For each module whose parameters or children differ now, the new ones."""
         found: Changes = {}
-        for key, stand_in in self._stand_ins.items():
-            for slot in ("_modules", "_parameters") if isinstance(stand_in, nn.Module) else ():
-                before, now = getattr(self._originals[id(stand_in)], slot), dict(dict.items(getattr(stand_in, slot)))
+        for key, twin in self._copies.items():
+            for slot in ("_modules", "_parameters") if isinstance(twin, nn.Module) else ():
+                before, now = getattr(self._originals[id(twin)], slot), dict(dict.items(getattr(twin, slot)))
                 if now.keys() != before.keys() or any(now[name] is not before[name] for name in now):
                     found.setdefault(key, {})[slot] = now
         return found
 
 
 class _Slots(dict):  # type: ignore[type-arg]
-    """A module's children or parameters. It holds originals, and shows stand-ins."""
+    """A module's children or parameters. It holds originals, and copies each when it is read."""
 
     def __init__(self, originals: Any, show: Callable[[Any], Any], hold: Callable[[Any], Any]) -> None:
         super().__init__(originals)

@@ -9,12 +9,15 @@ from typing import Any, Mapping, NamedTuple
 import torch
 from accelerate.utils.modeling import dtype_byte_size
 
-from hfpatch.bugs.accelerate.device_maps._ties import NamedModules, Sameness
+from hfpatch.bugs.accelerate._modules import NamedModules
+from hfpatch.bugs.accelerate._tied_weights import Sameness
 
 
 class Measure(NamedTuple):
     sizes: defaultdict[str, Any]  # by name; whole numbers, except under a dtype of less than a byte
-    corrected: bool  # whether the installed release would have counted otherwise
+    tied: bool  # two Parameter objects will be one
+    bools: bool  # accelerate takes a bool for an eighth of a byte
+    wide_integers: bool  # some versions count these at the load's dtype
 
 
 def measure(
@@ -22,7 +25,6 @@ def measure(
     dtype: Any,
     special_dtypes: Mapping[str, Any] | None,
     buffers_only: bool = False,
-    shrinks_integers: bool = False,
 ) -> Measure:
     """A tied tensor counts under its first name, and names come in the order that accelerate gives them."""
     ceiling = float("inf") if dtype is None else _width(dtype)
@@ -30,7 +32,7 @@ def measure(
     sizes: defaultdict[str, Any] = defaultdict(int)
     float_widths: dict[torch.dtype, Any] = {}
     first_of = Sameness().first_of
-    corrected = False
+    tied = bools = wide_integers = False
     for slot in ("_buffers",) if buffers_only else ("_parameters", "_buffers"):
         seen = set()
         for prefix, module in modules:
@@ -39,7 +41,7 @@ def measure(
                     continue
                 seen.add(id(tensor))
                 if first_of(tensor) is not tensor:
-                    corrected = True
+                    tied = True
                     continue
                 path = f"{prefix}.{name}" if prefix else name
                 own = tensor.dtype
@@ -51,14 +53,15 @@ def measure(
                     width = float_widths[own] = min(tensor.element_size(), ceiling)
                 else:  # loading never casts these
                     width = tensor.element_size()
-                    corrected |= own is torch.bool or (shrinks_integers and width > ceiling)
+                    bools |= own is torch.bool
+                    wide_integers |= width > ceiling
                 if prefix not in sizes:
                     _add_with_parents(sizes, prefix)
                 sizes[path] = tensor.numel() * width
     # Parents come before their children, so one pass backwards sums the tree.
     for path in reversed(list(sizes)[1:]):
         sizes[path.rpartition(".")[0]] += sizes[path]
-    return Measure(sizes, corrected)
+    return Measure(sizes, tied, bools, wide_integers)
 
 
 def _add_with_parents(sizes: dict[str, Any], name: str) -> None:

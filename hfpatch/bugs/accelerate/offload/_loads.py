@@ -3,20 +3,11 @@
 from __future__ import annotations
 
 from contextvars import ContextVar
-from typing import Any, Callable, Dict
+from typing import Any, Callable
 
-import torch
 from accelerate.utils import modeling
-from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
-
-Load = Dict[str, Any]  # the call's arguments, by name
-
-_PARAMETERS = (
-    *("checkpoint", "device_map", "offload_folder", "dtype", "offload_state_dict", "offload_buffers"),
-    *("keep_in_fp32_modules", "offload_8bit_bnb", "strict"),
-)
+from hfpatch.patching.handle import Call, Patch
 
 
 def reads_with_torch() -> bool:
@@ -24,27 +15,16 @@ def reads_with_torch() -> bool:
     return not hasattr(modeling, "load_state_dict")
 
 
-def current_load(patch: Patch, concerns: Callable[[Load], bool]) -> Callable[[], Load | None]:
+def current_load(patch: Patch, concerns: Callable[[Call], bool]) -> Callable[[], Call | None]:
     """Returns a function that gives the load under way, if it has a device map and `concerns` the patch."""
-    current: ContextVar[Load | None] = ContextVar("load", default=None)
+    current: ContextVar[Call | None] = ContextVar("load", default=None)
 
     @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
-    def load_checkpoint_in_model(original: Original, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        load = {"model": model, **dict.fromkeys(_PARAMETERS), **dict(zip(_PARAMETERS, args)), **kwargs}
-        token = current.set(load if load["device_map"] is not None and concerns(load) else None)
+    def load_checkpoint_in_model(call: Call) -> Any:
+        token = current.set(call if call.device_map is not None and concerns(call) else None)
         try:
-            return original(model, *args, **kwargs)
+            return call.proceed()
         finally:
             current.reset(token)
 
     return current.get
-
-
-def tensor_at(model: nn.Module, path: str) -> torch.Tensor | None:
-    """The parameter or buffer of that name, found as accelerate finds it."""
-    *parents, name = path.split(".")
-    for parent in parents:
-        model = getattr(model, parent, None)
-    if not isinstance(model, nn.Module):
-        return None
-    return model._parameters[name] if name in model._parameters else model._buffers.get(name)

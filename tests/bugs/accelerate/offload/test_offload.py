@@ -323,3 +323,32 @@ def test_sizes_are_those_of_the_fixed_release():
     for wrong in ("-1.5GiB", "1.5", "muchGB"):
         with pytest.raises(ValueError):
             utils.convert_file_size_to_int(wrong)
+
+
+@needs("disk-offload-loads-buffers", "accelerate >=0.16.0")
+def test_a_stale_table_on_the_disk_is_left_alone():
+    model = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2))
+    model[1].register_buffer("inv_freq", torch.ones(2), persistent=False)
+    model[1].register_buffer("mask", torch.ones(4))
+    tensors = {**model.state_dict(), "1.inv_freq": torch.zeros(2), "1.mask": torch.zeros(2)}
+    accelerate.load_checkpoint_in_model(model, checkpoint_of(tensors), {"0": "cpu", "1": "disk"}, folder())
+    assert (model[1].inv_freq.tolist(), model[1].mask.tolist(), here.fired()) == ([1, 1], [1] * 4, set())
+
+
+@needs("checkpoint-skips-unexpected-keys")
+@pytest.mark.parametrize(
+    "places,error", [({"": "cpu"}, AttributeError), ({"first": "cpu", "second": "cpu"}, ValueError)]
+)
+def test_weights_under_other_names_are_still_refused(places, error):
+    for checkpoint in checkpoints({f"module.{name}": each for name, each in Pair().state_dict().items()}):
+        with pytest.raises(error, match="module"):
+            accelerate.load_checkpoint_in_model(Pair(), checkpoint, places)
+
+
+@needs("ties-include-shared-layers")
+def test_an_empty_transformers_model_keeps_its_answer():
+    with accelerate.init_empty_weights():
+        model = gpus.gpt2()
+    model.transformer.h[1] = model.transformer.h[0]
+    assert "transformer.h" not in str(utils.find_tied_parameters(model))
+    assert "transformer.h.1.ln_1.weight" in str(utils.find_tied_parameters(model.to_empty(device="cpu")))

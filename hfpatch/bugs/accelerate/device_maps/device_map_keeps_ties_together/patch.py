@@ -1,24 +1,27 @@
-"""infer_auto_device_map() splits tied weights over devices, or raises IndexError on them.
+"""infer_auto_device_map() puts tied weights on different devices, or raises IndexError on them.
 
-Every release misses some ties: those not made yet, groups of three, `h.1` beside `h.10`, a module that
-is used twice. The release's own plan stands whenever it is sound.
+Every version misses some: those not tied yet, groups of three, `h.1` beside `h.10`, a module that is used twice.
+The installed version's map stands unless it has that fault.
 """
 
 from __future__ import annotations
 
 import inspect
 from collections import Counter
-from typing import Any
+from typing import Any, Mapping
 
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate.device_maps._declared_ties import declared_ties, model_with, with_shared_parameters
-from hfpatch.bugs.accelerate.device_maps._merged_plan import MergedModel, device_in
+from hfpatch.bugs.accelerate._modules import device_in, named_modules
+from hfpatch.bugs.accelerate._tied_weights import tied_groups
+from hfpatch.bugs.accelerate.device_maps._budgets import in_bytes
+from hfpatch.bugs.accelerate.device_maps._declared_ties import declared_ties, model_with
+from hfpatch.bugs.accelerate.device_maps._input_hook import keep_input_hook
+from hfpatch.bugs.accelerate.device_maps._repair import OFFLOADED, Repair, usable
 from hfpatch.bugs.accelerate.device_maps._sizes import measure
-from hfpatch.bugs.accelerate.device_maps._ties import named_modules, tied_groups
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument, untraced, with_argument
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.legacy import untraced
 
 _LEADING = ("model", "max_memory", "no_split_module_classes", "dtype")
 
@@ -26,43 +29,45 @@ _LEADING = ("model", "max_memory", "no_split_module_classes", "dtype")
 def apply(patch: Patch) -> None:
     parameters = tuple(inspect.signature(modeling.infer_auto_device_map).parameters)
     patch.only_if(parameters[:4] == _LEADING or "kwargs" in parameters, "infer_auto_device_map() has been rewritten")
+    note_repaired = keep_input_hook(patch)
 
     @patch.wrap("accelerate.utils.modeling:infer_auto_device_map")
     @untraced
-    def infer_auto_device_map(original: Original, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        loaded = model_with(model, declared_ties(named_modules(model), patch.warn_once))
-        groups = tied_groups(loaded)
-        if not groups:
-            return original(model, *args, **kwargs)
-        loaded = with_shared_parameters(loaded, groups)
+    def infer_auto_device_map(call: Call) -> Any:
         try:
-            plan = original(loaded, *args, **kwargs)
-        except IndexError:  # it has lost track of a tied weight; any other cause raises again below
+            plan = call.proceed()
+        except IndexError:
+            # The planner has lost track of a tied weight. It only reads the model, and is not called again.
+            if not tied_groups(call.model):
+                raise
             plan = {}
-        dtype, special_dtypes = argument(args, kwargs, 2, "dtype"), argument(args, kwargs, 3, "special_dtypes")
-        sizes = measure(named_modules(loaded), dtype, special_dtypes).sizes
-        if _keeps_together(plan, groups) and _fits(plan, sizes, argument(args, kwargs, 0, "max_memory") or {}):
-            if loaded is not model:
-                patch.fired()
+        if "" in plan and len(plan) == 1:
             return plan
-
+        loaded = model_with(call.model, declared_ties(named_modules(call.model), patch.warn_once))
+        split = _split_groups(loaded, plan)
+        if not split:
+            return plan
+        repaired = _repaired(call, loaded, plan)
+        if repaired is None:
+            patch.warn_once(f"{split[0]} are tied and on different devices: max_memory has no room to join them")
+            return plan
         patch.fired()
-        merged = MergedModel(loaded, groups, argument(args, kwargs, 1, "no_split_module_classes"), sizes)
-        for position, name, value in ((2, "dtype", dtype), (3, "special_dtypes", special_dtypes)):
-            if value is not None:  # the stand-in has them priced in
-                args, kwargs = with_argument(args, kwargs, position, name, None)
-        return merged.unmerge(original(merged.stand_in, *args, **kwargs))
+        note_repaired(call.model, repaired)
+        return type(plan)(repaired)
 
 
-def _keeps_together(plan: dict[str, Any], groups: list[list[str]]) -> bool:
-    devices = ({device_in(plan, name) for name in group} for group in groups)
-    return all(len(each) == 1 and None not in each for each in devices)
+def _split_groups(model: nn.Module, plan: Mapping[str, Any]) -> list[list[str]]:
+    devices = ((group, {device_in(plan, name) for name in group}) for group in tied_groups(model))
+    return [group for group, found in devices if len(found) > 1 or None in found]
 
 
-def _fits(plan: dict[str, Any], sizes: dict[str, Any], budgets: dict[Any, Any]) -> bool:
-    """Some releases subtract a tied weight twice. By now they have turned budgets like "1GiB" into numbers."""
-    used: Counter[Any] = Counter()
-    for name, device in plan.items():
-        used[device] += sizes[name]
-    limits = {device: budget for device, budget in budgets.items() if device != "disk" and not isinstance(budget, str)}
-    return all(used[device] <= budget for device, budget in limits.items())
+def _repaired(call: Call, loaded: nn.Module, plan: Mapping[str, Any]) -> dict[str, Any] | None:
+    sizes = measure(named_modules(loaded), call.dtype, call.get("special_dtypes")).sizes
+    repair = Repair(loaded, plan, sizes, call.no_split_module_classes)
+    # A run that offloads nothing may be unable to: it trains, is quantized, or has no offload folder.
+    budgets = usable(in_bytes(call.max_memory), plan.values() if plan else OFFLOADED)
+    # What is over its budget for another reason is not this patch's business.
+    used: Counter[Any] = repair.usage()
+    roomy = {device: max(budget, used[device]) for device, budget in budgets.items()}
+    clean = call.get("clean_result", True)
+    return repair.within(budgets, True, clean) or repair.within(roomy, True, clean)

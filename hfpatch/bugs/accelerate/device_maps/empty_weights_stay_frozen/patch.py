@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from inspect import signature
 from typing import Any, Iterator
 
+import torch
 from accelerate import big_modeling
 from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Original, Patch
 
 
 def apply(patch: Patch) -> None:
@@ -19,39 +20,38 @@ def apply(patch: Patch) -> None:
                 register(module, name, param)
             elif _would_raise(param):
                 _register_integers(register, module, name, param)
-                patch.fired()
+                patch.acted()
             else:
                 register(module, name, param)
                 rebuilt = module._parameters[name]
                 # Whoever puts a bitsandbytes layer into a model freezes it straight afterwards.
                 if rebuilt.requires_grad and not type(param).__module__.startswith("bitsandbytes."):
-                    patch.fired()
+                    patch.acted()  # only a run that trains gets another result
                 rebuilt.requires_grad = False
 
         return register_parameter
 
-    context = "init_on_device" if hasattr(big_modeling, "init_on_device") else "init_empty_weights"
-
-    @patch.wrap(f"accelerate.big_modeling:{context}")
     @contextmanager
-    def init_on_device(original: Original, *args: Any, **kwargs: Any) -> Iterator[Any]:
+    def init_on_device(call: Call) -> Iterator[Any]:
         before = nn.Module.register_parameter
-        with original(*args, **kwargs) as entered:
+        with call.proceed() as entered:
             # Only on top of accelerate's own swap of this method, which it undoes together with ours.
             if nn.Module.register_parameter is not before:
                 nn.Module.register_parameter = keeping_frozen(nn.Module.register_parameter)
             yield entered
 
+    if hasattr(big_modeling, "init_on_device"):
+        patch.wrap("accelerate.big_modeling:init_on_device")(init_on_device)
+    else:
+        patch.wrap("accelerate.big_modeling:init_empty_weights")(init_on_device)
+
 
 def _register_integers(register: Original, module: nn.Module, name: str, param: nn.Parameter) -> None:
-    """accelerate hands a parameter's attributes to the constructor."""
-    nested = "requires_grad" in vars(param)
-    vars(param)["requires_grad"] = False
-    try:
-        register(module, name, param)
-    finally:
-        vars(param).pop("requires_grad", None)
-    if nested:  # the inner of two contexts is about to rebuild it once more
+    """accelerate hands a parameter's attributes to the constructor, so it gets an alias with one more."""
+    alias = torch.Tensor._make_subclass(type(param), param.data, False)
+    vars(alias).update(vars(param), requires_grad=False)
+    register(module, name, alias)
+    if "requires_grad" in vars(param):  # the inner of two contexts is about to rebuild it once more
         vars(module._parameters[name])["requires_grad"] = False
 
 

@@ -6,21 +6,21 @@ import json
 import sys
 from contextvars import ContextVar
 from inspect import signature
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import torch
 from accelerate.utils import modeling
+from packaging.version import Version
 from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument, with_argument
+from hfpatch.bugs.accelerate._modules import saved_tensors, tensor_at
+from hfpatch.patching.handle import Call, Patch
 
-# Their from_pretrained() and offload hooks count on the cast.
-_LIBRARIES = ("accelerate", "transformers", "peft", "diffusers")
-
-_loading_checkpoint: ContextVar[bool] = ContextVar("loading_checkpoint", default=False)
+# Inside load_checkpoint_in_model(): whether it was called without a dtype.
+_load_is_undecided: ContextVar[bool | None] = ContextVar("load_is_undecided", default=None)
+_built_with: WeakKeyDictionary[nn.Module, set[torch.dtype]] = WeakKeyDictionary()
 
 
 def apply(patch: Patch) -> None:
@@ -28,45 +28,47 @@ def apply(patch: Patch) -> None:
     patch.only_if("dtype" in parameters or "kwargs" in parameters, "set_module_tensor_to_device() has no dtype")
 
     @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
-    def set_module_tensor_to_device(
-        original: Original, module: nn.Module, tensor_name: str, *args: Any, **kwargs: Any
-    ) -> Any:
-        value = argument(args, kwargs, 1, "value")
-        undecided = isinstance(value, torch.Tensor) and argument(args, kwargs, 2, "dtype") is None
-        concerned = undecided and (_loading_checkpoint.get() or _calling_package() not in _LIBRARIES)
-        if concerned and _would_be_cast(module, tensor_name, value.dtype):
-            patch.fired()
-            args, kwargs = with_argument(args, kwargs, 2, "dtype", value.dtype)
-        return original(module, tensor_name, *args, **kwargs)
+    def set_module_tensor_to_device(call: Call) -> Any:
+        value, undecided = call.value, _load_is_undecided.get()
+        if call.get("dtype") is not None or not isinstance(value, torch.Tensor) or undecided is False:
+            return call.proceed()
+        if not _would_be_cast(call.module, call.tensor_name, value.dtype):
+            return call.proceed()
+        if not undecided and _counts_on_the_cast(call.module, value.dtype):
+            return call.proceed()
+        patch.fired()
+        return call.proceed(dtype=value.dtype)
 
     @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
-    def load_checkpoint_in_model(original: Original, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        undecided = argument(args, kwargs, 3, "dtype") is None
-        token = _loading_checkpoint.set(undecided)
+    def load_checkpoint_in_model(call: Call) -> Any:
+        token = _load_is_undecided.set(call.dtype is None)
         try:
-            result = original(model, *args, **kwargs)
+            result = call.proceed()
         finally:
-            _loading_checkpoint.reset(token)
-        if undecided and "disk" in (argument(args, kwargs, 1, "device_map") or {}).values():
-            _retype_placeholders(model, Path(argument(args, kwargs, 2, "offload_folder")) / "index.json")
+            _load_is_undecided.reset(token)
+        if call.dtype is None and "disk" in (call.device_map or {}).values():
+            _retype_placeholders(call.model, Path(call.offload_folder) / "index.json")
         return result
 
 
-def _calling_package() -> str:
-    frame: Any = sys._getframe()
-    while frame.f_back is not None and frame.f_globals.get("__name__", "").startswith(
-        ("hfpatch.patching", "hfpatch.bugs")
-    ):
-        frame = frame.f_back
-    return str(frame.f_globals.get("__name__")).partition(".")[0]
+def _counts_on_the_cast(module: nn.Module, dtype: torch.dtype) -> bool:
+    """Offload hooks do, and from_pretrained(), which passes its whole model."""
+    packages = {cls.__module__.partition(".")[0] for cls in type(module).__mro__ if "from_pretrained" in vars(cls)}
+    if "_hf_hook" in vars(module) or packages & {"diffusers", "peft"}:
+        return True
+    if "transformers" not in packages:
+        return False
+    if Version(sys.modules["transformers"].__version__).release < (4, 26):
+        return True
+    # Later versions cast each value to the dtype that they built the model with. Only an odd tensor differs.
+    if module not in _built_with:
+        _built_with[module] = {each.dtype for _, each in saved_tensors(module) if isinstance(each, nn.Parameter)}
+    return dtype in _built_with[module]
 
 
 def _would_be_cast(module: nn.Module, name: str, dtype: torch.dtype) -> bool:
     """Only between floating-point types: a mask saved as floats must still become the model's bools."""
-    try:
-        old = attrgetter(name)(module)
-    except AttributeError:  # accelerate has the clearer message for this
-        return False
+    old: Any = tensor_at(module, name)
     plain = type(old) in (nn.Parameter, torch.Tensor)
     return plain and old.is_floating_point() and dtype.is_floating_point and old.dtype != dtype
 
@@ -75,7 +77,6 @@ def _retype_placeholders(model: nn.Module, index: Path) -> None:
     """Hooks cast an offloaded weight to its placeholder's dtype, which must match the rest of the model."""
     for name, record in json.loads(index.read_text()).items() if index.exists() else ():
         dtype = getattr(torch, record["dtype"])
-        if _would_be_cast(model, name, dtype):
-            placeholder = attrgetter(name)(model)
-            if placeholder.is_meta:
-                placeholder.data = placeholder.data.to(dtype)
+        placeholder: Any = tensor_at(model, name)
+        if _would_be_cast(model, name, dtype) and placeholder.is_meta:
+            placeholder.data = placeholder.data.to(dtype)

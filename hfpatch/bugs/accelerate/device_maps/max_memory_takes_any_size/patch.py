@@ -1,21 +1,26 @@
-"""Some releases refuse "1.5GiB", and the later ones "0GiB", the usual way to keep a GPU free."""
+"""Some versions refuse "1.5GiB", and the later ones "0GiB", the usual way to keep a GPU free."""
 
 from __future__ import annotations
 
 import re
 from typing import Any
 
-from hfpatch.patching.handle import Original, Patch
+import accelerate
+from packaging.version import Version
+
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
+    refuses_zero = Version(accelerate.__version__).release >= (0, 22)  # and takes fractions
+
     @patch.wrap("accelerate.utils.modeling:convert_file_size_to_int")
-    def convert_file_size_to_int(original: Original, size: Any) -> Any:
-        try:
-            return original(size)
-        except ValueError:
-            match = re.fullmatch(r" *(\d+\.?\d*|\.\d+) *([KMG]i?B)", str(size), re.IGNORECASE)
-            if match is None and size != 0:
-                raise
-        patch.fired()
-        return 0 if match is None else int(float(match[1]) * original(f"1{match[2]}"))
+    def convert_file_size_to_int(call: Call) -> Any:
+        text = "0GB" if type(call.size) is int and call.size == 0 else call.size
+        match = isinstance(text, str) and re.fullmatch(r" *(\d+\.?\d*|\.\d+) *([KMG]i?B)", text, re.IGNORECASE)
+        if not match or ("." not in match[1] and int(match[1]) > 0):
+            return call.proceed()
+        size = int(float(match[1]) * call.original(f"1{match[2]}"))
+        if size == 0 if refuses_zero else "." in match[1]:
+            patch.fired()
+        return call.proceed() if refuses_zero and size else size

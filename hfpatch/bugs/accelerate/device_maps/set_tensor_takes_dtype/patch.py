@@ -7,9 +7,8 @@ from typing import Any
 
 import torch
 from accelerate.utils import modeling
-from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
@@ -19,21 +18,12 @@ def apply(patch: Patch) -> None:
         "accelerate.utils.modeling:set_module_tensor_to_device",
         adds=[Parameter("dtype", Parameter.POSITIONAL_OR_KEYWORD, default=None)],
     )
-    def set_module_tensor_to_device(
-        original: Original,
-        module: nn.Module,
-        tensor_name: str,
-        device: Any,
-        value: Any = None,
-        dtype: Any = None,
-        *args: Any,
-        **kwargs: Any,
-    ) -> Any:
-        if has_dtype:
-            return original(module, tensor_name, device, value, dtype, *args, **kwargs)
-        if dtype is not None and value is not None:
-            patch.fired()
-            value = torch.as_tensor(value)
-            if value.is_floating_point() or value.is_complex():
-                value = value.to(getattr(torch, dtype.replace("torch.", "")) if isinstance(dtype, str) else dtype)
-        return original(module, tensor_name, device, value, *args, **kwargs)
+    def set_module_tensor_to_device(call: Call) -> Any:
+        dtype = call.dtype
+        if has_dtype or dtype is None or call.value is None:
+            return call.proceed()
+        patch.fired()
+        value = torch.as_tensor(call.value)
+        if value.is_floating_point() or value.is_complex():
+            value = value.to(getattr(torch, dtype.replace("torch.", "")) if isinstance(dtype, str) else dtype)
+        return call.proceed(value=value)

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from typing import Any
 
-from torch import nn
-
-from hfpatch.bugs.accelerate.device_maps._declared_ties import copy_of
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument
+from hfpatch.bugs.accelerate._modules import copy_of
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.modeling:get_non_persistent_buffers")
-    def get_non_persistent_buffers(original: Original, module: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        if not argument(args, kwargs, 0, "recurse"):
-            return original(module, *args, **kwargs)
-        own = module._non_persistent_buffers_set
-        found = original(copy_of(module, _non_persistent_buffers_set=set(own)), *args, **kwargs)
-        if any(name in found and name not in own for name in module._buffers):
-            patch.fired()
+    def get_non_persistent_buffers(call: Call) -> Any:
+        if not call.recurse:
+            return call.proceed()
+        own = call.module._non_persistent_buffers_set
+        found = call.proceed(module=copy_of(call.module, _non_persistent_buffers_set=set(own)))
+        if any(name in found and name not in own for name in call.module._buffers):
+            patch.acted()  # it matters only if the model is saved
         return found

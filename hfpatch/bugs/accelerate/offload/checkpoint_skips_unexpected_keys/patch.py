@@ -2,57 +2,99 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from contextvars import ContextVar
+from typing import Any, Mapping
 
+import torch
+from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate.device_maps._merged_plan import device_in
-from hfpatch.bugs.accelerate.offload._loads import current_load, reads_with_torch, tensor_at
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument, with_argument
+from hfpatch.bugs.accelerate._modules import device_in, saved_tensors, tensor_at
+from hfpatch.bugs.accelerate._tied_weights import tied_groups
+from hfpatch.bugs.accelerate.offload._loads import reads_with_torch
+from hfpatch.patching.handle import Call, Patch
+
+
+class _Keys:
+    """What one load has found in its checkpoint."""
+
+    def __init__(self, model: nn.Module) -> None:
+        self._model, self._groups = model, tied_groups(model)
+        self._loaded: set[str] = set()
+        self.skipped: dict[str, Any] = {}  # with their shapes
+
+    def skips(self, name: str, value: Any) -> bool:
+        # Without its SCB, the scale of an 8-bit weight, the weight is garbage: accelerate decides about that.
+        if "SCB" in name or tensor_at(self._model, name) is not None:
+            self._loaded.add(name)
+            return False
+        if value is not None or name not in self.skipped:
+            self.skipped[name] = getattr(value, "shape", None)
+        return True
+
+    def misnamed(self) -> str | None:
+        """A skipped key that looks like a parameter which has got no value, as after saving with "module." before."""
+        filled = self._loaded.union(*(group for group in self._groups if not self._loaded.isdisjoint(group)))
+        tensors = (each for each in saved_tensors(self._model) if isinstance(each[1], nn.Parameter))
+        missing = {(name.rpartition(".")[2], tensor.shape) for name, tensor in tensors if name not in filled}
+        return next((name for name, shape in self.skipped.items() if (name.rpartition(".")[2], shape) in missing), None)
+
+
+_current: ContextVar[_Keys | None] = ContextVar("keys", default=None)
 
 
 def apply(patch: Patch) -> None:
-    current = current_load(patch, lambda load: not load["strict"])
-
-    def skips(*names: str) -> list[str]:
-        load = current()
-        if load is None:
-            return []
-        # Without its SCB, the scale of an 8-bit weight, the weight is garbage: the release decides about that.
-        extra = [name for name in names if "SCB" not in name and tensor_at(load["model"], name) is None]
-        if extra:
+    @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
+    def load_checkpoint_in_model(call: Call) -> Any:
+        if call.device_map is None or call.get("strict"):
+            return call.proceed()
+        keys = _Keys(call.model)
+        token = _current.set(keys)
+        try:
+            result = call.proceed(device_map=_with_default(call.model, call.device_map))
+        finally:
+            _current.reset(token)
+        misnamed = keys.misnamed() if keys.skipped else None
+        if misnamed is not None:
+            _refuse(call, misnamed)
+        if keys.skipped:
             patch.fired()
-            patch.warn_once(f"{type(load['model']).__name__} has no place for these, so they are not loaded: {extra}")
-        return extra
+            patch.warn_once(f"{type(call.model).__name__} has no place for {list(keys.skipped)}: they are not loaded")
+        return result
+
+    def skips(name: str, value: Any) -> bool:
+        keys = _current.get()
+        return keys is not None and keys.skips(name, value)
 
     if reads_with_torch():
-        _skip_one_by_one(patch, skips)
-        return
 
-    @patch.wrap("accelerate.utils.modeling:load_state_dict")
-    def load_state_dict(original: Original, *args: Any, **kwargs: Any) -> Any:
-        tensors = original(*args, **kwargs)
-        for name in skips(*tensors) if current() else ():
-            del tensors[name]
-        return tensors
+        @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+        def set_module_tensor_to_device(call: Call) -> Any:
+            return None if skips(call.tensor_name, call.value) else call.proceed()
+
+        @patch.wrap("accelerate.utils.offload:offload_weight")
+        def offload_weight(call: Call) -> Any:
+            return call.index if skips(call.weight_name, call.weight) else call.proceed()
+
+    else:
+
+        @patch.wrap("accelerate.utils.modeling:load_state_dict")
+        def load_state_dict(call: Call) -> Any:
+            tensors = call.proceed()
+            for name in [name for name, value in tensors.items() if skips(name, value)] if _current.get() else ():
+                del tensors[name]
+            return tensors
 
 
-def _skip_one_by_one(patch: Patch, skips: Callable[[str], list[str]]) -> None:
-    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
-    def set_tensor(original: Original, module: nn.Module, tensor_name: str, *args: Any, **kwargs: Any) -> Any:
-        return None if skips(tensor_name) else original(module, tensor_name, *args, **kwargs)
+def _with_default(model: nn.Module, device_map: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Early versions fail on a key outside the map at once. If the map is complete, only such keys use the default."""
+    if reads_with_torch() and all(device_in(device_map, name) is not None for name, _ in saved_tensors(model)):
+        return {"": "cpu", **device_map}
+    return device_map
 
-    @patch.wrap("accelerate.utils.offload:offload_weight")
-    def offload_weight(original: Original, weight: Any, weight_name: str, *args: Any, **kwargs: Any) -> Any:
-        return (
-            argument(args, kwargs, 1, "index") if skips(weight_name) else original(weight, weight_name, *args, **kwargs)
-        )
 
-    @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
-    def load_checkpoint_in_model(original: Original, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        device_map = argument(args, kwargs, 1, "device_map")
-        # A key outside the map fails before it gets that far. If the map is complete, only such keys use the default.
-        if device_map is not None and all(device_in(device_map, name) is not None for name in model.state_dict()):
-            args, kwargs = with_argument(args, kwargs, 1, "device_map", {"": "cpu", **device_map})
-        return original(model, *args, **kwargs)
+def _refuse(load: Call, name: str) -> None:
+    """With accelerate's own error, which scripts catch in order to rename the keys and load again."""
+    if device_in(load.device_map, name) is None:
+        raise ValueError(f"{name} doesn't have any device set.")
+    modeling.set_module_tensor_to_device(load.model, name, "cpu", value=torch.empty(0))

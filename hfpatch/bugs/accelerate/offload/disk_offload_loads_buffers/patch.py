@@ -3,56 +3,66 @@
 from __future__ import annotations
 
 from inspect import signature
-from typing import Any, Mapping
+from typing import Any
 
 import torch
 from accelerate.utils import modeling
+from torch import nn
 
-from hfpatch.bugs.accelerate.device_maps._merged_plan import device_in
-from hfpatch.bugs.accelerate.offload._loads import Load, current_load, reads_with_torch
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.accelerate._modules import device_in, owner_of
+from hfpatch.bugs.accelerate.offload._loads import current_load, reads_with_torch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    current = current_load(patch, lambda load: "disk" in load["device_map"].values() and not load["offload_buffers"])
+    current = current_load(patch, lambda load: "disk" in load.device_map.values() and not load.get("offload_buffers"))
 
-    def keep_buffers(tensors: Mapping[str, torch.Tensor]) -> None:
-        load = current()
-        if load is None:
+    def keep_buffer(load: Call, name: str, saved: Any) -> None:
+        buffer = _persistent_buffer(load.model, name) if device_in(load.device_map, name) == "disk" else None
+        if buffer is None or not _needs(buffer, saved):
             return
-        for name, buffer in list(load["model"].named_buffers()):
-            concerned = name in tensors and device_in(load["device_map"], name) == "disk"
-            # A table that the model computes itself, such as a mask, is right already and keeps its dtype.
-            if concerned and not _same_values(buffer, tensors[name]):
-                patch.fired()
-                options = _cast_for(name, load)
-                modeling.set_module_tensor_to_device(load["model"], name, "cpu", value=tensors[name], **options)
+        patch.fired()
+        device = "cpu" if buffer.is_meta else buffer.device
+        modeling.set_module_tensor_to_device(load.model, name, device, value=saved, **_cast_for(name, load))
 
     if reads_with_torch():
 
         @patch.wrap("accelerate.utils.offload:offload_weight")
-        def offload_weight(original: Original, weight: Any, weight_name: str, *args: Any, **kwargs: Any) -> Any:
-            keep_buffers({weight_name: weight})
-            return original(weight, weight_name, *args, **kwargs)
+        def offload_weight(call: Call) -> Any:
+            load = current()
+            if load is not None:
+                keep_buffer(load, call.weight_name, call.weight)
+            return call.proceed()
 
     else:
 
         @patch.wrap("accelerate.utils.modeling:load_state_dict")
-        def load_state_dict(original: Original, *args: Any, **kwargs: Any) -> Any:
-            tensors = original(*args, **kwargs)
-            keep_buffers(tensors)
+        def load_state_dict(call: Call) -> Any:
+            tensors, load = call.proceed(), current()
+            if load is not None:
+                for name, saved in tensors.items():
+                    keep_buffer(load, name, saved)
             return tensors
 
 
-def _same_values(buffer: torch.Tensor, saved: torch.Tensor) -> bool:
-    return not buffer.is_meta and torch.equal(buffer.to(saved.device, saved.dtype), saved)
+def _persistent_buffer(model: nn.Module, path: str) -> torch.Tensor | None:
+    """The model computes a non-persistent one from its config, and an old checkpoint's may be stale."""
+    owner, name = owner_of(model, path), path.rpartition(".")[2]
+    return None if owner is None or name in owner._non_persistent_buffers_set else owner._buffers.get(name)
 
 
-def _cast_for(name: str, load: Load) -> dict[str, torch.dtype]:
-    dtype = load["dtype"]
+def _needs(buffer: torch.Tensor, saved: Any) -> bool:
+    """A table of another shape is the model's own, and so is one that is right already. It keeps its dtype."""
+    if not isinstance(saved, torch.Tensor) or saved.shape != buffer.shape:
+        return False
+    return buffer.is_meta or not torch.equal(buffer.to(saved.device, saved.dtype), saved)
+
+
+def _cast_for(name: str, load: Call) -> dict[str, torch.dtype]:
+    dtype = load.dtype
     if dtype is None or "dtype" not in signature(modeling.set_module_tensor_to_device).parameters:
-        return {}  # a release without that parameter has cast the value by now
+        return {}  # a version without that parameter has cast the value by now
     if isinstance(dtype, str):
         dtype = getattr(torch, dtype.replace("torch.", ""))
-    spared = any(f"{key}." in name or key == name for key in load["keep_in_fp32_modules"] or ())
+    spared = any(f"{key}." in name or key == name for key in load.get("keep_in_fp32_modules") or ())
     return {"dtype": torch.float32 if spared and dtype == torch.float16 else dtype}

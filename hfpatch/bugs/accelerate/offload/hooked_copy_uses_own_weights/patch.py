@@ -8,21 +8,20 @@ from __future__ import annotations
 from typing import Any
 
 from accelerate import hooks
-from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("torch.nn.modules.module:Module.__setstate__")
-    def __setstate__(original: Original, self: nn.Module, *args: Any, **kwargs: Any) -> Any:
-        result = original(self, *args, **kwargs)
+    def __setstate__(call: Call) -> Any:
+        result, self = call.proceed(), call.self
         own = vars(self)
         # Only a deep copy has had the unhooked method bound to it anew.
         if "_hf_hook" in own and getattr(own.get("_old_forward"), "__self__", None) is self:
             forward = own.get("forward")
             if getattr(forward, "__globals__", None) is vars(hooks):
-                patch.fired()
+                patch.acted()  # the two give the same results until one of them changes
                 hook = own["_hf_hook"]
                 # An idle hook gets the copy a closure of its own, without moving or offloading anything again.
                 hooks.add_hook_to_module(self, hooks.ModelHook())

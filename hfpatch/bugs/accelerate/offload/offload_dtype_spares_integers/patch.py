@@ -5,23 +5,22 @@ from __future__ import annotations
 from typing import Any
 
 import torch
-from torch import nn
 
-from hfpatch.bugs.accelerate.offload._loads import tensor_at
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument, with_argument
+from hfpatch.bugs.accelerate._modules import tensor_at
+from hfpatch.bugs.accelerate.offload._loads import current_load
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
+    current = current_load(patch, lambda load: load.dtype is not None)
+
     @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
-    def set_module_tensor_to_device(
-        original: Original, module: nn.Module, tensor_name: str, *args: Any, **kwargs: Any
-    ) -> Any:
-        dtype = argument(args, kwargs, 2, "dtype")
-        if isinstance(dtype, torch.dtype) and dtype.is_floating_point and argument(args, kwargs, 1, "value") is None:
-            old = tensor_at(module, tensor_name)
-            emptying = str(argument(args, kwargs, 0, "device")) == "meta"
-            if emptying and old is not None and not (old.is_floating_point() or old.is_complex()):
-                patch.fired()
-                args, kwargs = with_argument(args, kwargs, 2, "dtype", None)
-        return original(module, tensor_name, *args, **kwargs)
+    def set_module_tensor_to_device(call: Call) -> Any:
+        dtype = call.get("dtype")
+        emptying = call.value is None and current() is not None and str(call.device) == "meta"
+        if emptying and isinstance(dtype, torch.dtype) and dtype.is_floating_point:
+            old = tensor_at(call.module, call.tensor_name)
+            if old is not None and not (old.is_floating_point() or old.is_complex()):
+                patch.acted()  # small numbers would have survived the cast
+                return call.proceed(dtype=None)
+        return call.proceed()

@@ -5,16 +5,16 @@ from __future__ import annotations
 from typing import Any
 
 from accelerate import big_modeling
-from torch import nn
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 _GUARDED = ("to", "cuda", "npu", "mlu", "xpu")
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.hooks:remove_hook_from_module")
-    def remove_hook_from_module(original: Original, module: nn.Module, *args: Any, **kwargs: Any) -> Any:
+    def remove_hook_from_module(call: Call) -> Any:
+        module = call.module
         own = vars(module)
         guards = {name: own[name] for name in _GUARDED if _is_guard(own.get(name))}
         for name, method in guards.items():
@@ -24,8 +24,8 @@ def apply(patch: Patch) -> None:
             if method != getattr(module, name, None):  # the user's own, which upstream throws away
                 own[name] = method
         if guards:
-            patch.fired()
-        return original(module, *args, **kwargs)
+            patch.acted()  # it matters only if the model is copied
+        return call.proceed()
 
 
 def _is_guard(method: Any) -> bool:

@@ -7,9 +7,8 @@ from typing import Any, Callable
 import torch
 from torch import nn
 
-from hfpatch.bugs.accelerate.offload._loads import tensor_at
-from hfpatch.patching.handle import Original, Patch
-from hfpatch.patching.legacy import argument
+from hfpatch.bugs.accelerate._modules import tensor_at
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
@@ -26,13 +25,11 @@ def detect(patch: Patch) -> None:
 
 def _on_mismatch(patch: Patch, react: Callable[[str, torch.Size, torch.Size], None]) -> None:
     @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
-    def set_module_tensor_to_device(
-        original: Original, module: nn.Module, tensor_name: str, *args: Any, **kwargs: Any
-    ) -> Any:
-        value = argument(args, kwargs, 1, "value")
+    def set_module_tensor_to_device(call: Call) -> Any:
+        value = call.value
         if isinstance(value, torch.Tensor):
-            old: Any = tensor_at(module, tensor_name)
+            old: Any = tensor_at(call.module, call.tensor_name)
             # A quantized parameter, which has a class of its own, packs its values into another shape.
             if type(old) in (nn.Parameter, torch.Tensor) and old.shape != value.shape:
-                react(tensor_name, value.shape, old.shape)
-        return original(module, tensor_name, *args, **kwargs)
+                react(call.tensor_name, value.shape, old.shape)
+        return call.proceed()

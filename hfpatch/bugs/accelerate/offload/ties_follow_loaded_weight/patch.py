@@ -7,9 +7,9 @@ from typing import Any
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate.device_maps._ties import tied_groups
-from hfpatch.bugs.accelerate.offload._loads import tensor_at
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.accelerate._modules import tensor_at
+from hfpatch.bugs.accelerate._tied_weights import tied_groups
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
@@ -23,36 +23,39 @@ def apply(patch: Patch) -> None:
 
 def _choose_loaded(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.modeling:retie_parameters")
-    def retie_parameters(original: Original, model: nn.Module, tied_params: Any) -> Any:
-        groups = [list(group) for group in tied_params]
-        # The release gives the whole group the weight of its first name.
+    def retie_parameters(call: Call) -> Any:
+        model, groups = call.model, [list(group) for group in call.tied_params]
+        # The installed version gives the whole group the weight of its first name.
         ordered = [sorted(group, key=lambda name: _is_empty(model, name)) for group in groups]
         if any(before[:1] != after[:1] for before, after in zip(groups, ordered)):
             patch.fired()
-        return original(model, ordered)
+        return call.proceed(tied_params=ordered)
 
 
 def _choose_loaded_of_pair(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.modeling:retie_parameters")
-    def retie_parameters(original: Original, model: nn.Module, tied_params: dict[str, str]) -> Any:
-        # After dispatch_model() has offloaded the first name, the release would empty the second too.
+    def retie_parameters(call: Call) -> Any:
+        model, tied_params = call.model, call.tied_params
+        # After dispatch_model() has offloaded the first name, this version would empty the second too.
         pairs = [sorted(pair, key=lambda name: _is_empty(model, name)) for pair in tied_params.items()]
         if [first for first, _ in pairs] == list(tied_params):
-            return original(model, tied_params)
+            return call.proceed()
         patch.fired()
         for source, other in pairs:
-            original(model, {source: other})
+            call.proceed(tied_params={source: other})
         return None
 
 
 def _tie_after_load(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
-    def load_checkpoint_in_model(original: Original, model: nn.Module, *args: Any, **kwargs: Any) -> Any:
+    def load_checkpoint_in_model(call: Call) -> Any:
+        model = call.model
         groups = [{name: tensor_at(model, name) for name in group} for group in tied_groups(model)]
-        result = original(model, *args, **kwargs)
+        result = call.proceed()
         for before in groups:
-            stale = [name for name in before if tensor_at(model, name) is before[name]]
-            loaded = next((name for name in before if name not in stale and not _is_empty(model, name)), None)
+            # A name that has values keeps them: they may come from an earlier load.
+            stale = [name for name in before if tensor_at(model, name) is before[name] and _is_empty(model, name)]
+            loaded = next((name for name in before if not _is_empty(model, name)), None)
             if loaded is not None and stale:
                 patch.fired()
                 for path in stale:

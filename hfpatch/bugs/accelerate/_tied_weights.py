@@ -1,37 +1,18 @@
-"""The ties that a model has made.
+"""The weights that a model has tied already.
 
 Under init_empty_weights, `head.weight = embedding.weight` makes a second Parameter on the same meta storage.
 """
 
 from __future__ import annotations
 
-from typing import Any, List, Tuple
+from typing import Any
 
 import torch
 from torch import nn
 
-NamedModules = List[Tuple[str, nn.Module]]
-
 _storage_of: Any = getattr(torch.Tensor, "untyped_storage", None) or getattr(torch.Tensor, "_storage")  # noqa: B009
 # Cheaper than asking the storage, where torch has it.
 _storage_id: Any = getattr(torch._C, "_storage_id", None) or (lambda tensor: _storage_of(tensor)._cdata)
-
-
-def named_modules(model: nn.Module) -> NamedModules:
-    """As the method of that name, without its chain of generators, which is most of its cost."""
-    found: NamedModules = [("", model)]
-    seen = {id(model)}
-
-    def visit(prefix: str, children: Any) -> None:
-        for name, child in children.items():
-            if child is not None and id(child) not in seen:
-                seen.add(id(child))
-                found.append((prefix + name, child))
-                if child._modules:
-                    visit(f"{prefix}{name}.", child._modules)
-
-    visit("", model._modules)
-    return found
 
 
 class Sameness:
