@@ -179,3 +179,65 @@ def test_a_gpu_can_be_given_in_any_way():
         assert gpus.devices(Model.from_pretrained(path, device_map=device)) == ["cuda:1"]
     with pytest.raises(ValueError, match="please choose"):
         Model.from_pretrained(path, device_map="automatic")
+
+
+@needs("gamma-and-beta-are-loaded")
+def test_a_layer_named_gamma_is_loaded_and_keeps_its_name_and_place():
+    class Film(Model):
+        def __init__(self, config):
+            super().__init__(config)
+            self.to_gamma, self.last = nn.BatchNorm1d(2), nn.Linear(2, 2)
+
+        def _init_weights(self, module):
+            assert module is not self or isinstance(getattr(self, "to_gamma", self), nn.Module)
+
+    model = filled(Film(Config(extra=["beta", "other"])))
+    for path, way in itertools.product(layouts(model), WAYS_TO_LOAD):
+        loaded = Film.from_pretrained(path, **way)
+        assert same(loaded, model)
+        assert list(loaded.state_dict()) == list(model.state_dict())
+        assert vars(loaded).keys().isdisjoint({"to_gamma", "beta"})
+
+
+@needs("gamma-and-beta-are-loaded")
+def test_a_key_that_needs_the_renaming_keeps_it():
+    model = filled(Model(Config(extra=["gamma"])))
+    loaded = Model.from_pretrained(saved(model), config=Config(extra=["gamma", "weight"]))
+    assert (loaded.weight.item(), here.fired()) == (model.gamma.item(), set())
+
+
+@needs("from-pretrained-takes-dtype")
+def test_dtype_builds_the_model_once():
+    built = []
+
+    class Counted(Model):
+        def __init__(self, config):
+            built.append(torch.get_default_dtype())
+            super().__init__(config)
+
+    assert Counted.from_pretrained(saved(), dtype="float16").dtype == torch.float16
+    assert built == [torch.float16]
+
+
+@needs("from-pretrained-takes-dtype", "peft >=0.5.0", "transformers >=4.35.0")
+def test_dtype_keeps_the_adapter_of_a_lora_folder():
+    import peft
+
+    base = AutoModelForCausalLM.from_pretrained(saved(gpus.gpt2()))
+    adapter = saved(peft.get_peft_model(base, peft.LoraConfig(target_modules=["c_attn"], init_lora_weights=False)))
+    right = AutoModelForCausalLM.from_pretrained(adapter, torch_dtype=torch.bfloat16)
+    assert any("lora_A" in name for name in right.state_dict())
+    for cls, dtype in itertools.product((AutoModelForCausalLM, type(base)), (torch.bfloat16, "bfloat16")):
+        assert same(cls.from_pretrained(adapter, dtype=dtype), right)
+
+
+@needs("failed-load-restores-dtype")
+def test_a_default_that_the_load_has_not_set_is_left():
+    class Meanwhile(Model):
+        def __init__(self, config):
+            torch.set_default_dtype(torch.float64)  # as another thread's load would
+            raise ValueError("a mistake")
+
+    with pytest.raises(ValueError, match="a mistake"):
+        Meanwhile.from_pretrained(saved())
+    assert torch.get_default_dtype() == torch.float64

@@ -1,28 +1,29 @@
-"""Later releases write "dtype" into config.json. An earlier one then takes dtype= for an entry, and cannot print it."""
+"""Later versions write "dtype" into config.json. An earlier one then takes dtype= for an entry, and cannot print it."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from hfpatch.patching.handle import Original, Patch
+import torch
+
+from hfpatch.bugs.transformers.loading._dtypes import declares_dtype, may_hold_a_dtype
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("transformers.configuration_utils:PretrainedConfig.from_dict")
-    def from_dict(original: Original, cls: type, config_dict: Any, **kwargs: Any) -> Any:
+    def from_dict(call: Call) -> Any:
         # Only from_pretrained() and the auto classes ask for the unused arguments, to give them to the model.
-        if "dtype" not in kwargs or "dtype" not in config_dict or not kwargs.get("return_unused_kwargs"):
-            return original(cls, config_dict, **kwargs)
-        try:
-            config, unused = original(cls, config_dict, **kwargs)
-        except TypeError as error:
-            if "Object of type dtype is not JSON serializable" not in str(error):
-                raise
-        else:
-            if "dtype" not in unused:  # a string: this run works, and keeps its numbers
+        if "dtype" not in call or "dtype" not in call.config_dict or not call.get("return_unused_kwargs"):
+            return call.proceed()
+        dtype = call.get("dtype")
+        if may_hold_a_dtype(call.cls):
+            return call.proceed()
+        if not isinstance(dtype, torch.dtype):  # this run works, and keeps its numbers
+            config, unused = call.proceed()
+            if dtype is not None and "dtype" not in unused and not declares_dtype(call.cls):
                 patch.warn_once("dtype= only sets an entry of the config here. For the weights, pass torch_dtype=")
             return config, unused
         patch.fired()
-        dtype = kwargs.pop("dtype")
-        config, unused = original(cls, config_dict, **kwargs)
+        config, unused = call.without("dtype").proceed()
         return config, {**unused, "dtype": dtype}

@@ -7,16 +7,16 @@ from typing import Any
 
 import torch
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
-    def from_pretrained(original: Original, /, *args: Any, **kwargs: Any) -> Any:
-        given = kwargs.get("device_map")
+    def from_pretrained(call: Call) -> Any:
+        given = call.get("device_map")
         if isinstance(given, str) and re.fullmatch(r"(cpu|cuda|mps|xpu|meta)(:\d+)?", given):
             given = torch.device(given)
         if isinstance(given, torch.device) or (type(given) is int and given >= 0):
             patch.fired()
-            kwargs["device_map"] = {"": given}
-        return original(*args, **kwargs)
+            return call.proceed(device_map={"": given})
+        return call.proceed()

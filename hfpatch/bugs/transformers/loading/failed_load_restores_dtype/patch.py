@@ -2,22 +2,37 @@
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from typing import Any
 
 import torch
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
+
+# The default dtype before and after each change that this load has made. Other threads make their own.
+_changes: ContextVar[list[tuple[torch.dtype, torch.dtype]] | None] = ContextVar("changes", default=None)
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
     @patch.wrap("transformers.modeling_utils:PreTrainedModel._from_config")
-    def build(original: Original, /, *args: Any, **kwargs: Any) -> Any:
-        default = torch.get_default_dtype()
+    def build(call: Call) -> Any:
+        changes: list[tuple[torch.dtype, torch.dtype]] = []
+        token = _changes.set(changes)
         try:
-            return original(*args, **kwargs)
+            return call.proceed()
         except BaseException:  # Ctrl-C in a notebook, too
-            if torch.get_default_dtype() != default:
-                torch.set_default_dtype(default)
-                patch.fired()
+            for before, after in reversed(changes):
+                if before != after == torch.get_default_dtype():
+                    torch.set_default_dtype(before)
+                    patch.acted()  # it matters only if the run goes on
             raise
+        finally:
+            _changes.reset(token)
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel._set_default_torch_dtype")
+    def set_default_torch_dtype(call: Call) -> Any:
+        before, changes = call.proceed(), _changes.get()
+        if changes is not None:
+            changes.append((before, call.dtype))
+        return before

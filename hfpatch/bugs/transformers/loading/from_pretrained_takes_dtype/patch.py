@@ -1,31 +1,56 @@
 """dtype=, the later name of torch_dtype=, is handed to the model's constructor, which refuses it.
 
-Only the refusal tells that it is not an argument of the model's or the config's own.
+It is renamed only where neither the model nor its config can take it, so that the call would fail.
 """
 
 from __future__ import annotations
 
+from inspect import signature
 from typing import Any
 
 import torch
 
-from hfpatch.bugs.transformers.loading.torch_dtype_takes_names.patch import named_dtype
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.transformers.loading._dtypes import may_hold_a_dtype, named_dtype
+from hfpatch.patching.handle import Call, Patch
+
+_WHERE_TO_LOOK = (
+    *("cache_dir", "local_files_only", "proxies", "revision", "subfolder", "token", "use_auth_token", "gguf_file"),
+)
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._from_config")
-    def build(original: Original, /, *args: Any, **kwargs: Any) -> Any:
-        default = torch.get_default_dtype()
-        try:
-            return original(*args, **kwargs)
-        except TypeError as error:
-            if "dtype" not in kwargs or "__init__() got an unexpected keyword argument 'dtype'" not in str(error):
-                raise
+    def renamed(call: Call) -> Any:
         patch.fired()
-        torch.set_default_dtype(default)  # the failed call may have left it changed
-        dtype = kwargs.pop("dtype")
-        if dtype is not None:
-            kwargs["torch_dtype"] = named_dtype(dtype)
-        return original(*args, **kwargs)
+        dtype = call.get("dtype")
+        return call.without("dtype").proceed(**({} if dtype is None else {"torch_dtype": named_dtype(dtype)}))
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    def from_pretrained(call: Call) -> Any:
+        refused = "dtype" in call and _model_refuses(call.cls) and not _config_takes(call)
+        return renamed(call) if refused else call.proceed()
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel._from_config")
+    def from_config(call: Call) -> Any:
+        return renamed(call) if "dtype" in call and _model_refuses(call.cls) else call.proceed()
+
+
+def _model_refuses(cls: Any) -> bool:
+    parameters = signature(cls.__init__).parameters
+    return "dtype" not in parameters and all(each.kind is not each.VAR_KEYWORD for each in parameters.values())
+
+
+def _config_takes(call: Call) -> bool:
+    """A config that is still to be read takes each keyword for which it has an entry."""
+    config, config_class = call.get("config"), call.cls.config_class
+    if hasattr(config, "to_dict") or config_class is None:
+        return False
+    if isinstance(call.get("dtype"), torch.dtype) and not may_hold_a_dtype(config_class):
+        return False
+    if hasattr(config_class, "dtype") or "dtype" in signature(config_class.__init__).parameters:
+        return True
+    where = {name: call.get(name) for name in _WHERE_TO_LOOK if call.get(name) is not None}
+    try:
+        entries, _ = config_class.get_config_dict(config or call.pretrained_model_name_or_path, **where)
+    except OSError:  # an adapter's folder has no config. For any other cause, the load itself raises this again
+        return False
+    return "dtype" in entries

@@ -1,26 +1,17 @@
-"""transformers reads the format from a safetensors file's metadata, and a file may have none."""
+"""transformers reads the format from a safetensors file's metadata, and a file may have none.
+
+from_pretrained() does that inline, so the only place for a default is the name by which it opens the file.
+"""
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+from types import SimpleNamespace
 from typing import Any
 
 from transformers import modeling_utils
 
 from hfpatch.patching.handle import Patch
-
-
-def _as_pytorch(file: Any) -> Any:
-    import wrapt  # here, so that only a job that meets the bug pays for it
-
-    class AsPyTorch(wrapt.ObjectProxy):  # type: ignore[type-arg]
-        def __enter__(self) -> Any:
-            self.__wrapped__.__enter__()
-            return self
-
-        def metadata(self) -> dict[str, str]:
-            return {"format": "pt"}
-
-    return AsPyTorch(file)
 
 
 def apply(patch: Patch) -> None:
@@ -32,7 +23,7 @@ def apply(patch: Patch) -> None:
         if file.metadata() is not None:  # a format that transformers does not know is still refused
             return file
         patch.fired()
-        return _as_pytorch(file)
+        readers = {name: getattr(file, name) for name in ("keys", "get_tensor", "get_slice")}
+        return nullcontext(SimpleNamespace(**readers, metadata=lambda: {"format": "pt"}))
 
-    # It is a class, and from_pretrained() calls it inline. Only this module's name for it changes.
     patch.replace("transformers.modeling_utils:safe_open", safe_open)

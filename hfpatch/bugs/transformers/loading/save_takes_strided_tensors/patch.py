@@ -10,18 +10,21 @@ from typing import Any
 import torch
 from transformers import modeling_utils
 
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(modeling_utils, "safe_save_file"), "safetensors is not installed")
 
     @patch.wrap("safetensors.torch:save_file")
-    def save_file(original: Original, tensors: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(tensors, dict) and any(map(_is_refused, tensors.values())):
-            patch.fired()
-            tensors = {name: each.contiguous() if _is_refused(each) else each for name, each in tensors.items()}
-        return original(tensors, *args, **kwargs)
+    def save_file(call: Call) -> Any:
+        tensors = call.tensors
+        if not isinstance(tensors, dict) or not any(map(_is_refused, tensors.values())):
+            return call.proceed()
+        patch.fired()
+        return call.proceed(
+            tensors={key: each.contiguous() if _is_refused(each) else each for key, each in tensors.items()}
+        )
 
 
 def _is_refused(value: Any) -> bool:

@@ -4,23 +4,16 @@ from __future__ import annotations
 
 from typing import Any
 
-import torch
-
-from hfpatch.patching.handle import Original, Patch
+from hfpatch.bugs.transformers.loading._dtypes import named_dtype
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
     @patch.wrap("transformers.modeling_utils:PreTrainedModel._from_config")
-    def build(original: Original, /, *args: Any, **kwargs: Any) -> Any:
-        given = kwargs.get("torch_dtype")
-        if named_dtype(given) is not given:
-            patch.fired()
-            kwargs["torch_dtype"] = named_dtype(given)
-        return original(*args, **kwargs)
-
-
-def named_dtype(value: Any) -> Any:
-    """The dtype of that name, or else the value."""
-    found = vars(torch).get(value) if isinstance(value, str) else None
-    return found if isinstance(found, torch.dtype) else value
+    def build(call: Call) -> Any:
+        given = call.get("torch_dtype")
+        if named_dtype(given) is given:
+            return call.proceed()
+        patch.fired()
+        return call.proceed(torch_dtype=named_dtype(given))
