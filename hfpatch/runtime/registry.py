@@ -161,6 +161,9 @@ class Registry:
                 return
         self._remove(batch, patch_id)
 
+    def changes_of(self, patch_id: str) -> list[Change]:
+        return [*self._installed.get(patch_id, ()), *self._installed.get(patch_id + _DETECTOR, ())]
+
     def _remove(self, batch: Batch, patch_id: str) -> None:
         for patch in self._patches.pop(patch_id, []):
             for override in patch.overrides:

@@ -25,7 +25,7 @@ _UV = find_uv_bin()  # here, because it is not thread-safe
 # These come with the interpreter. From PyPI, torch would be a CUDA build.
 _PROVIDED = ("torch", "numpy", "typing-extensions", "setuptools")
 _COMPANIONS = ("psutil", "packaging", "PyYAML", "safetensors")
-_TOOLS = ("wrapt", "pytest")  # today's, unless the stack pins them
+_TOOLS = ("wrapt", "pytest", "cloudpickle", "dill")  # today's, unless the stack pins them
 
 
 class Environment(NamedTuple):

@@ -117,10 +117,10 @@ def test_keep_torch_compile_is_honoured():
 
 @needs("peft-imports-on-other-transformers")
 def test_a_stand_in_class_names_the_release_that_it_needs():
-    from transformers import ProcessorMixin  # noqa: F401  (it makes transformers replace its own module)
-
-    caches = (getattr(sys.modules["transformers"], name, None) for name in ("EncoderDecoderCache", "HybridCache"))
+    cache_names = ("EncoderDecoderCache", "HybridCache")
+    caches = (getattr(sys.modules["peft.peft_model"], name, None) for name in cache_names)
     stand_in = next(each for each in caches if "hfpatch" in str(each.__doc__))
+    assert not hasattr(transformers, stand_in.__name__)  # code that probes for it sees no change
 
     class Derived(stand_in):
         pass

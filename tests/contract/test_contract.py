@@ -1,13 +1,9 @@
 """What every patch must do, checked for each patch that this stack needs."""
 
-import copy
 import importlib
-import inspect
 import json
 import logging
-import operator
 import os
-import pickle
 import subprocess
 import sys
 from types import ModuleType
@@ -150,35 +146,6 @@ def test_no_copy_of_the_original_is_left(entry):
     originals = [live(target) for target in targets(entry) if "." not in target.split(":")[1]]
     activate_alone(entry)
     assert [key for key, value in everything().items() if any(value is each for each in originals)] == []
-
-
-@each_patch
-def test_functions_pickle_and_copy_as_themselves(entry):
-    def reached(target):  # a class method pickles only when it is bound
-        module, path = target.split(":")
-        return operator.attrgetter(path)(sys.modules[module])
-
-    pickles = {target: pickle.dumps(reached(target)) for target in targets(entry)}
-    activate_alone(entry)
-    for target, unpatched in pickles.items():
-        assert pickle.dumps(reached(target)) == unpatched
-        assert pickle.loads(unpatched) == copy.deepcopy(reached(target)) == reached(target)
-
-
-@each_patch
-def test_introspection_sees_the_original(entry):
-    def appearance(function):
-        return function.__qualname__, function.__module__, function.__doc__, inspect.getsource(function)
-
-    originals = {target: live(target) for target in targets(entry)}
-    activate_alone(entry)
-    for layer in layers(entry):
-        original, patched = originals[layer.target], live(layer.target)
-        assert inspect.isfunction(patched)
-        assert appearance(patched) == appearance(original)
-        expected = [*inspect.signature(original).parameters.values(), *layer.layer.adds]
-        assert list(inspect.signature(patched).parameters.values()) == sorted(expected, key=lambda each: each.kind)
-    assert {name: sys.modules[name].__version__ for name in here.VERSIONS} == here.VERSIONS
 
 
 @pytest.mark.needs("compile")

@@ -1,7 +1,9 @@
 import functools
+import gc
 import inspect
 import random
 import sys
+import weakref
 from types import ModuleType
 
 import pytest
@@ -9,6 +11,7 @@ import pytest
 from hfpatch.patching.changes import Batch, Change, Wrap
 from hfpatch.patching.overrides import displacement
 from hfpatch.patching.sites import Layer
+from hfpatch.patching.subclasses import Override
 
 SOURCE = """
 def function(x=0): return []
@@ -129,3 +132,73 @@ def test_any_order_of_applying_and_undoing(toy, foreign_wrappers):
         remove(*chance.sample(list(layers.values()), len(layers)))
         assert toy.function() == [tag for tag in expected if isinstance(tag, str)], seed
         assert foreign_wrappers or toy.function is user.early is getattr(user, "late", original) is original, seed
+
+
+SHAPES = """
+def shaped(first, /, second=2, *rest, third=3, **options): return first, second, rest, third, options
+"""
+
+
+def test_arguments_come_by_name_and_can_be_changed(toy):
+    exec(SHAPES, vars(toy))
+    seen = []
+
+    def fix(call):
+        seen.append((call.first, call.second, call.rest, call.third, call.options, call.get("other"), "x" in call))
+        return call.without("x").proceed(second=20, rest=[5], third=30, new=1)
+
+    install(layer := Wrap("toy:shaped", Layer(fix)))
+    assert toy.shaped(1, x=9) == toy.shaped(1, 7, 8, third=4) == (1, 20, (5,), 30, {"new": 1})
+    assert seen == [(1, 2, (), 3, {"x": 9}, None, True), (1, 7, (8,), 4, {}, None, False)]
+    assert inspect.getfullargspec(toy.shaped) == inspect.getfullargspec(toy.shaped.__wrapped__)
+    remove(layer)
+
+
+def test_a_wrong_call_fails_with_the_same_words(toy):
+    def message():
+        with pytest.raises(TypeError) as raised:
+            toy.Base().method(1)
+        return str(raised.value)
+
+    before = message()
+    install(layer := tagging("toy:Base.method", "a"))
+    assert message() == before
+    remove(layer)
+
+
+def test_names_survive_somebody_elses_nameless_wrapper(project):
+    project.write(
+        "hfpatch/bugs/toy/doubles/patch.py",
+        "apply = lambda patch: patch.wrap('accelerate.maths:double')(lambda call: call.proceed(x=call.x + 1))",
+    )
+    project.write_matrix()
+    project.run("""
+        from accelerate import maths
+        old = maths.double
+        maths.double = lambda *args, **kwargs: old(*args, **kwargs)
+        import hfpatch
+        assert maths.double(2) == maths.double(x=2) == 7
+    """)
+
+
+def test_an_override_is_wrapped_once_is_not_kept_alive_and_is_given_back(toy):
+    def subclass():
+        class Own(toy.Base):
+            def method(this):
+                return ["own", *super().method()]
+
+        return Own
+
+    hook = Override(toy.Base, "method", lambda call: [*call.proceed(), type(call.self).__name__], 0, False)
+    own = subclass()
+    original = own.method
+    assert all(hook.attach(each) for each in (own(), own(), toy.Base()))
+    assert (own().method(), toy.Base().method()) == (["own", "Own"], ["Base"])
+    passing = subclass()
+    hook.attach(passing())
+    alive = weakref.ref(passing)
+    del passing
+    gc.collect()
+    assert alive() is None
+    hook.undo()
+    assert (own.method, hook.attach(own())) == (original, False)

@@ -3,7 +3,7 @@ import tempfile
 
 import pytest
 import torch
-from accelerate import utils
+from accelerate import data_loader, utils
 from torch import nn
 
 import hfpatch
@@ -11,7 +11,7 @@ from hfpatch.bugs.accelerate._probe_updates import updates_in
 from hfpatch.patching.probing.checkpoints import allow_numpy_state
 from tests.stack import here
 from tests.stack.forks import in_fork, on_two_ranks
-from tests.stack.loops import alone_and_with_all, on_cpu, untouched
+from tests.stack.loops import alone_and_with_all, on_cpu, prepare, untouched
 
 each_launch = pytest.mark.parametrize("launch", [in_fork, on_two_ranks], ids=["one-process", "two-ranks"])
 
@@ -101,6 +101,7 @@ def test_a_resumed_run_updates_where_it_would_have(launch, tmp_path):
 def test_a_checkpoint_that_cannot_be_added_to_is_kept_and_reported(tmp_path, caplog):
     (tmp_path / "random_states_0.pkl.new").mkdir()
     accelerator = on_cpu(gradient_accumulation_steps=4)
+    updates_in(accelerator, range(1))
     accelerator.save_state(str(tmp_path))
     accelerator.load_state(str(tmp_path))
     assert "cannot add 'step'" in caplog.text
@@ -138,3 +139,27 @@ def test_the_newest_checkpoints_are_kept():
     for _ in alone_and_with_all("total-limit-deletes-oldest"):
         assert (kept(8, 2), kept(98, 3)) == ([11, 12], [100, 101, 102])
     assert here.fired() == {"total-limit-deletes-oldest"}
+
+
+@pytest.mark.needs("load-state-restores-step", "accelerate >=0.16.0")
+def test_by_default_the_place_is_restored_only_where_the_data_goes_on_from_it(tmp_path, caplog):
+    first = on_cpu(gradient_accumulation_steps=4)
+    updates_in(first, range(6))
+    first.save_state(str(tmp_path))
+
+    def resumed(batches):
+        second = on_cpu(gradient_accumulation_steps=4)
+        second.load_state(str(tmp_path))
+        assert len(list(prepare(range(3)))) == 3  # an evaluation before training goes on
+        return updates_in(second, batches)
+
+    def skipped_by_hand(count):
+        return (batch for number, batch in enumerate(prepare(range(14))) if number >= count)
+
+    assert resumed(data_loader.skip_first_batches(prepare(range(14)), 4)) == [4, 8, 10]
+    assert resumed(skipped_by_hand(4)) == [4, 8, 10]
+    assert resumed(prepare(range(9))) == [4, 8, 9]
+    assert "load-state-restores-step" not in caplog.text
+    assert resumed(range(8)) == [4, 8]
+    assert caplog.text.count("HFPATCH_ENABLE=load-state-restores-step") == 1
+    assert resumed(data_loader.skip_first_batches(prepare(range(14)), 6)) == resumed(skipped_by_hand(6)) == [2, 6, 8]

@@ -128,3 +128,10 @@ def test_every_item_goes_to_one_rank_and_a_fair_split_stays_as_it_is():
 
     with pytest.raises(ValueError, match="same length"):
         shares({"a": [1], "b": [1, 2]}, 2)
+
+
+@pytest.mark.needs("split-between-processes-is-exact", "accelerate >=0.23.0,<1.15.0")
+def test_by_default_a_spare_rank_keeps_its_copy(caplog):
+    on_cpu()
+    assert untouched(lambda: shares([7], 2)) == [[7], [7]]
+    assert caplog.text.count("HFPATCH_ENABLE=split-between-processes-is-exact") == 1

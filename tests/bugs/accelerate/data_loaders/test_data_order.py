@@ -1,7 +1,9 @@
 import inspect
 import itertools
+import random
 import tempfile
 
+import numpy
 import pytest
 import torch
 from accelerate import data_loader
@@ -159,7 +161,7 @@ def test_skipping_continues_the_epoch():
     assert "skip-batches-keeps-epoch" in here.fired()
 
 
-def batches_of_trainer(run, checkpoint=None, **settings):
+def batches_of_trainer(run, checkpoint=None, cls=Trainer, **settings):
     on_cpu = {"use_cpu": True} if here.has("transformers >=4.32.0") else {"no_cuda": True}
     args = TrainingArguments(
         run,
@@ -176,7 +178,7 @@ def batches_of_trainer(run, checkpoint=None, **settings):
     model = Recorder()
     model.bias.requires_grad_(False)  # DDP wants a gradient for all that is trained
     rows = [{"x": float(x)} for x in range(6 * args.world_size * args.gradient_accumulation_steps)]
-    Trainer(model=model, args=args, train_dataset=rows).train(checkpoint and f"{run}/checkpoint-{checkpoint}")
+    cls(model=model, args=args, train_dataset=rows).train(checkpoint and f"{run}/checkpoint-{checkpoint}")
     return model.seen, model.weight.item()
 
 
@@ -212,3 +214,37 @@ def test_a_checkpoint_without_the_order_is_resumed_and_reported(caplog):
     hfpatch.activate()
     batches_of_trainer(run, 4)
     assert "does not hold this epoch's order" in caplog.text
+
+
+DRAWS = {
+    "torch": lambda sampler: torch.randperm(6).tolist(),
+    "numpy": lambda sampler: numpy.random.permutation(6).tolist(),
+    "python": lambda sampler: random.sample(range(6), 6),
+    "its own and torch": lambda sampler: torch.randperm(6)[torch.randperm(6, generator=sampler.generator)].tolist(),
+}
+
+
+@pytest.mark.needs("trainer", "resume-keeps-data-order")
+@pytest.mark.parametrize("source", DRAWS)
+def test_a_sampler_of_the_users_resumes_in_its_order_whatever_it_draws_from(source, tmp_path):
+    class Drawing:
+        def __init__(self):
+            self.generator = torch.Generator().manual_seed(0) if source.startswith("its own") else None
+
+        def __len__(self):
+            return 6
+
+        def __iter__(self):
+            yield from DRAWS[source](self)
+
+    def with_noise(rows):
+        numpy.random.rand(), random.random()
+        return torch.utils.data.default_collate(rows)
+
+    class Own(Trainer):
+        def _get_train_sampler(self):
+            self.data_collator = with_noise
+            return Drawing()
+
+    whole, _ = batches_of_trainer(str(tmp_path), cls=Own)
+    assert batches_of_trainer(str(tmp_path), 4, cls=Own)[0] == whole[4:]

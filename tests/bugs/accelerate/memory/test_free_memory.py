@@ -1,6 +1,7 @@
 import weakref
 
 import pytest
+import torch
 from accelerate import Accelerator
 from accelerate.utils import find_executable_batch_size
 from torch import nn
@@ -43,3 +44,34 @@ def test_between_windows_nothing_fires():
             pass
     accelerator.free_memory()
     assert here.fired() == set()
+
+
+@pytest.mark.needs("free-memory-resets-step")
+@pytest.mark.parametrize(
+    ("prepared_again", "updates"),
+    [
+        ("nothing", [1, 5]),
+        ("a loader", [1, 5]),
+        ("the same", [1, 5]),
+        ("a new optimizer", [4, 8]),
+        ("a new model", [4, 8]),
+    ],
+)
+def test_the_counter_is_reset_only_when_training_starts_over(prepared_again, updates):
+    accelerator, model = Accelerator(gradient_accumulation_steps=4), nn.Linear(1, 1)
+    model, optimizer = accelerator.prepare(model, torch.optim.SGD(model.parameters(), lr=0.1))
+
+    def updates_in(batches):
+        for batch in range(1, batches + 1):
+            with accelerator.accumulate(model):
+                accelerator.backward(model(torch.ones(1)).sum())
+                yield from [batch] if accelerator.sync_gradients else []
+
+    assert list(updates_in(3)) == []
+    accelerator.free_memory()
+    if prepared_again == "a new model":
+        model = accelerator.prepare(nn.Linear(1, 1))
+    elif prepared_again != "nothing":
+        others = {"a loader": torch.utils.data.DataLoader([0]), "the same": optimizer}
+        accelerator.prepare(model, others.get(prepared_again, torch.optim.SGD(model.parameters(), lr=0.1)))
+    assert list(updates_in(8)) == updates

@@ -1,5 +1,8 @@
 """prepare() and device maps, on two GPUs."""
 
+import copy
+import pickle
+
 import pytest
 import torch
 from accelerate import Accelerator, dispatch_model
@@ -114,3 +117,17 @@ def test_a_bare_model_ends_where_it_works_without_hfpatch(device_map):
 
     (without, hooked), (patched, _) = in_fork(lambda: place(False)), in_fork(lambda: place(True))
     assert patched == (["cuda:1"] if hooked and device_map == {"": 1} else without)
+
+
+@pytest.mark.needs("prepare-moves-unmapped-modules")
+@pytest.mark.parametrize("is_trained", [True, False])
+@pytest.mark.parametrize("inputs_on", ["cpu", "cuda:0"])
+def test_a_head_ends_up_where_its_inputs_are(inputs_on, is_trained):
+    gpus.use_two()
+    model = gpus.WithHead(gpus.gpt2(gpus.SPLIT))
+    model.head.requires_grad_(is_trained)
+    Accelerator().prepare(model)
+    assert b"hfpatch" not in pickle.dumps(model.head._forward_pre_hooks)
+    assert copy.deepcopy(model.head).cpu()(torch.ones(64)).shape == (1,)
+    assert str(model.head(torch.ones(64, device=inputs_on)).device) == inputs_on
+    assert (gpus.devices(model.head), len(model.head._forward_pre_hooks)) == ([inputs_on], 0)

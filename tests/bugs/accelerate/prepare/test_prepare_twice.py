@@ -9,6 +9,7 @@ import torch
 from accelerate import Accelerator
 from torch import nn
 
+import hfpatch
 from hfpatch.patching.probing.models import split_over_two_gpus
 from tests import gpus
 from tests.stack import here
@@ -155,3 +156,26 @@ def test_a_split_model_is_still_refused_in_distributed_training():
             Accelerator(cpu=True).prepare(nn.Sequential(split_over_two_gpus()))
 
     on_two_ranks(rank)
+
+
+@pytest.mark.needs("prepare-registers-model-once")
+def test_a_checkpoint_that_holds_a_model_twice_still_loads(tmp_path):
+    def prepared(seed):
+        torch.manual_seed(seed)
+        accelerator, models = Accelerator(), [nn.Linear(1, 1), nn.Linear(1, 2)]
+        optimizers = [torch.optim.SGD(each.parameters(), lr=seed + size) for size, each in enumerate(models)]
+        accelerator.prepare(*accelerator.prepare(models[0], optimizers[0]))
+        accelerator.prepare(models[1], optimizers[1])
+        return accelerator, lambda: (
+            [each.weight.tolist() for each in models],
+            [each.param_groups[0]["lr"] for each in optimizers],
+        )
+
+    hfpatch.deactivate()
+    accelerator, state = prepared(1)
+    accelerator.save_state(str(tmp_path))
+    saved = state()
+    hfpatch.activate(strict=True)
+    accelerator, state = prepared(5)
+    accelerator.load_state(str(tmp_path))
+    assert state() == saved

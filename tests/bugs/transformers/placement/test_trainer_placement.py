@@ -42,8 +42,9 @@ def test_a_split_model_stays(wrap, settings):
 def test_a_model_on_gpu_1_trains(wrap, settings):
     from accelerate import Accelerator
 
-    moved_by_accelerate = hasattr(Accelerator, "verify_device_map")
-    expected = {"devices": ["cuda:0" if moved_by_accelerate else "cuda:1"], "n_gpu": 1, "right_losses": True}
+    # Without hooks it is moved to GPU 0, by accelerate or for the full evaluation, and trains there without hfpatch.
+    moved = hasattr(Accelerator, "verify_device_map") or (settings and here.has("accelerate >=0.21.0"))
+    expected = {"devices": ["cuda:0" if moved else "cuda:1"], "n_gpu": 1, "right_losses": True}
     assert gpus.train_placed({"": 1}, wrap, **settings) == expected
 
 

@@ -92,3 +92,22 @@ def test_a_subclass_of_today_gets_the_count(tmp_path):
     trainer_of(Modern, tmp_path).train()
     assert counts == [["num_items_in_batch"]] * 4
     assert "trainer-calls-old-overrides" not in here.fired()
+
+
+def test_a_method_whose_name_trainer_has_taken_serves_both(tmp_path):
+    class Dpo(Trainer):
+        def get_batch_samples(self, model, batch):
+            return "generated"
+
+    trainer = trainer_of(Dpo, tmp_path)
+    assert trainer.train().training_loss == trainer_of(Trainer, tmp_path).train().training_loss
+    assert trainer.get_batch_samples(trainer.model, ROWS[0]) == "generated"
+
+
+def test_a_decorated_old_override_is_called_in_the_old_way(tmp_path):
+    class Decorated(Trainer):
+        @torch.enable_grad()
+        def compute_loss(self, model, inputs, return_outputs=False):
+            return model(**inputs).loss
+
+    assert trainer_of(Decorated, tmp_path).train().training_loss == trainer_of(OwnLoss, tmp_path).train().training_loss

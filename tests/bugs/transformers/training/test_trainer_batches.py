@@ -113,3 +113,19 @@ def test_only_a_search_takes_the_checkpoints_batch_size():
     assert (resumed(2), resumed(4, auto_find_batch_size=True)) == (2, 2)
     assert here.record("resume-takes-new-batch-size").fired == 0
     assert resumed(4) == 4
+
+
+@needs("resume-takes-new-batch-size")
+@pytest.mark.parametrize(("batch", "cycle"), [(1, 1), (8, 1), (2, 2)])
+def test_another_batch_size_trains_on_the_samples_that_remain(batch, cycle, caplog):
+    def resumed():
+        trainer = trainer_for(Line(), rows(24), batch, num_train_epochs=2, gradient_accumulation_steps=cycle)
+        trainer.train(checkpoint(first, 8))
+        return trainer.model.batches
+
+    first = trainer_for(Line(), rows(24), 4, num_train_epochs=2, **SAVING)
+    first.train()
+    assert set(map(len, resumed())) <= {4}
+    assert caplog.text.count("HFPATCH_ENABLE=resume-takes-new-batch-size") == 1
+    hfpatch.activate(enable="resume-takes-new-batch-size", strict=True)
+    assert list(map(len, resumed())) == [batch] * (16 // batch)

@@ -22,13 +22,10 @@ from hfpatch.patching.helpers.data_loaders import ITERATORS, batch_samplers, is_
 class _Resume:
     """A loaded place, until the script's first accumulate() shows whether it applies."""
 
-    def __init__(self, accelerator: Accelerator, saved: int) -> None:
-        self.saved = saved
-        self.own = self.offered = accelerator.step
-
-    def offer(self, accelerator: Accelerator, batches_done: int | None) -> None:
-        fits = batches_done is not None and batches_done % accelerator.gradient_accumulation_steps == self.saved
-        accelerator.step = self.offered = self.saved if fits else self.own
+    def __init__(self, saved: int, own: int, goes_back: bool) -> None:
+        self.saved, self.own = saved, own
+        self.goes_back = goes_back  # to a checkpoint that this same accelerator has written
+        self.batches_done: int | None = None  # in the epoch, before the batch that a prepared loader has just given
 
 
 def apply(patch: Patch) -> None:
@@ -68,33 +65,41 @@ def apply(patch: Patch) -> None:
         step = own[folder] if folder in own else saved_step(accelerator, folder)
         if step is None or (step - accelerator.step) % cycle == 0:
             return result
-        has_loaders = getattr(accelerator, "_dataloaders", None)
-        if patch.opted_in or (folder in own and not has_loaders):  # the latter goes back to its own earlier moment
+        if patch.opted_in:
             accelerator.step = step
             patch.fired()
         else:
-            resumes[accelerator] = _Resume(accelerator, step % cycle)
-            if has_loaders == []:
-                patch.met()
+            resumes[accelerator] = _Resume(step % cycle, accelerator.step, goes_back=folder in own)
+            first_batch.attach(accelerator)
         return result
 
-    def offer(batches_done: int | None) -> None:
-        for accelerator, resume in list(resumes.items()):
-            if accelerator.step == resume.offered:
-                resume.offer(accelerator, batches_done)
-                continue
-            del resumes[accelerator]  # accumulate() has moved the counter
-            if resume.offered != resume.own:
+    def decide(call: Call) -> Any:
+        accelerator, resume = call.self, resumes.pop(call.self, None)
+        if not resumes:
+            first_batch.detach_all()  # later steps cost nothing
+        if resume is not None and accelerator.step == resume.own:  # or the script has set the counter itself
+            done = resume.batches_done
+            if resume.goes_back if done is None else done % accelerator.gradient_accumulation_steps == resume.saved:
+                accelerator.step = resume.saved
                 patch.fired()
+            elif done is None:
+                patch.met()
+        return call.proceed()
+
+    first_batch = patch.wrap_override(Accelerator, "_do_sync", decide)
+
+    def note_position(batches_done: int | None) -> None:
+        for resume in resumes.values():
+            resume.batches_done = batches_done
 
     def following(batches: Iterator[Any], skipped: int) -> Iterator[Any]:
         try:
             for batches_done, batch in enumerate(batches, skipped):
                 if resumes:
-                    offer(batches_done)
+                    note_position(batches_done)
                 yield batch
         finally:
-            offer(None)
+            note_position(None)
 
     def iterate(call: Call) -> Iterator[Any]:
         return following(call.proceed(), _skipped(call.self)) if resumes else call.proceed()

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 from accelerate.data_loader import DataLoaderShard, IterableDatasetShard, SkipBatchSampler
 from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
 
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a
+from hfpatch.patching.helpers.data_loaders import ITERATORS, is_a
 
 
 def apply(patch: Patch) -> None:
+    # Those that have their epoch from us alone. Most scripts call set_epoch() before they iterate.
+    rescued: weakref.WeakSet[DataLoader] = weakref.WeakSet()
+
     @patch.wrap("accelerate.data_loader:skip_first_batches")
     def skip_first_batches(call: Call) -> Any:
         skipping = call.proceed()
@@ -19,8 +23,22 @@ def apply(patch: Patch) -> None:
         if epoch and getattr(skipping, "iteration", None) == 0:
             skipping.iteration = epoch
             if _dataset_would_restart(skipping.dataset) or _sampler_would_restart(skipping):
-                patch.fired()
+                rescued.add(skipping)
         return skipping
+
+    def iterate(call: Call) -> Any:
+        if call.self in rescued:
+            patch.fired()
+        return call.proceed()
+
+    for target in ITERATORS:
+        patch.wrap(target)(iterate)
+
+    @patch.wrap("accelerate.data_loader:DataLoaderShard.set_epoch")
+    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch")
+    def note_own_epoch(call: Call) -> Any:
+        rescued.discard(call.self)
+        return call.proceed()
 
     @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch")
     def set_epoch(call: Call) -> Any:

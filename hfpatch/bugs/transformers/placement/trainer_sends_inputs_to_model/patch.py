@@ -14,15 +14,17 @@ from hfpatch.patching.helpers.placement import unhooked_home
 
 
 def apply(patch: Patch) -> None:
-    homes: weakref.WeakKeyDictionary[Trainer, torch.device] = weakref.WeakKeyDictionary()
+    concerned: weakref.WeakSet[Trainer] = weakref.WeakSet()
 
     def prepare_input(call: Call) -> Any:
-        data, home = call.proceed(), homes.get(call.self)
-        return data.to(home) if home is not None and isinstance(data, torch.Tensor) else data
+        data = call.proceed()
+        if call.self not in concerned or not isinstance(data, torch.Tensor):
+            return data
+        return data.to(next(call.self.model.parameters()).device)  # as it is now: a full evaluation moves the model
 
     def training_step(call: Call) -> Any:
         loss = call.proceed()  # the loop sums it up on its own device
-        return loss.to(call.self.args.device) if call.self in homes and isinstance(loss, torch.Tensor) else loss
+        return loss.to(call.self.args.device) if call.self in concerned and isinstance(loss, torch.Tensor) else loss
 
     hooks = [
         method_hook(patch, "_prepare_input", Role.DEVICE, prepare_input),
@@ -30,11 +32,11 @@ def apply(patch: Patch) -> None:
     ]
 
     def find_the_model(call: Call) -> None:
-        trainer, home = call.self, _other_gpu(call.self)
-        homes.pop(trainer, None)
-        if home is not None:
+        trainer = call.self
+        concerned.discard(trainer)
+        if _is_on_another_gpu(trainer):
             patch.fired()
-            homes[trainer] = home
+            concerned.add(trainer)
             for hook in hooks:
                 hook.attach(trainer)
 
@@ -47,11 +49,11 @@ def apply(patch: Patch) -> None:
         return call.proceed()
 
 
-def _other_gpu(trainer: Trainer) -> torch.device | None:
+def _is_on_another_gpu(trainer: Trainer) -> bool:
     home = unhooked_home(trainer.model) if trainer.is_model_parallel and trainer.args.world_size == 1 else None
     # An accelerate with verify_device_map() moves the model to Trainer's GPU, unless that says otherwise.
     stays = getattr(getattr(trainer, "accelerator", None), "verify_device_map", lambda model: True)
     if home is None or home == trainer.args.device or not stays(trainer.model):
-        return None
-    # A wrapper with parts on Trainer's GPU moves its tensors itself.
-    return None if any(each.device == trainer.args.device for each in trainer.model.parameters()) else home
+        return False
+    # A wrapper with parts elsewhere moves its tensors itself.
+    return all(each.device == home for each in trainer.model.parameters())

@@ -40,7 +40,8 @@ class _Run:
         self.setting: dict[str, int] = {}  # with another seed or another number of batches, the order is another
         self.generator: torch.Generator | None = None
         self.epoch_began_with: torch.Tensor | None = None
-        # For a sampler of the user's: the other generators that it drew this epoch's order from, as they were then.
+        # For a sampler of the user's: the global generators that it drew this epoch's order from, as they were then.
+        self.has_custom_sampler = False
         self.awaited_sampler: int | None = None
         self.others: dict[str, Any] = {}
         self.others_to_restore: dict[str, Any] = {}
@@ -62,13 +63,14 @@ def apply(patch: Patch) -> None:
         sampler = sampler_of(loader)
         if not run.started:
             run.started, run.generator = True, _generator_of(sampler)
+            run.has_custom_sampler = not type(sampler).__module__.startswith(_LIBRARIES)
             run.setting = {"seed": event.args.seed, "batches": batches}
             if run.checkpoint:
                 resume(run, loader, event.args, *divmod(event.state.global_step, steps_per_epoch(batches, event.args)))
         if run.generator is not None and not (run.checkpoint and run.epoch_began_with is not None):
             run.epoch_began_with = run.generator.get_state()
         run.checkpoint = None
-        if not type(sampler).__module__.startswith(_LIBRARIES) and order_drawing.attach(sampler):
+        if run.has_custom_sampler and order_drawing.attach(sampler):
             run.awaited_sampler = id(sampler)
 
     def resume(run: _Run, loader: DataLoader, args: Any, epoch: int, steps_done: int) -> None:
@@ -76,8 +78,7 @@ def apply(patch: Patch) -> None:
         if skips:
             catch_up(loader, epoch)
         file = _random_states_file(run.checkpoint or "", args)
-        is_custom = not type(sampler_of(loader)).__module__.startswith(_LIBRARIES)
-        if not file or (run.generator is None and not is_custom):
+        if not file or (run.generator is None and not run.has_custom_sampler):
             return
         try:
             saved = random_states.read(file)
@@ -88,7 +89,7 @@ def apply(patch: Patch) -> None:
             run.epoch_began_with = saved["cpu"]  # Trainer is about to restore that
             return
         order = saved.get(_KEY, {})
-        if not order and run.generator is not None and skips and epoch and steps_done:
+        if not order and not run.has_custom_sampler and skips and epoch and steps_done:
             patch.warn_once(f"{file} does not hold this epoch's order, so it may not be the same as before")
         if skips and order.get("epoch") == epoch and order.get("setting", run.setting) == run.setting:
             rewind(run, order)
@@ -133,8 +134,9 @@ def apply(patch: Patch) -> None:
             return
         epoch, inside = divmod(trainer.state.epoch or 0, 1)
         order: dict[str, Any] = {"others": run.others} if inside and run.others else {}
-        if run.generator is not None and (inside or run.generator is not torch.default_generator):
-            order["state"] = run.epoch_began_with if inside else run.generator.get_state()
+        generator, is_global = run.generator, run.generator is torch.default_generator
+        if generator is not None and not (is_global and (run.has_custom_sampler or not inside)):
+            order["state"] = run.epoch_began_with if inside else generator.get_state()
         if order:
             random_states.add(patch, file, _KEY, {"epoch": int(epoch), "setting": run.setting, **order})
 

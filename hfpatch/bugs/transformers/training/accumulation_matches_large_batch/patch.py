@@ -89,6 +89,8 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         steps, (loss, weight) = call.self.args.gradient_accumulation_steps, weigh(call, batch, run.has_own_loss)
         report(run, batch, weight)
+        if weight is None and not _COUNTS_ITEMS:
+            return loss
         loss = loss.mean() if call.self.args.n_gpu > 1 else loss  # DataParallel gives one for each GPU
         share = 1 / steps if weight is None else run.cycle.make_room(weight, run.parameters)
         plain = loss.detach().float()

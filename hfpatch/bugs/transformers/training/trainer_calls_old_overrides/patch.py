@@ -9,8 +9,11 @@ from torch import nn
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import Role, before_train, method_hook
-from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.scaling import COUNT, OldScaling
-from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.signatures import is_about_a_model, lacks_argument
+from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.scaling import OldScaling
+from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.signatures import (
+    is_about_a_model,
+    lacks_argument,
+)
 from hfpatch.patching.handle import Call, Patch
 
 # How many arguments Trainer used to pass, for the methods whose new one can be left out.
@@ -18,7 +21,7 @@ _OLD_COUNTS = {"log": 1, "_get_train_sampler": 0}
 
 
 def apply(patch: Patch) -> None:
-    patch.only_if(COUNT in inspect.signature(Trainer.training_step).parameters, "training_step has no new argument")
+    patch.only_if(hasattr(Trainer, "get_batch_samples"), "Trainer does not count the items of its batches")
 
     def drop_new_argument(call: Call) -> Any:
         if call.surplus:

@@ -9,10 +9,12 @@ from typing import Any
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import Role, around_base_step, backward_hook, method_hook
-from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.signatures import lacks_argument, lacks_keyword
+from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.signatures import (
+    COUNT,
+    lacks_argument,
+    lacks_keyword,
+)
 from hfpatch.patching.handle import Call, Patch
-
-COUNT = "num_items_in_batch"
 
 
 class _Step:
