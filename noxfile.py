@@ -1,7 +1,7 @@
 # /// script
 # dependencies = [
 #     "nox>=2026.10.20", "uv>=0.13", "py-rattler>=0.30,<0.31", "pytest>=8", "wrapt", "packaging", "PyYAML",
-#     "ruff>=0.17,<0.18", "mypy>=2.5,<2.6", "types-PyYAML",
+#     "ruff>=0.17,<0.18", "mypy>=2.5,<2.6", "types-PyYAML", "resolvelib", "tomli", "matplotlib>=3.7",
 # ]
 # ///
 """The sessions follow from compat_matrix.yaml. `python -m lab SESSION` installs nox and runs one."""

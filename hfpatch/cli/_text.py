@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import codecs
+import json
 import re
 import sys
+import unicodedata
 from contextlib import contextmanager
 from typing import BinaryIO, Iterator
 
@@ -12,13 +14,7 @@ STANDARD_INPUT = "-"
 
 # Colours and cursor moves, titles and links, and the two-character codes.
 TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[(][AB0])")
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (b"\xff\xfe", "utf-16"),
-    (b"\xfe\xff", "utf-16"),
-)
-_CONTROLS = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f\ufffd]")
+_USUAL_CONTROLS = frozenset("\a\b\t\n\v\f\r\x1a\x1b")
 
 
 class InputError(Exception):
@@ -55,19 +51,13 @@ def opened(path: str) -> Iterator[BinaryIO]:
         raise InputError(label(path), f"cannot be read: {error.strerror or error}") from error
 
 
-def decoder_for(start: bytes, path: str) -> codecs.IncrementalDecoder:
-    """From the first bytes of a file. Raises if they are not text."""
-    sample = start[:4096]
-    encoding = next((name for mark, name in _BOMS if sample.startswith(mark)), "utf-8-sig")
-    for offset, unmarked in ((1, "utf-16-le"), (0, "utf-16-be")):
-        if (
-            encoding == "utf-8-sig"
-            and sample[offset::2].count(0) > 0.4 * len(sample)
-            and 0 not in sample[1 - offset :: 2]
-        ):
-            encoding = unmarked
-    # Comments in a legacy code page are no reason to refuse a file, but random bytes are.
-    text = sample.decode("latin-1" if encoding == "utf-8-sig" else encoding, "replace")
-    if len(_CONTROLS.findall(text)) > len(text) / 50:
+def decoder_for(start: bytes) -> codecs.IncrementalDecoder:
+    """UTF-8, or the UTF-16 that PowerShell writes. A comment in a legacy code page is no reason to refuse a file."""
+    return codecs.getincrementaldecoder(json.detect_encoding(start))("replace")
+
+
+def refuse_binary(text: str, path: str) -> None:
+    sample = text[:4096]
+    odd = sum(unicodedata.category(each) in ("Cc", "Co", "Cn") for each in sample if each not in _USUAL_CONTROLS)
+    if odd > len(sample) / 50:
         raise InputError(label(path), "this is a binary file, not text")
-    return codecs.getincrementaldecoder(encoding)("replace")

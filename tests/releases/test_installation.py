@@ -51,7 +51,10 @@ def test_it_patches(version, source, sources, tmp_path):
     python, hfpatch = prefix / "bin" / "python", prefix / "bin" / "hfpatch"
 
     installed = run(python, "-m", "pip", "install", *sources[source], cwd=tmp_path).stdout.splitlines()[-1]
-    assert [name.partition("-")[0] for name in installed.split()[2:]] == ["hfpatch", "wrapt"]
+    # The stack has the others, and none of its pins may move.
+    assert [name.partition("-")[0] for name in installed.split()[2:]] == ["hfpatch", "resolvelib", "wrapt"]
+    (tmp_path / "pyproject.toml").write_text('[project]\ndependencies = ["accelerate==1.10.1"]')
+    assert "1.10.1" in run(hfpatch, "check", "pyproject.toml", cwd=tmp_path).stdout
     printed = run(python, "-c", SCRIPT, cwd=tmp_path, HFPATCH_STRICT="1").stdout.strip()
     assert printed.startswith(f"({version.replace('.', ', ')}) 1 ")
     assert CHECKOUT not in Path(printed.split()[-1]).parents

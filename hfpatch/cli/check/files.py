@@ -113,7 +113,9 @@ class _Reader:
         self._bytes_left -= len(data)
         if self._bytes_left < 0:
             raise InputError(_text.label(path), f"this is over the limit of {MOST_MEGABYTES} MB")
-        text = _text.TERMINAL_CODES.sub("", _text.decoder_for(data, path).decode(data, final=True)).translate(_TYPED)
+        text = _text.decoder_for(data).decode(data, final=True)
+        _text.refuse_binary(text, path)
+        text = _text.TERMINAL_CODES.sub("", text).translate(_TYPED)
         rows = re.split(r"\r*\n|\r", text)
         # What was copied along with a command's output. The lines stay, so that their numbers do.
         for order in (range(len(rows)), reversed(range(len(rows)))):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import functools
 import sys
 from itertools import combinations
-from typing import Iterator, Mapping, NamedTuple, Sequence
+from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
+import resolvelib
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
@@ -19,7 +20,7 @@ _ORDER = ("trl", "peft", "transformers", "tokenizers", "accelerate", "bitsandbyt
 _EXTRAS_WITH_TORCH = frozenset(("torch", "accelerate", "deepspeed", "all", "dev"))
 _PYTHONS = [f"3.{minor}" for minor in range(15, 7, -1)]
 _BUILT_FROM_SOURCE = "tokenizers"  # where it has no wheel; torch has no source archive
-_MOST_TRIES = 2000
+_MOST_ROUNDS = 2000
 
 _specifier = functools.lru_cache(maxsize=None)(SpecifierSet)
 _version = functools.lru_cache(maxsize=None)(Version)
@@ -70,12 +71,11 @@ def resolve(reading: Reading, python: str) -> Stack:
 
 
 def install(pins: list[Pin], python: str, complete: bool) -> Stack:
-    search = _Search(pins, python, complete)
-    wanted = {pin.name: "" for pin in pins if not pin.constraint}
-    # Real environments hold sets that pip would refuse. Those are judged as they stand.
-    found = search.run(wanted, strict=True) or search.run(wanted, strict=False)
-    assert found is not None
-    return Stack(python, pins, {name: found[name] for name in _ORDER if name in found}, complete)
+    try:
+        choices = _resolve_with(_Provider(pins, python, complete))
+    except resolvelib.ResolutionError:  # real environments hold such sets, and unmet() names what is wrong with them
+        choices = _resolve_with(_Forgiving(pins, python, complete))
+    return Stack(python, pins, choices, complete)
 
 
 def unmet(stack: Stack) -> list[str]:
@@ -108,47 +108,60 @@ def installs_on(release: Release, python: str) -> bool:
     return _contains(_specifier(release.python), f"{python}.99") and (not release.wheels or python in release.wheels)
 
 
-class _Search:
+class _Ask(NamedTuple):
+    name: str
+    span: str = ""
+
+
+class _Option(NamedTuple):
+    name: str
+    choice: Choice
+
+
+class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
+    """Offers resolvelib the releases that the pins allow, best first."""
+
     def __init__(self, pins: list[Pin], python: str, complete: bool) -> None:
         self._pins, self._python, self._complete = pins, python, complete
+        self.wanted = [name for name in _ORDER if any(pin.name == name and not pin.constraint for pin in pins)]
         self._options = functools.lru_cache(maxsize=None)(self._find_options)
+        self._viable = functools.lru_cache(maxsize=None)(self._find_viable)
 
-    def run(self, wanted: dict[str, str], strict: bool) -> dict[str, Choice] | None:
-        self._tries, self._strict = 0, strict
-        return self._extend({}, wanted)
+    def identify(self, requirement_or_candidate: _Ask | _Option) -> str:
+        return requirement_or_candidate.name
 
-    def _extend(self, chosen: dict[str, Choice], wanted: Mapping[str, str]) -> dict[str, Choice] | None:
-        left = [name for name in _ORDER if name in wanted and name not in chosen]
-        if not left:
-            return chosen
-        if not all(next(self._fitting(each, chosen, ""), None) for each in left):
-            return None  # now, not after trying every release of those that come before it
-        name = min(left, key=lambda each: len(self._options(each)) > 1)
-        for choice in self._fitting(name, chosen, wanted[name]):
-            self._tries += 1
-            if self._strict and self._tries > _MOST_TRIES:
-                return None
-            brought = {} if self._complete else dict.fromkeys(self._requires(name, choice.version), name)
-            found = self._extend({**chosen, name: choice}, {**brought, **wanted})
-            if found is not None:
-                return found
-        return None
+    def get_preference(self, identifier: str, *args: Any, **kwargs: Any) -> tuple[bool, int]:
+        return len(self._options(identifier)) > 1, _ORDER.index(identifier)
 
-    def _fitting(self, name: str, chosen: Mapping[str, Choice], brought_by: str) -> Iterator[Choice]:
-        options = self._options(name)
-        if not self._strict and name == _BUILT_FROM_SOURCE:
-            options = options + self._options(name, any_python=True)
-        spans = [self._requires(other, each.version).get(name, "") for other, each in chosen.items()]
-        for option in options:
-            asks = self._requires(name, option.version)
-            fits = option.version is None or all(_contains(_specifier(span), option.version) for span in spans)
-            if fits and all(
-                each.version is None or _contains(_specifier(asks.get(other, "")), each.version)
-                for other, each in chosen.items()
-            ):
-                yield option._replace(why=option.why or f"{brought_by} brings it in")
-        if not self._strict:
-            yield options[0]._replace(why=options[0].why or f"{brought_by} brings it in")
+    def find_matches(
+        self,
+        identifier: str,
+        requirements: Mapping[str, Iterator[_Ask]],
+        incompatibilities: Mapping[str, Iterator[_Option]],
+    ) -> list[_Option]:
+        fitting = set(self._viable(_Ask(identifier))).intersection(*map(self._viable, requirements[identifier]))
+        fitting.difference_update(incompatibilities[identifier])
+        return [each for each in self._viable(_Ask(identifier)) if each in fitting]
+
+    def is_satisfied_by(self, requirement: _Ask, candidate: _Option) -> bool:
+        return _meets(requirement, candidate.choice)
+
+    def get_dependencies(self, candidate: _Option) -> list[_Ask]:
+        asked = self._requires(candidate.name, candidate.choice.version)
+        # A complete list, such as a lock, brings nothing else in.
+        return [_Ask(*each) for each in asked.items() if not self._complete or each[0] in self.wanted]
+
+    def _find_viable(self, ask: _Ask) -> list[_Option]:
+        """Without those that need what the pins rule out, which would take the resolver seconds to learn."""
+        if ask.span:
+            return [each for each in self._viable(_Ask(ask.name)) if _meets(ask, each.choice)]
+        later = _ORDER[_ORDER.index(ask.name) + 1 :]  # so that this ends
+        options = (_Option(ask.name, choice) for choice in self._options(ask.name))
+        return [
+            option
+            for option in options
+            if all(self._viable(each) for each in self.get_dependencies(option) if each.name in later)
+        ]
 
     def _requires(self, name: str, version: str | None) -> dict[str, str]:
         release = release_of(name, version) if version else None
@@ -175,6 +188,44 @@ class _Search:
         if not versions:
             return [Choice(None, False, f"no known release is {why}")]
         return [Choice(version, len(versions) > 1, why) for version in versions]
+
+
+class _Forgiving(_Provider):
+    """For sets that pip would refuse: what fits comes first, but any release will do."""
+
+    def find_matches(
+        self,
+        identifier: str,
+        requirements: Mapping[str, Iterator[_Ask]],
+        incompatibilities: Mapping[str, Iterator[_Option]],
+    ) -> list[_Option]:
+        asks, choices = list(requirements[identifier]), self._options(identifier)
+        if identifier == _BUILT_FROM_SOURCE:
+            choices = choices + self._options(identifier, any_python=True)
+        options = (_Option(identifier, choice) for choice in choices if all(_meets(ask, choice) for ask in asks))
+        return [next(filter(self._accepts_what_is_fixed, options), _Option(identifier, choices[0]))]
+
+    def is_satisfied_by(self, requirement: _Ask, candidate: _Option) -> bool:
+        return True
+
+    def _accepts_what_is_fixed(self, option: _Option) -> bool:
+        asked = ((ask, self._options(ask.name)) for ask in self.get_dependencies(option))
+        return all(len(choices) > 1 or _meets(ask, choices[0]) for ask, choices in asked)
+
+
+def _resolve_with(provider: _Provider) -> dict[str, Choice]:
+    resolver = resolvelib.Resolver(provider, resolvelib.BaseReporter())
+    result = resolver.resolve(map(_Ask, provider.wanted), max_rounds=_MOST_ROUNDS)
+    choices = {}
+    for name in filter(result.mapping.__contains__, _ORDER):
+        choice = result.mapping[name].choice
+        parents = (each.name for each in result.criteria[name].iter_parent() if each and each.name in result.mapping)
+        choices[name] = choice if choice.why else choice._replace(why=f"{next(parents)} brings it in")
+    return choices
+
+
+def _meets(ask: _Ask, choice: Choice) -> bool:
+    return choice.version is None or _contains(_specifier(ask.span), choice.version)
 
 
 @functools.lru_cache(maxsize=None)

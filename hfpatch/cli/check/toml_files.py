@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import importlib
 import re
+import sys
 from typing import Any, Collection
 
 from hfpatch.cli._text import InputError, excerpt
 from hfpatch.cli.check import lines, model
 from hfpatch.cli.check.model import Pin, Places, Reading
 
-# Python has one from 3.11. hfpatch brings none, and pip has long had a copy.
-_PARSERS = ("tomllib", "tomli", "pip._vendor.tomli")
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 
 def read(text: str, file: str, reading: Reading, include: lines.Include, extras: Collection[str]) -> None:
@@ -26,17 +28,11 @@ def read(text: str, file: str, reading: Reading, include: lines.Include, extras:
 
 
 def _parse(text: str, file: str) -> dict[str, Any]:
-    for name in _PARSERS:
-        try:
-            parser = importlib.import_module(name)
-        except ImportError:
-            continue
-        try:
-            return parser.loads(text)
-        except (ValueError, RecursionError) as error:
-            line = re.search(r"\(at line (\d+)", str(error))
-            raise InputError(f"{file}:{line[1]}" if line else file, f"not valid TOML: {excerpt(str(error))}") from None
-    raise InputError(file, "reading TOML before Python 3.11 needs a parser: pip install tomli")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"\(at line (\d+)", str(error))
+        raise InputError(f"{file}:{line[1]}" if line else file, f"not valid TOML: {excerpt(str(error))}") from None
 
 
 def _get(table: Any, path: str, shape: type, places: Places, of: Any = object) -> Any:

@@ -17,10 +17,12 @@ _BREAKS = re.compile(r'\r\n?|\\n(?=[\s"A-Z])')
 
 def lines(file: BinaryIO, path: str) -> Iterator[str]:
     data = file.read(_CHUNK)
-    decoder = _text.decoder_for(data, path)
+    decoder = _text.decoder_for(data)
     rest, blank = "", True
     while data or rest:
         text = rest + decoder.decode(data, final=not data)
+        if blank:  # only its start: a crash can leave zeros at the end of a log
+            _text.refuse_binary(text, path)
         blank = blank and not text.strip()
         # Colours go before the cut, but one that the chunk's end has split stays in `rest` for the next round.
         text = _text.TERMINAL_CODES.sub("", text.replace("\\u001b", "\x1b"))
