@@ -30,6 +30,8 @@ def main() -> int:
     results.record(
         {name: found[each] for name, each in projects.items()}, {cell: found[each] for cell, each in grid.items()}
     )
+    for file, chart in page.charts().items():
+        chart.draw(file)
     for file, text in page.files().items():
         file.write_text(text)
     faults = [f"{stack}: {fault}" for (stack, _), verdict in found.items() for fault in verdict.faults]

@@ -10,7 +10,8 @@ from typing import Any
 from lab.cache import CHECKOUT
 from lab.grid import results
 from lab.grid.cells import ACCELERATES, PEFTS, REFERENCE, TORCHES, Cell
-from lab.grid.results import FAILS, REFUSED, RUNS, WRONG, Verdict
+from lab.grid.results import FAILS, REFUSED, RUNS, WRONG
+from lab.pages.charts import Chart, Panel
 
 _PAGE = """\
 # The grid
@@ -43,7 +44,6 @@ _LEGEND = {
     WRONG: ("#7a3e9d", "other numbers"),
     FAILS: ("#c4122f", "fails"),
 }
-_LEFT, _CELL = 370, 19
 
 
 def figures() -> list[str]:
@@ -67,37 +67,21 @@ def files() -> dict[Path, str]:
     reference = ", ".join(f"{name} {each}" for name, each in REFERENCE.versions.items() if name != "huggingface-hub")
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     page = _PAGE.format(reference=reference, figures="\n".join(figures()), projects=table)
-    return {CHECKOUT / "docs" / "grid.md": page, CHECKOUT / "docs" / "grid.svg": _picture(results.of_cells())}
+    return {CHECKOUT / "docs" / "grid.md": page}
 
 
-def _picture(grid: dict[Cell, Verdict]) -> str:
-    columns = list(dict.fromkeys(cell.transformers for cell in grid))
-    shapes, y = [], 0
-    for run, title in (("without", "Without hfpatch"), ("patched", "With hfpatch")):
-        y += 46
-        shapes.append(f'<text x="10" y="{y - 26}" font-size="15" font-weight="bold">{title}</text>')
-        for x, heading in ((10, "peft"), (120, "torch"), (190, "accelerate"), (_LEFT - 84, "transformers")):
-            shapes.append(f'<text x="{x}" y="{y - 6}" font-weight="bold" font-size="11">{heading}</text>')
-        for position, release in enumerate(columns):
-            where = f"translate({_LEFT + position * _CELL + 12},{y - 4}) rotate(-90)"
-            shapes.append(f'<text transform="{where}" font-size="10">{release.rpartition(".")[0]}</text>')
-        for peft, torch, accelerate in product(PEFTS, TORCHES, ACCELERATES):
-            shapes += [
-                f'<text x="{x}" y="{y + 12}">{text}</text>' for x, text in ((10, peft), (120, torch), (190, accelerate))
-            ]
-            for position, release in enumerate(columns):
-                state = getattr(grid[Cell(release, accelerate, torch, peft)], run)
-                shapes.append(_box(_LEFT + position * _CELL, y, _LEGEND[state][0]))
-            y += _CELL + 5 * (accelerate == ACCELERATES[-1])
-    x = _LEFT
-    for state, (colour, meaning) in _LEGEND.items():
-        if any(state in (each.without, each.patched) for each in grid.values()):
-            shapes += [_box(x, y + 6, colour), f'<text x="{x + 22}" y="{y + 19}">{meaning}</text>']
-            x += 40 + 7 * len(meaning)
-    size = f'width="{_LEFT + len(columns) * _CELL + 10}" height="{y + 34}"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12" fill="#1f2328">'
-    return "\n".join([opening, f'<rect {size} fill="#ffffff"/>', *shapes, "</svg>\n"])
+def charts() -> dict[Path, Chart]:
+    panels = [_panel("Without hfpatch", "without"), _panel("With hfpatch", "patched")]
+    return {CHECKOUT / "docs" / "grid.svg": Chart(panels, _LEGEND)}
 
 
-def _box(x: int, y: int, colour: str) -> str:
-    return f'<rect x="{x}" y="{y}" width="{_CELL - 2}" height="{_CELL - 2}" fill="{colour}"/>'
+def _panel(title: str, run: str) -> Panel:
+    grid = results.of_cells()
+    releases = list(dict.fromkeys(cell.transformers for cell in grid))
+    rows = {
+        f"peft: {peft}, torch: {torch}, accelerate: {accelerate}": [
+            getattr(grid[Cell(release, accelerate, torch, peft)], run) for release in releases
+        ]
+        for peft, torch, accelerate in product(PEFTS, TORCHES, ACCELERATES)
+    }
+    return Panel(f"{title}, by release of transformers", [each.rpartition(".")[0] for each in releases], rows)

@@ -2,7 +2,7 @@
 
     python -m lab.pages.accumulation_plot
 
-Run it from the checkout, in an environment with torch and an affected release of transformers.
+Run it from the checkout, in an environment with torch, matplotlib and an affected release of transformers.
 """
 
 from __future__ import annotations
@@ -11,14 +11,16 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import matplotlib
 import torch
 import transformers
+from matplotlib.figure import Figure
 
 import hfpatch
+from lab.pages.charts import SVG_STYLE
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 MODEL, STEPS, WINDOW, LONGEST = "distilbert/distilgpt2", 20, 4, 64
-WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 720, 400, 55, 700, 75, 355
 
 
 class Run(NamedTuple):
@@ -76,41 +78,19 @@ def train(batch: int) -> Run:
     return Run([after - before for before, after in zip(trainer.totals, trainer.totals[1:])], gradients[0])
 
 
-def picture(large: Run, accumulated: Run, patched: Run) -> str:
-    everything = large.losses + accumulated.losses + patched.losses
-    low, high = int(min(everything)), int(max(everything)) + 1
-
-    def x(step: int) -> float:
-        return round(LEFT + 10 + (RIGHT - LEFT - 20) * (step - 1) / (STEPS - 1), 1)
-
-    def y(loss: float) -> float:
-        return round(BOTTOM - (BOTTOM - TOP) * (loss - low) / (high - low), 1)
-
-    title = f"distilgpt2 on transformers {transformers.__version__}"
-    shapes = [
-        f'<rect width="{WIDTH}" height="{HEIGHT}" fill="#ffffff"/>',
-        f'<text x="{LEFT}" y="26" font-size="16" font-weight="bold">{title}</text>',
-        f'<text x="{(LEFT + RIGHT) // 2}" y="{HEIGHT - 8}" text-anchor="middle">optimizer step</text>',
-        f'<text transform="translate(18 {(TOP + BOTTOM) // 2}) rotate(-90)" text-anchor="middle">logged loss</text>',
-    ]
-    for loss in range(low, high + 1):
-        shapes.append(f'<path d="M{LEFT} {y(loss)}H{RIGHT}" stroke="#d8dee4"/>')
-        shapes.append(f'<text x="{LEFT - 8}" y="{y(loss) + 4}" text-anchor="end">{loss}</text>')
-    for step in (1, *range(5, STEPS + 1, 5)):
-        shapes.append(f'<text x="{x(step)}" y="{BOTTOM + 18}" text-anchor="middle">{step}</text>')
-    lines = (
-        (large, f"one batch of {WINDOW}", 'stroke="#afb8c1" stroke-width="8"'),
-        (accumulated, f"{WINDOW} batches of 1", 'stroke="#d95f02" stroke-width="2" stroke-dasharray="6 3"'),
-        (patched, f"{WINDOW} batches of 1, with hfpatch", 'stroke="#0550ae" stroke-width="2"'),
-    )
-    for position, (run, label, stroke) in enumerate(lines):
-        points = " ".join(f"{x(step)},{y(loss)}" for step, loss in enumerate(run.losses, 1))
-        shapes.append(f'<polyline points="{points}" fill="none" stroke-linejoin="round" {stroke}/>')
-        shapes.append(f'<path d="M{LEFT + 170 * position} 50h30" {stroke}/>')
-        shapes.append(f'<text x="{LEFT + 170 * position + 38}" y="54">{label}</text>')
-    size = f'width="{WIDTH}" height="{HEIGHT}"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13" fill="#1f2328">'
-    return "\n".join([opening, *shapes, "</svg>\n"])
+def draw(large: Run, accumulated: Run, patched: Run, file: Path) -> None:
+    steps = range(1, STEPS + 1)
+    with matplotlib.rc_context({**SVG_STYLE, "font.size": 10}):
+        figure = Figure((7.5, 4.2), layout="constrained")
+        axes = figure.subplots()
+        axes.plot(steps, large.losses, color="#afb8c1", linewidth=6, label=f"one batch of {WINDOW}")
+        axes.plot(steps, accumulated.losses, "--", color="#d95f02", label=f"{WINDOW} batches of 1")
+        axes.plot(steps, patched.losses, color="#0550ae", label=f"{WINDOW} batches of 1, with hfpatch")
+        axes.set(xlabel="optimizer step", ylabel="logged loss", xticks=[1, *steps[4::5]])
+        axes.set_title(f"distilgpt2 on transformers {transformers.__version__}", loc="left", fontweight="bold")
+        axes.grid(axis="y", color="#d8dee4")
+        axes.legend()
+        figure.savefig(file, metadata={"Date": None, "Creator": None})
 
 
 def main() -> None:
@@ -121,7 +101,7 @@ def main() -> None:
         gradient = (run.first_gradient - large.first_gradient).double().norm() / large.first_gradient.double().norm()
         losses = [abs(ours / theirs - 1) for ours, theirs in zip(run.losses, large.losses)]
         print(f"{label}: first gradient {gradient:.1e}, first loss {losses[0]:.1e}, worst loss {max(losses):.1e}")
-    (CHECKOUT / "docs" / "accumulation.svg").write_text(picture(large, accumulated, patched))
+    draw(large, accumulated, patched, CHECKOUT / "docs" / "accumulation.svg")
 
 
 if __name__ == "__main__":

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from itertools import groupby
+from collections.abc import Mapping
 from pathlib import Path
 
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
 from lab.cache import CHECKOUT
 from lab.grid import page as page_of_the_grid
+from lab.pages.charts import Chart, Panel
 from lab.sweep import findings
 
 _PAGE = """\
@@ -44,7 +45,6 @@ _LEGEND = {
     findings.SURPRISE: ("#c4122f", "not as the matrix says"),
     findings.NOT_RUN: ("#ffffff", "not swept"),
 }
-_LEFT, _PLOT, _ROW = 270, 690, 17
 
 
 def files() -> dict[Path, str]:
@@ -56,17 +56,19 @@ def files() -> dict[Path, str]:
     page = _PAGE.format(
         swept=swept, patches=_table(matrix.patches, "The patch"), advisories=_table(matrix.advisories, "What to do")
     )
-    docs = CHECKOUT / "docs"
-    return {
-        **page_of_the_grid.files(),
-        docs / "compatibility.md": page,
-        docs / "compatibility.svg": _picture(findings.swept_entries()),
-    }
+    return {**page_of_the_grid.files(), CHECKOUT / "docs" / "compatibility.md": page}
+
+
+def charts() -> dict[Path, Chart]:
+    chart = Chart([_panel(*each) for each in findings.load().items()], _LEGEND)
+    return {**page_of_the_grid.charts(), CHECKOUT / "docs" / "compatibility.svg": chart}
 
 
 def write() -> None:
     for file, text in files().items():
         file.write_text(text)
+    for file, chart in charts().items():
+        chart.draw(file)
 
 
 def _table(entries: tuple[Entry, ...], remedy: str) -> str:
@@ -80,39 +82,14 @@ def _table(entries: tuple[Entry, ...], remedy: str) -> str:
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _picture(entries: list[Entry]) -> str:
-    shapes, y = [], 12
-    used = {findings.CURED, findings.ABSENT}
-    for package, by_release in findings.load().items():
-        width = _PLOT / len(by_release)
-        y += 44
-        shapes.append(f'<text x="10" y="{y - 6}" font-size="15" font-weight="bold">{package}</text>')
-        for position, release in enumerate(by_release):
-            where = f"translate({_LEFT + (position + 0.5) * width + 3:.1f},{y - 4}) rotate(-90)"
-            shapes.append(f'<text transform="{where}" font-size="9">{release}</text>')
-        for entry in entries:
-            if not any(package in each for each in entry.affects):
-                continue
-            shapes.append(f'<text x="{_LEFT - 8}" y="{y + 12}" text-anchor="end">{entry.id}</text>')
-            x = float(_LEFT)
-            for mark, run in groupby(finding.marks.get(entry.id, findings.NOT_RUN) for finding in by_release.values()):
-                key = ADVISORY if mark == findings.CURED and entry.kind == ADVISORY else mark
-                length = len(list(run)) * width
-                shapes.append(_box(x, y, length, _LEGEND[key][0]))
-                used.add(key)
-                x += length
-            y += _ROW
-        y += 8
-    for position, (colour, meaning) in enumerate(value for key, value in _LEGEND.items() if key in used):
-        x = _LEFT + 140 * position
-        shapes += [_box(x, y + 4, 14, colour), f'<text x="{x + 19}" y="{y + 15}">{meaning}</text>']
-    size = f'width="{_LEFT + _PLOT + 14}" height="{y + 30}"'
-    opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12" fill="#1f2328">'
-    return "\n".join([opening, f'<rect {size} fill="#ffffff"/>', *shapes, "</svg>\n"])
+def _panel(package: str, by_release: Mapping[str, findings.Finding]) -> Panel:
+    def key(entry: Entry, finding: findings.Finding) -> str:
+        mark = finding.marks.get(entry.id, findings.NOT_RUN)
+        return ADVISORY if mark == findings.CURED and entry.kind == ADVISORY else mark
 
-
-def _box(x: float, y: int, width: float, colour: str) -> str:
-    return f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{_ROW - 3}" fill="{colour}"/>'
+    entries = [entry for entry in findings.swept_entries() if package in entry.packages]
+    rows = {entry.id: [key(entry, finding) for finding in by_release.values()] for entry in entries}
+    return Panel(package, list(by_release), rows)
 
 
 if __name__ == "__main__":

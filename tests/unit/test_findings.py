@@ -35,6 +35,8 @@ def test_the_sweep_has_met_the_newest_releases():
 def test_the_compatibility_page_is_up_to_date():
     for file, text in compatibility_page.files().items():
         assert file.read_text() == text, "run: python -m lab docs"
+    for file, chart in compatibility_page.charts().items():
+        assert chart.is_shown_in(file), "run: python -m lab docs"
 
 
 def test_the_grid_left_no_failure_unexplained():
