@@ -352,3 +352,37 @@ def test_an_empty_transformers_model_keeps_its_answer():
     model.transformer.h[1] = model.transformer.h[0]
     assert "transformer.h" not in str(utils.find_tied_parameters(model))
     assert "transformer.h.1.ln_1.weight" in str(utils.find_tied_parameters(model.to_empty(device="cpu")))
+
+
+@needs("empty-weights-stay-frozen")
+@pytest.mark.unpatched
+@pytest.mark.parametrize("rows,used,resumes", [(3, True, True), (2, False, True), (2, True, False)])
+def test_a_run_that_trained_a_frozen_table_resumes_if_its_state_can_be_told_apart(rows, used, resumes):
+    def build():
+        with accelerate.init_empty_weights():
+            model = nn.Sequential(nn.Embedding.from_pretrained(torch.ones(rows, 2)), nn.Linear(2, 2))
+        for name, each in list(model.named_parameters()):
+            utils.set_module_tensor_to_device(model, name, "cpu", torch.ones(each.shape))
+        return model, torch.optim.Adam([each for each in model.parameters() if each.requires_grad])
+
+    model, optimizer = build()
+    (model(torch.tensor([1])) if used else model[1](X)).sum().backward()
+    optimizer.step()
+    hfpatch.activate(strict=True)
+    again, resumed = build()
+    if not resumes:  # the table has the shape of the weight beside it
+        with pytest.raises(ValueError, match="doesn't match the size"):
+            resumed.load_state_dict(optimizer.state_dict())
+        return
+    resumed.load_state_dict(optimizer.state_dict())
+    for ours, theirs in zip(again[1].parameters(), model[1].parameters()):
+        assert torch.equal(resumed.state[ours]["exp_avg"], optimizer.state[theirs]["exp_avg"])
+
+
+@needs("remove-hooks-restores-to")
+def test_a_copy_that_is_unhooked_later_casts_itself():
+    model = half_on_disk()
+    twin = copy.deepcopy(model)
+    hooks.remove_hook_from_module(twin, recurse=True)
+    twin.to(torch.float64)
+    assert (model.first.weight.dtype, twin.first.weight.dtype) == (torch.float32, torch.float64)

@@ -10,10 +10,13 @@ import torch
 from accelerate import big_modeling
 from torch import nn
 
+from hfpatch.bugs.accelerate.device_maps.empty_weights_stay_frozen.optimizer_state import without_frozen
 from hfpatch.patching.handle import Call, Original, Patch
 
 
 def apply(patch: Patch) -> None:
+    frozen_shapes: set[torch.Size] = set()  # of the parameters that would have become trainable
+
     def keeping_frozen(register: Original) -> Original:
         def register_parameter(module: nn.Module, name: str, param: Any) -> None:
             if not isinstance(param, nn.Parameter) or param.requires_grad:
@@ -27,6 +30,7 @@ def apply(patch: Patch) -> None:
                 # Whoever puts a bitsandbytes layer into a model freezes it straight afterwards.
                 if rebuilt.requires_grad and not type(param).__module__.startswith("bitsandbytes."):
                     patch.acted()  # only a run that trains gets another result
+                    frozen_shapes.add(param.shape)
                 rebuilt.requires_grad = False
 
         return register_parameter
@@ -39,6 +43,14 @@ def apply(patch: Patch) -> None:
             if nn.Module.register_parameter is not before:
                 nn.Module.register_parameter = keeping_frozen(nn.Module.register_parameter)
             yield entered
+
+    @patch.wrap("torch.optim.optimizer:Optimizer.load_state_dict")
+    def load_state_dict(call: Call) -> Any:
+        fitted = without_frozen(call.self.param_groups, call.state_dict, frozen_shapes) if frozen_shapes else None
+        if fitted is None:
+            return call.proceed()
+        patch.warn_once("the saved optimizer has trained parameters that the model freezes. They stay frozen from here")
+        return call.proceed(state_dict=fitted)
 
     if hasattr(big_modeling, "init_on_device"):
         patch.wrap("accelerate.big_modeling:init_on_device")(init_on_device)

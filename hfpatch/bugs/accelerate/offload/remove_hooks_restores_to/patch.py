@@ -21,7 +21,8 @@ def apply(patch: Patch) -> None:
             while _is_guard(method):  # one for each time that it was dispatched
                 method = method.__wrapped__
             del own[name]
-            if method != getattr(module, name, None):  # the user's own, which upstream throws away
+            # Not the class's method, which in a copy is still bound to the original: the user's own comes back.
+            if getattr(method, "__func__", method) is not getattr(type(module), name, None):
                 own[name] = method
         if guards:
             patch.acted()  # it matters only if the model is copied
