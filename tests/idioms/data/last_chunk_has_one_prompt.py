@@ -5,7 +5,7 @@ from accelerate import PartialState
 
 REACHES = ["split-between-processes-is-exact"]
 NEEDS = ["accelerate >=0.23.0,<0.30.0"]
-MAY_HEAR = REACHES
+MAY_HEAR = ["split-between-processes-is-exact"]
 RANKS = 2
 
 
