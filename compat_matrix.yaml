@@ -1,12 +1,17 @@
-# The one place where a range is written. docs/architecture.md describes the fields.
+# The one place where a library or a range is written. docs/architecture.md describes the fields.
+# After a change, `python -m lab docs` writes the index that jobs read.
 
-oldest:
-  accelerate: 0.12.0
-  transformers: 4.25.0
-  torch: 1.13.0
-  peft: 0.0.1
-  bitsandbytes: 0.35.0
-  huggingface-hub: 0.10.0
+libraries:
+  accelerate: {modules: [accelerate], oldest: 0.12.0, companions: [transformers]}
+  transformers: {modules: [transformers], oldest: 4.25.0, companions: [accelerate], sampled_below: "5.1"}
+  # Not patched themselves. Ranges name them, or they decide what a fresh install takes of the others.
+  torch: {oldest: 1.13.0, known_from: "1.10", leaf: true}
+  peft: {oldest: 0.0.1, companions: [accelerate, transformers]}
+  bitsandbytes: {oldest: 0.35.0}
+  huggingface-hub: {oldest: 0.10.0, leaf: true}
+  trl: {known_from: "0.2", companions: [accelerate, transformers]}
+  tokenizers: {known_from: "0.11"}
+  numpy: {known_from: "1.21", leaf: true}
 
 patches:
   - {id: accumulation-survives-evaluation, folder: accelerate/accumulation, kind: wrong-result, module: accelerate,

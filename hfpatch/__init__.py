@@ -1,8 +1,8 @@
 """Long-term support for pinned accelerate and transformers releases: importing it is enough."""
 
-# This file and the watcher run at every interpreter start of an auto-activated environment.
+# This file, the watcher and the index's first module run at every interpreter start of an auto-activated environment.
 # They import nothing that Python has not loaded already, not even typing or __future__.
-from hfpatch.runtime import watcher
+from hfpatch.runtime import start as _start
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,4 +41,4 @@ def deactivate() -> None:
     registry.deactivate()
 
 
-watcher.start_once()
+_start.start()

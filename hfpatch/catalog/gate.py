@@ -38,8 +38,10 @@ def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version], ex
         doubts = []
         for package, span in combination.items():
             found = versions.get(package)
-            if found is None:
+            if span.absent != (found is None):
                 break
+            if found is None:
+                continue
             try:
                 version = parsed(found)
             except InvalidVersion:
@@ -47,7 +49,7 @@ def affected(entry: Entry, versions: Versions, oldest: Mapping[str, Version], ex
                 continue
             if not span.holds(version):
                 break
-            if final(version) < oldest[package]:
+            if package in oldest and final(version) < oldest[package]:
                 doubts.append(f"{package} {found} is older than {oldest[package]}, the oldest that is supported")
         else:
             if doubts:
@@ -72,9 +74,9 @@ def possible(entry: Entry, versions: Mapping[str, Sequence[str] | None], absent:
 
     def may_hold(package: str, span: Range) -> bool:
         if package not in versions:
-            return absent
+            return absent or span.absent
         candidates = versions[package]
-        return candidates is None or any(span.holds(Version(each)) for each in candidates)
+        return (candidates is None and not span.absent) or any(span.holds(Version(each)) for each in candidates or ())
 
     return any(all(may_hold(*each) for each in combination.items()) for combination in entry.affects)
 

@@ -20,12 +20,34 @@ _TEXT_FIELDS = ("id", "folder", "kind", "module")
 _OPTIONAL_TEXT_FIELDS = ("consumer", "pin")
 
 
+class Library(NamedTuple):
+    """A distribution."""
+
+    modules: tuple[str, ...] = ()  # the top-level modules whose import wakes hfpatch; none if it is not patched
+    oldest: str = ""  # the oldest release that is supported
+    companions: tuple[str, ...] = ()  # used with it: the lab installs them as of its date, and they share one notice
+    known_from: str = ""  # the oldest release that `check` knows, if that is not `oldest`
+    sampled_below: str = ""  # the sweep takes the ends of each minor series below this, and then only the newest
+    leaf: bool = False  # it requires none of the others
+
+
 class Matrix(NamedTuple):
+    libraries: dict[str, Library]
     oldest: dict[str, Version]
     patches: tuple[Entry, ...]
     advisories: tuple[Entry, ...]
     broken: dict[str, str]  # the name of each entry that was left out, and why
     stacks: dict[str, Any]  # only the project's own sessions read these
+
+    @property
+    def patched(self) -> list[str]:
+        return [name for name, library in self.libraries.items() if library.modules]
+
+    @property
+    def judged(self) -> list[str]:
+        """The distributions whose version decides anything."""
+        named = (package for entry in (*self.patches, *self.advisories) for package in entry.packages)
+        return list(dict.fromkeys([*self.oldest, *named]))
 
 
 def parse_matrix(text: str | bytes) -> Matrix:
@@ -34,13 +56,15 @@ def parse_matrix(text: str | bytes) -> Matrix:
         document = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     except (yaml.YAMLError, TypeError) as error:
         raise MatrixError(f"{FILE_NAME} is not valid YAML: {' '.join(str(error).split())}") from error
-    for section, shape in (("oldest", dict), ("patches", list)):
+    for section, shape in (("libraries", dict), ("patches", list)):
         if not isinstance(document, dict) or not isinstance(document.get(section), shape):
             raise MatrixError(f"{FILE_NAME} has no {section!r} {shape.__name__}")
     try:
-        oldest = {package: Version(str(version)) for package, version in document["oldest"].items()}
+        libraries = {name: _library(name, fields) for name, fields in document["libraries"].items()}
+        oldest = {name: Version(library.oldest) for name, library in libraries.items() if library.oldest}
     except ValueError as error:
-        raise MatrixError(f"{FILE_NAME}, 'oldest': {error}") from error
+        raise MatrixError(f"{FILE_NAME}, 'libraries': {error}") from error
+    modules = [module for library in libraries.values() for module in library.modules]
 
     entries: dict[str, Entry] = {}
     broken: dict[str, str] = {}
@@ -51,15 +75,27 @@ def parse_matrix(text: str | bytes) -> Matrix:
                 if name in entries or name in broken:
                     entries.pop(name, None)
                     raise ValueError("the id is used twice")
-                entries[name] = _entry(fields, kinds, oldest)
+                entries[name] = _entry(fields, kinds, modules)
             except ValueError as error:
                 broken[name] = f"{FILE_NAME}, entry {name}: {error}"
     patches = tuple(entry for entry in entries.values() if entry.kind != ADVISORY)
     advisories = tuple(entry for entry in entries.values() if entry.kind == ADVISORY)
-    return Matrix(oldest, patches, advisories, broken, document.get("stacks", {}))
+    return Matrix(libraries, oldest, patches, advisories, broken, document.get("stacks", {}))
 
 
-def _entry(fields: object, kinds: tuple[str, ...], packages: dict[str, Version]) -> Entry:
+def _library(name: str, fields: object) -> Library:
+    if not isinstance(fields, dict):
+        raise ValueError(f"{name} is not a mapping")
+    values: dict[str, Any] = {}
+    for field, value in fields.items():
+        shape: Any = type(Library._field_defaults.get(field))
+        if not isinstance(value, {tuple: list, str: str, bool: str}.get(shape, ())):
+            raise ValueError(f"{name} has an unknown or malformed field {field!r}")
+        values[field] = value == "true" if shape is bool else shape(value)
+    return Library(**values)
+
+
+def _entry(fields: object, kinds: tuple[str, ...], modules: list[str]) -> Entry:
     if not isinstance(fields, dict):
         raise ValueError("it is not a mapping")
     for name in fields:
@@ -75,21 +111,21 @@ def _entry(fields: object, kinds: tuple[str, ...], packages: dict[str, Version])
         raise ValueError("an id is lower-case words joined by hyphens, and is not the name of a kind")
     if fields["kind"] not in kinds:
         raise ValueError(f"the kind {fields['kind']!r} is not one of {', '.join(kinds)}")
-    if fields["module"].partition(".")[0] not in packages:
-        raise ValueError(f"the module {fields['module']!r} is not in {', '.join(packages)}")
+    if fields["module"].partition(".")[0] not in modules:
+        raise ValueError(f"the module {fields['module']!r} is not in {', '.join(modules)}")
     return Entry(
         **{name: fields[name] for name in texts},
-        affects=_combinations(fields.get("affects"), packages),
+        affects=_combinations(fields.get("affects")),
         mismatch="mismatch" in fields,
     )
 
 
-def _combinations(listed: object, packages: dict[str, Version]) -> tuple[Combination, ...]:
+def _combinations(listed: object) -> tuple[Combination, ...]:
     if not listed or not isinstance(listed, list) or not all(each and isinstance(each, dict) for each in listed):
         raise ValueError("'affects' is not a list of mappings from package to range")
     for name in (name for each in listed for name in each):
-        if name not in packages:
-            raise ValueError(f"the package {name!r} is not one of {', '.join(packages)}")
+        if not _ID.fullmatch(name):
+            raise ValueError(f"the package {name!r} is not a distribution's name in lower case with hyphens")
     return tuple({name: Range.parse(str(text)) for name, text in each.items()} for each in listed)
 
 

@@ -10,6 +10,8 @@ from typing import Dict, NamedTuple, Optional
 
 from packaging.version import Version
 
+from hfpatch.catalog.index import MODULES
+
 _BOUND = re.compile(r"\s*(>=|<)\s*(\d+(?:\.\d+)*)\s*")
 
 parsed = functools.lru_cache(maxsize=None)(Version)
@@ -25,15 +27,20 @@ class Range(NamedTuple):
 
     first: Version | None
     fixed: Version | None
+    absent: bool = False  # it holds no release: the bug needs the distribution not to be installed
 
     @classmethod
     @functools.lru_cache(maxsize=None)
     def parse(cls, text: str) -> Range:
+        if text == "absent":
+            return cls(None, None, absent=True)
         bounds: dict[str, Version] = {}
         for part in [] if text == "*" else text.split(","):
             match = _BOUND.fullmatch(part)
             if not match or match[1] in bounds:
-                raise ValueError(f"{text!r} is not a range: write '*', '>=FIRST', '<FIXED' or '>=FIRST,<FIXED'")
+                raise ValueError(
+                    f"{text!r} is not a range: write '*', 'absent', '>=FIRST', '<FIXED' or '>=FIRST,<FIXED'"
+                )
             bounds[match[1]] = parsed(match[2])
         if len(bounds) == 2 and bounds[">="] >= bounds["<"]:
             raise ValueError(f"the range {text!r} holds no release")
@@ -43,11 +50,11 @@ class Range(NamedTuple):
         # 4.30.0.dev0 may lie on either side of a change in 4.30.0, so it is inside at both ends.
         # A SpecifierSet puts it outside at both.
         reached = self.first is None or version >= self.first or final(version) >= self.first
-        return reached and (self.fixed is None or version < self.fixed)
+        return not self.absent and reached and (self.fixed is None or version < self.fixed)
 
     def __str__(self) -> str:
         bounds = [f"{sign}{bound}" for sign, bound in zip((">=", "<"), self) if bound is not None]
-        return ",".join(bounds) or "(any release)"
+        return ",".join(bounds) or ("(not installed)" if self.absent else "(any release)")
 
 
 class InUse(Dict[str, Optional[str]]):
@@ -61,8 +68,13 @@ class InUse(Dict[str, Optional[str]]):
 
 def version_in_use(package: str) -> str | None:
     """The loaded module's own word if there is one, since a copy in a project's tree has no metadata."""
-    loaded = getattr(sys.modules.get(package.replace("-", "_")), "__version__", None)
+    loaded = getattr(sys.modules.get(_module_of(package)), "__version__", None)
     return _installed_version(package) if loaded is None else str(loaded)
+
+
+@functools.lru_cache(maxsize=None)
+def _module_of(package: str) -> str:
+    return next((module for module, library in MODULES.items() if library == package), package.replace("-", "_"))
 
 
 @functools.lru_cache(maxsize=None)
@@ -72,7 +84,7 @@ def _installed_version(package: str) -> str | None:
     try:
         installed = metadata.distribution(package)
     except metadata.PackageNotFoundError:
-        return _version_in_source(package.replace("-", "_"))
+        return _version_in_source(_module_of(package))
     # Its own parser reads the whole README too, as an email.
     header = re.search(r"^Version: *(\S+)$", (installed.read_text("METADATA") or "").partition("\n\n")[0], re.MULTILINE)
     return header[1] if header else installed.version

@@ -17,7 +17,6 @@ from hfpatch.catalog.versions import version_in_use
 from hfpatch.cli import _text
 from hfpatch.runtime import table
 from hfpatch.runtime.settings import split_names, unknown_name
-from hfpatch.runtime.watcher import LIBRARIES
 
 _LABEL = 12
 _COLOURS = {
@@ -51,12 +50,12 @@ def entries_named(names: Sequence[str], among: Sequence[Entry]) -> list[Entry]:
 
 
 def versions() -> dict[str, str | None]:
-    return {package: version_in_use(package) for package in load_matrix().oldest}
+    return {package: version_in_use(package) for package in load_matrix().judged}
 
 
 def describe_stack() -> str:
-    shown = {name: version for name, version in versions().items() if version or name in LIBRARIES}
-    return ", ".join(f"{name} {version}" if version else f"no {name}" for name, version in shown.items())
+    shown = {name: version for name, version in versions().items() if version}
+    return ", ".join(f"{name} {version}" for name, version in shown.items()) or "none of the libraries"
 
 
 def advisory_state(entry: Entry) -> dict[str, str]:

@@ -18,7 +18,7 @@ def register(commands: Any) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    records, settings = hfpatch.status(), read_settings(load_matrix())
+    records, settings = hfpatch.status(), read_settings()
     source = None if settings.off else _activation_source()
     advisories = [{**_output.entry_fields(each), **_output.advisory_state(each)} for each in load_matrix().advisories]
     present = [each for each in advisories if each["state"] == "present"]

@@ -45,6 +45,13 @@ class Change:
             delattr(self.owner, self.name)
         return None
 
+    def finds_target(self) -> bool:
+        try:
+            self._find_existing()
+        except (LookupError, AttributeError):
+            return False
+        return True
+
     def _find_owner(self) -> None:
         module = sys.modules.get(self.module)
         if module is None:
@@ -91,8 +98,15 @@ class Wrap(Change):
     def __init__(self, target: str, layer: Layer) -> None:
         super().__init__(target, _ABSENT)
         self.layer = layer
+        self.succeeds: Wrap | None = None  # a placeholder, whose site it joins whatever has been put on top since
 
     def install(self) -> Swap:
+        if self.succeeds is not None:
+            earlier, self.succeeds = self.succeeds, None
+            self.owner, self.installed, self.superseded = earlier.owner, earlier.installed, earlier.superseded
+            self.site: Site = earlier.site
+            self.site.add(self.layer)
+            return None
         self._find_existing()
         name_parameters = functools.partial(library_parameters, module=sys.modules[self.module], path=self._path)
         standing = site_at(self.owner, self.name)

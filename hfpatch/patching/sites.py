@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import operator
+import sys
 from inspect import Parameter
 from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, Callable, Sequence
@@ -27,6 +28,14 @@ class Layer:
         self.lenient = lenient
 
 
+class Placeholder(Layer):
+    """Holds a patch's place until the function is first called. `load` then puts the real layers there."""
+
+    def __init__(self, load: Callable[[], None], rank: int) -> None:
+        super().__init__(Call.proceed, rank)
+        self.load = load
+
+
 class Site:
     """A function's place in its module, class or instance."""
 
@@ -45,7 +54,7 @@ class Site:
 
     def add(self, layer: Layer) -> None:
         self._set_layers(sorted([*self.layers, layer], key=lambda each: each.rank), changed=layer)
-        if vars(self.owner).get(self.name) is self.replaced:
+        if len(self.layers) == 1 and vars(self.owner).get(self.name) is self.replaced:
             setattr(self.owner, self.name, self.installed)
 
     def remove(self, layer: Layer) -> None:
@@ -63,12 +72,19 @@ class Site:
         self.enter = self._first_call
 
     def _first_call(self, /, *args: Any, **kwargs: Any) -> Any:
-        """Most patched functions are never called, so their signatures are read only now."""
+        """Most patched functions are never called, so their patches and signatures are read only now."""
+        return untraced(self._set_up)()(*args, **kwargs)
+
+    def _set_up(self) -> Function:
+        for layer in self.layers:
+            if isinstance(layer, Placeholder):
+                layer.load()
         layers = self.layers
         enter = self.enter = self._chain(layers)
-        if layers is not self.layers:  # another thread has changed them meanwhile
+        # Another thread may have changed them meanwhile, and a patch may call its own target while it loads.
+        if layers is not self.layers or any(isinstance(layer, Placeholder) for layer in layers):
             self.enter = self._first_call
-        return enter(*args, **kwargs)
+        return enter
 
     def _chain(self, layers: Sequence[Layer]) -> Function:
         enter = self.function
@@ -100,6 +116,12 @@ class _LookedUp:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recipe
+
+
+def untraced(function: Function) -> Function:
+    """Out of torch.compile's sight. Importing the compiler takes seconds, and nothing is traced before somebody has."""
+    disable = getattr(sys.modules.get("torch._dynamo"), "disable", None)
+    return function if disable is None else disable(function)
 
 
 def site_at(owner: Any, name: str) -> Site | None:

@@ -6,10 +6,12 @@ import logging
 import os
 import sys
 import zlib
-from typing import Callable, Container
+from typing import TYPE_CHECKING, Callable, Container
 
-from hfpatch.catalog.entries import Entry
 from hfpatch.runtime.watcher import flag
+
+if TYPE_CHECKING:  # this module reports a missing dependency too, so it needs none
+    from hfpatch.catalog.entries import Entry
 
 _RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", "LOCAL_RANK")
 _ANNOUNCED = "_HFPATCH_ANNOUNCED"
@@ -46,7 +48,7 @@ class Reporter:
     def met(self) -> None:
         if not self._has_met:
             self._has_met, entry = True, self._entry
-            notify(f"this run meets a known bug. {entry.readme.summary} To cure it, set HFPATCH_ENABLE={entry.id}")
+            notify(f"this run meets a known bug. {entry.readme.summary} To fix it, set HFPATCH_ENABLE={entry.id}")
 
     def warn_once(self, message: str) -> None:
         warn_once(f"{self._entry.id}: {message}")
@@ -67,10 +69,11 @@ def notify(message: str) -> None:
 def announce(message: str) -> None:
     """Notify once for a whole job, though a launcher imports the libraries before its workers do."""
     digest = str(zlib.crc32(message.encode()))
-    if os.environ.get(_ANNOUNCED) != digest:
+    announced = os.environ.get(_ANNOUNCED, "").split()
+    if digest not in announced:
         notify(message)
         if message in _said:
-            os.environ[_ANNOUNCED] = digest
+            os.environ[_ANNOUNCED] = " ".join([*announced, digest])
 
 
 def _is_main_process() -> bool:

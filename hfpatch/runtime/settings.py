@@ -5,32 +5,36 @@ from __future__ import annotations
 import os
 from typing import Iterable
 
+from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.entries import KINDS
 from hfpatch.catalog.gate import Settings
-from hfpatch.catalog.matrix import Matrix
+from hfpatch.catalog.index import BROKEN
 from hfpatch.runtime.watcher import flag
 
 
 def read_settings(
-    matrix: Matrix, enable: str | Iterable[str] = (), disable: str | Iterable[str] = (), strict: bool = False
+    enable: str | Iterable[str] = (), disable: str | Iterable[str] = (), strict: bool = False
 ) -> Settings:
     """Raises for a mistake in the arguments. One in the environment is listed in `mistakes`."""
-    known = [*KINDS, *(entry.id for entry in (*matrix.patches, *matrix.advisories)), *matrix.broken]
     mistakes = []
     choices = []
     for argument, given in (("enable", enable), ("disable", disable)):
         variable = f"HFPATCH_{argument.upper()}"
         choice = dict.fromkeys(split_names(given), f"activate({argument}=...)")
         for name, source in choice.items():
-            if name not in known:
-                raise ValueError(f"{source}: {unknown_name(name, known)}")
+            if name not in _known_names():
+                raise ValueError(f"{source}: {unknown_name(name, _known_names())}")
         for name in split_names(os.environ.get(variable, "")):
             choice[name] = variable
-            if name not in known:
-                mistakes.append(f"{variable}: {unknown_name(name, known)}")
+            if name not in _known_names():
+                mistakes.append(f"{variable}: {unknown_name(name, _known_names())}")
         choices.append(choice)
     off = "" if flag("HFPATCH", True) else "HFPATCH=0"
     return Settings(choices[0], choices[1], strict or flag("HFPATCH_STRICT", False), off, tuple(mistakes))
+
+
+def _known_names() -> list[str]:
+    return [*KINDS, *(row.entry.id for row in all_rows()), *BROKEN]
 
 
 def split_names(given: str | Iterable[str] | None) -> list[str]:

@@ -6,19 +6,22 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterable, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
-    from typing import Any
+    from typing import Any, Protocol
 
-LIBRARIES = ("accelerate", "transformers")
+    class Listener(Protocol):
+        def before_import(self) -> None: ...
+        def after_import(self, name: str) -> None: ...
+        def catch_up(self) -> None: ...
+
 
 # The registry adds the submodules that it cares about, once a library has woken it.
-watched = set(LIBRARIES)
+watched: "set[str]" = set()
 # Those of them that it also wants to hear of before they run.
 awaited: "set[str]" = set()
-_BEFORE = ""  # in place of a name: no module has run to its end
-_started = False
+_listener: "Listener | None" = None
 # Whether a .pth file or a sitecustomize has imported hfpatch, while Python was starting.
 at_startup = getattr(getattr(sys.modules.get("site"), "__spec__", None), "_initializing", False)
 
@@ -26,19 +29,6 @@ at_startup = getattr(getattr(sys.modules.get("site"), "__spec__", None), "_initi
 def flag(variable: str, default: bool) -> bool:
     value = os.environ.get(variable, "").strip().lower()
     return value not in ("0", "false", "no", "off") if value else default
-
-
-def _notify(module_name: "str | None") -> None:
-    try:
-        from hfpatch.runtime.registry import registry
-
-        registry.imported(module_name)
-    except Exception as error:
-        from hfpatch.runtime import notices
-
-        if isinstance(error, notices.StrictError) or flag("HFPATCH_STRICT", False):
-            raise
-        notices.warn_once(f"cannot patch this process: {type(error).__name__}: {error}")
 
 
 class _Loader:
@@ -56,18 +46,19 @@ class _Loader:
 
     def exec_module(self, module: "ModuleType") -> None:
         self._spec.loader = module.__loader__ = self._real
+        assert _listener is not None
         if self._spec.name in awaited:
-            _notify(_BEFORE)
+            _listener.before_import()
         try:
             if hasattr(self._real, "exec_module"):
                 self._real.exec_module(module)
             else:  # zipimport, before Python 3.10
                 self._real.load_module(self._spec.name)
         except Exception:
-            _notify(_BEFORE)  # an advisory may explain it
+            _listener.before_import()  # an advisory may explain it
             raise
         # Not from find_spec: importing there holds the global import lock, and deadlocks other threads.
-        _notify(self._spec.name)
+        _listener.after_import(self._spec.name)
 
 
 class _Finder:
@@ -108,11 +99,13 @@ def stop() -> None:
         sys.meta_path.remove(_finder)
 
 
-def start_once() -> None:
+def start_once(modules: "Iterable[str]", listener: "Listener") -> None:
     """Once, so that reloading hfpatch does not overrule a `deactivate()`."""
-    global _started
-    if not _started and flag("HFPATCH", True):
-        _started = True
-        watch()
-        if any(library in sys.modules for library in LIBRARIES):
-            _notify(None)
+    global _listener
+    if _listener is None:
+        _listener = listener
+        watched.update(modules)
+        if flag("HFPATCH", True):
+            watch()
+            if not watched.isdisjoint(sys.modules):
+                listener.catch_up()

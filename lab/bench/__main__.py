@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import re
 import shutil
@@ -14,6 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from hfpatch.runtime import table
+from lab.bench import padding
 from lab.cache import CHECKOUT, environment
 from lab.environments import stacks, venvs
 
@@ -23,8 +25,10 @@ RUNS = 7
 FIGURES: dict[str, tuple[str, float | None]] = {
     "import-instructions": ("import hfpatch alone, million instructions", 2),
     "import-modules": ("import hfpatch alone, other modules loaded", 0),
-    "patching-first": ("patching, hfpatch imported first, % of importing Trainer", 2),
-    "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 2),
+    "patching-first": ("patching, hfpatch imported first, % of importing Trainer", 1),
+    "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 1),
+    "padded-first": ("the same with 250 entries, first", 1),
+    "padded-last": ("the same with 250 entries, last", 1),
     "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
     "step-trainer": ("a step of Trainer, % more instructions", 0.5),
     "short-epochs": ("the same with a new epoch every 8 steps", 0.5),
@@ -78,6 +82,18 @@ def step_overheads() -> dict[str, float]:
     return {name: 100 * (cost(name, True) / cost(name, False) - 1) for name in names}
 
 
+def patching_shares() -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as folder:
+        padding.write_padded_copy(Path(folder), venvs.build(STACK).python)
+        shares = {}
+        for (name, package), order in itertools.product({"patching": "", "padded": folder}.items(), ("first", "last")):
+            # The first run writes the bytecode.
+            runs = [json.loads(python("-m", "lab.bench.patching", order, package).stdout) for _ in range(RUNS + 1)][1:]
+            shares[f"{name}-{order}"] = statistics.median(run["share"] for run in runs)
+            print(f"{name}-{order}: {runs[0]['applied']} of {runs[0]['patches']} patches are applied", file=sys.stderr)
+    return shares
+
+
 def seconds(*arguments: str) -> float:
     start = time.monotonic()
     python(*arguments)
@@ -95,9 +111,7 @@ def main() -> int:
         "status": statistics.median(seconds("-m", "hfpatch", "status") for _ in range(RUNS)),
         "verify": seconds("-m", "hfpatch", "verify"),
     }
-    for order in ("first", "last"):
-        runs = [json.loads(python("-m", "lab.bench.patching", order).stdout) for _ in range(RUNS)]
-        figures[f"patching-{order}"] = statistics.median(run[f"patching-{order}"] for run in runs)
+    figures.update(patching_shares())
     figures.update(step_overheads())
     figures.update(json.loads(python("-m", "lab.bench.training", "memory").stdout))
     figures.update(json.loads(python("-m", "lab.bench.sizes").stdout))

@@ -28,18 +28,38 @@ def clocked(function: Callable[..., Any]) -> Callable[..., Any]:
     return call
 
 
-def main(order: str) -> None:
+def clock_the_hooks() -> None:
+    """The import hook, and the loading of a patch whose function is called while Trainer is still being imported."""
+    start, watcher = sys.modules["hfpatch.runtime.start"], sys.modules["hfpatch.runtime.watcher"]
+    tell = start._tell_registry
+
+    def tell_registry(*event: str) -> None:
+        tell(*event)
+        site = sys.modules["hfpatch.patching.sites"].Site
+        if site._set_up.__name__ != "call":
+            site._set_up = clocked(site._set_up)
+
+    vars(start)["_tell_registry"] = clocked(tell_registry)
+    watcher._finder.find_spec = clocked(watcher._finder.find_spec)
+
+
+def main(order: str, package_folder: str = "") -> None:
+    """`package_folder` holds another copy of hfpatch to measure."""
+    sys.path[:0] = [package_folder] if package_folder else []
     start = time.process_time()
     if order == "first":
-        watcher = clocked(__import__)("hfpatch")._watcher
-        watcher._notify, watcher._finder.find_spec = clocked(watcher._notify), clocked(watcher._finder.find_spec)
+        clocked(__import__)("hfpatch")
+        clock_the_hooks()
     from transformers import Trainer  # noqa: F401
 
     hfpatch = clocked(__import__)("hfpatch")
-    total = time.process_time() - start
-    assert not any(record.state in ("waiting", "failed", "disabled") for record in hfpatch.status())
-    print(json.dumps({f"patching-{order}": 100 * spent / (total - spent)}))
+    total, share = time.process_time() - start, spent
+    states = [record.state for record in hfpatch.status()]
+    assert not {"waiting", "failed", "disabled"}.intersection(states)
+    print(
+        json.dumps({"share": 100 * share / (total - share), "patches": len(states), "applied": states.count("applied")})
+    )
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

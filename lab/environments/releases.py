@@ -1,4 +1,4 @@
-"""Looks releases up in hfpatch/releases.json, and brings that file up to date."""
+"""Looks releases up in hfpatch/catalog/releases.json, and brings that file up to date."""
 
 from __future__ import annotations
 
@@ -18,24 +18,18 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.matrix import Library, load_matrix
 from hfpatch.catalog.releases import RELEASES_FILE, Release, load_releases
 from hfpatch.catalog.versions import Range
 
 ANY = Range(None, None)
-# With each, the oldest release worth knowing. The last four decide what a fresh install takes of the others.
-_TRACKED = {
-    "accelerate": "0.12",
-    "transformers": "4.25",
-    "torch": "1.10",
-    "peft": "0",
-    "bitsandbytes": "0.35",
-    "trl": "0.2",
-    "tokenizers": "0.11",
-    "huggingface-hub": "0.10",
-    "numpy": "1.21",
-}
-_NEED_NO_OTHER = ("torch", "huggingface-hub", "numpy")
+
+
+def tracked() -> dict[str, Version]:
+    """Every distribution that the matrix names, with its oldest release that is worth knowing."""
+    matrix = load_matrix()
+    rows = {name: matrix.libraries.get(name, Library()) for name in (*matrix.libraries, *matrix.judged)}
+    return {name: Version(row.known_from or row.oldest or "0") for name, row in rows.items()}
 
 
 @functools.lru_cache(maxsize=None)
@@ -59,7 +53,7 @@ def contemporary(package: str, day: str, span: Range = ANY) -> str:
 def refresh() -> list[str]:
     """Ask PyPI, rewrite the list, and return the releases that are new in it."""
     known = load_releases()
-    published = {package: _published(package, known.get(package, {})) for package in _TRACKED}
+    published = {package: _published(package, known.get(package, {})) for package in tracked()}
     sections = [
         f'"{package}": {{\n' + ",\n".join(f' "{name}": {json.dumps(row)}' for name, row in rows.items()) + "\n}"
         for package, rows in published.items()
@@ -67,7 +61,7 @@ def refresh() -> list[str]:
     Path(RELEASES_FILE).write_text("{\n" + ",\n".join(sections) + "\n}\n")
     for cached in (load_releases, dates, within):
         cached.cache_clear()
-    return [f"{name} {each}" for name in _TRACKED for each in published[name] if each not in known.get(name, ())]
+    return [f"{name} {each}" for name in tracked() for each in published[name] if each not in known.get(name, ())]
 
 
 def files(package: str) -> list[dict[str, Any]]:
@@ -83,7 +77,7 @@ def _published(package: str, known: dict[str, Release]) -> dict[str, Release]:
     wheels = defaultdict(list)
     for file in files(package):
         match = re.fullmatch(r"\w+-([\d.]+)-.*\.whl", file["filename"])
-        if match and Version(match[1]) >= Version(_TRACKED[package]):
+        if match and Version(match[1]) >= tracked()[package]:
             wheels[match[1]].append(file)
 
     def describe(version: str) -> Release:
@@ -91,7 +85,11 @@ def _published(package: str, known: dict[str, Release]) -> dict[str, Release]:
         if version in known:
             requires, accepts = known[version].requires, known[version].accepts
         else:
-            requires, accepts = ({}, {}) if package in _NEED_NO_OTHER else _requirements(smallest["url"])
+            requires, accepts = (
+                ({}, {})
+                if load_matrix().libraries.get(package, Library(leaf=True)).leaf
+                else _requirements(smallest["url"])
+            )
         tags = [re.search(r"-cp3(\d+)-cp|-(abi3|none)-.*(linux|any)", file["filename"]) for file in wheels[version]]
         minors = {tag[1] for tag in tags if tag}
         return Release(
@@ -115,7 +113,7 @@ def _requirements(url: str) -> tuple[dict[str, str], dict[str, str]]:
     requires: dict[str, str] = {}
     accepts: dict[str, str] = {}
     for each in map(Requirement, lines):
-        if canonicalize_name(each.name) in _TRACKED:
+        if canonicalize_name(each.name) in tracked():
             if each.marker is None or each.marker.evaluate({"extra": ""}):
                 requires[canonicalize_name(each.name)] = str(each.specifier)
             elif each.marker.evaluate({"extra": "torch"}):

@@ -12,7 +12,6 @@ from packaging.version import Version
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases, releases_as_of
 from hfpatch.catalog.versions import Range
-from hfpatch.runtime.watcher import LIBRARIES
 from lab.environments import releases
 
 LATEST = "latest"
@@ -74,11 +73,13 @@ class Unfit(LookupError):
 
 def around(package: str, release: str, limits: Mapping[str, Range] | None = None) -> Stack:
     """One release beside companions of its own time, or the nearest that `limits` and their requirements allow."""
-    limits = limits or {}
+    limits, matrix = {name: span for name, span in (limits or {}).items() if not span.absent}, load_matrix()
+    rows = [matrix.libraries[name] for name in (package, *limits) if name in matrix.libraries]
+    companions = [name for name in matrix.libraries if any(name in row.companions for row in rows)]
     torches = [release] if package == "torch" else [each for each in TORCHES if _holds(limits, "torch", each)]
     chosen = {} if package == "torch" else {package: release}
     day = releases.dates()[package][release]
-    for name in dict.fromkeys([*limits, *LIBRARIES]):
+    for name in dict.fromkeys([*limits, *companions]):
         if name != "torch" and name not in chosen:
             fitting = [
                 each
@@ -91,12 +92,17 @@ def around(package: str, release: str, limits: Mapping[str, Range] | None = None
             chosen[name] = next((each for each in reversed(fitting) if dates[each] <= day), fitting[0])
             if name in limits:  # the rest go with the newest of those that the range names
                 day = max(releases.dates()[each][version] for each, version in chosen.items())
-    pins = tuple(sorted(chosen.items(), key=lambda pin: (pin[0] not in LIBRARIES, pin[0])))
+    pins = tuple(sorted(chosen.items(), key=lambda pin: (pin[0] not in matrix.patched, _row_of(pin[0]))))
     day = max(releases.dates()[name][version] for name, version in pins)
     for python, torch in (max(era for era in _ERAS if era[0] <= day)[1:], *_BUILDS):
         if torch in torches and all(_runs_on(*pin, python, torch) for pin in pins):
             return Stack(python, torch, pins)
     raise Unfit(f"no Python with torch in {torches} runs {chosen}")
+
+
+def _row_of(package: str) -> tuple[int, str]:
+    patched = load_matrix().patched
+    return patched.index(package) if package in patched else 0, package
 
 
 def _holds(limits: Mapping[str, Range], package: str, release: str) -> bool:

@@ -20,7 +20,7 @@ from lab.sweep.probing import Prober
 
 def versions_of(stack: Stack) -> dict[str, str]:
     installed = {**venvs.build(stack).versions, "torch": stack.torch}
-    return {name: installed[name] for name in load_matrix().oldest if name in installed}
+    return {name: installed[name] for name in load_matrix().judged if name in installed}
 
 
 def run(prober: Prober, stack: Stack, patched: bool, model: str = "") -> dict[str, Any]:

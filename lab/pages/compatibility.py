@@ -56,7 +56,7 @@ def files() -> dict[Path, str]:
     page = _PAGE.format(
         swept=swept, patches=_table(matrix.patches, "The patch"), advisories=_table(matrix.advisories, "What to do")
     )
-    return {**page_of_the_grid.files(), CHECKOUT / "docs" / "compatibility.md": page}
+    return {**index.files(CHECKOUT), **page_of_the_grid.files(), CHECKOUT / "docs" / "compatibility.md": page}
 
 
 def charts() -> dict[Path, Chart]:

@@ -19,17 +19,14 @@ from typing import Any
 from packaging.version import Version
 
 from hfpatch.catalog.entries import Entry
-from hfpatch.runtime.watcher import LIBRARIES
+from hfpatch.catalog.matrix import load_matrix
 from lab import sources
 from lab.cache import ROOT
-from lab.environments import releases, stacks
+from lab.environments import releases
 from lab.pages import compatibility as compatibility_page
 from lab.sweep import differential, findings
 from lab.sweep.edges import claimed
 from lab.sweep.probing import Prober
-
-# transformers has three times the releases. Up to here each series is sampled, and after it only the newest.
-_SAMPLED = {"transformers": Version("5.1")}
 
 Point = tuple[str, str]  # a package and its release
 Results = dict[str, dict[str, Any]]  # by id: the verdict without hfpatch, and the faults
@@ -57,7 +54,7 @@ class Sweep:
             print(f"[{done}/{len(futures)}, {left:.0f} s left] {point}: {bugs} bugs, {faults} surprises", flush=True)
 
     def _one(self, point: Point) -> Results:
-        stack = stacks.around(*point)
+        stack = findings.stack_at(*point)
         entries = [entry for entry in self._entries if point[0] in entry.packages]
         folder = ROOT / "sweep"
         folder.mkdir(exist_ok=True, parents=True)
@@ -81,9 +78,10 @@ class Sweep:
 def series_of(package: str) -> list[list[str]]:
     """Groups of releases whose ends stand for the rest, as long as they agree."""
     known = releases.within(package)
-    if package not in _SAMPLED:
+    sampled_below = load_matrix().libraries[package].sampled_below
+    if not sampled_below:
         return [[release] for release in known]
-    sampled = [release for release in known if Version(release) < _SAMPLED[package]]
+    sampled = [release for release in known if Version(release) < Version(sampled_below)]
     return [*(list(group) for _, group in groupby(sampled, lambda each: Version(each).release[:2])), known[-1:]]
 
 
@@ -95,7 +93,7 @@ def main(ids: list[str]) -> int:
     for release in releases.refresh():
         print(f"New: the matrix has not met {release}")
 
-    named = [package for package in LIBRARIES if any(package in entry.packages for entry in entries)]
+    named = [package for package in load_matrix().patched if any(package in entry.packages for entry in entries)]
     series = [(package, each) for package in named for each in series_of(package)]
     chosen = [(package, release) for package, each in series for release in (each[0], each[-1])]
     with Prober() as prober:
@@ -107,10 +105,10 @@ def main(ids: list[str]) -> int:
                 chosen += [(package, release) for release in each]
         sweep.run(chosen)
 
-    findings.record({each: (stacks.around(*each), sweep.results[each]) for each in chosen}, partial=bool(ids))
+    findings.record({each: (findings.stack_at(*each), sweep.results[each]) for each in chosen}, partial=bool(ids))
     compatibility_page.write()
     surprises = [
-        f"{name} on {stacks.around(*point)}: {fault.splitlines()[0]}"
+        f"{name} on {findings.stack_at(*point)}: {fault.splitlines()[0]}"
         for point, results in sweep.results.items()
         for name, result in results.items()
         for fault in result["faults"]

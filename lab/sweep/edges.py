@@ -20,7 +20,9 @@ def edges(entry: Entry) -> list[Stack]:
     found = []
     for combination in entry.affects:
         for package, span in combination.items():
-            for bound in filter(None, span):
+            if span.absent:
+                continue
+            for bound in filter(None, (span.first, span.fixed)):
                 if bound not in map(Version, releases.within(package)):
                     raise ValueError(f"{entry.id}: {package} {bound} is not a known release")
             known = stacks.TORCHES if package == "torch" else releases.within(package)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 from typing import Any, Mapping, NamedTuple
 
@@ -10,6 +11,7 @@ from packaging.version import Version
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
 from lab.cache import CHECKOUT
+from lab.environments import stacks
 from lab.environments.stacks import Stack
 
 FILE = CHECKOUT / "lab" / "results" / "sweep.json"
@@ -29,6 +31,17 @@ def swept_entries() -> list[Entry]:
     """The sweep pairs releases of one time, so it cannot meet a mismatch."""
     matrix = load_matrix()
     return [entry for entry in (*matrix.patches, *matrix.advisories) if not entry.mismatch]
+
+
+@functools.lru_cache(maxsize=None)
+def stack_at(package: str, release: str) -> Stack:
+    """Beside companions of its own time. What has no row in `libraries` is taken from the range that names it."""
+    spans = (each for entry in swept_entries() for each in entry.affects if package in each)
+    limits = {name: span for each in spans for name, span in each.items() if name not in load_matrix().libraries}
+    try:
+        return stacks.around(package, release, limits)
+    except stacks.Unfit:  # this release forbids it
+        return stacks.around(package, release)
 
 
 def load() -> dict[str, dict[str, Finding]]:

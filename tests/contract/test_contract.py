@@ -12,6 +12,7 @@ import pytest
 import torch
 
 import hfpatch
+from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.entries import KINDS
 from hfpatch.cli.verify.outcome import Outcome
 from hfpatch.cli.verify.worker import Job
@@ -40,7 +41,7 @@ def targets(entry):
 
 
 def layers(entry):
-    return [change for change in registry._installed[entry.id] if isinstance(change, Wrap)]
+    return [change for change in registry.installation(entry.id).changes if isinstance(change, Wrap)]
 
 
 def live(target):
@@ -67,7 +68,7 @@ def everything():
 def changed_since(before):
     now = everything()
     added = {key for key in now.keys() - before.keys() if not isinstance(now[key], ModuleType)}
-    changes = [change for installed in registry._installed.values() for change in installed]
+    changes = [change for each in registry._installations.values() for change in each.changes]
     ours = {(change.module, *change.target.partition(":")[2].split(".")) for change in changes}
     return [*(added & ours), *(key for key in before if now.get(key, before) is not before[key])]
 
@@ -142,6 +143,20 @@ def test_disabling_it_leaves_the_others(entry):
 
 
 @each_patch
+def test_the_index_names_every_function_that_a_deferred_patch_wraps(entry):
+    [row] = [row for row in all_rows() if row.entry == entry]
+    for part, listed in row.parts.items():
+        patch = Patch(Reporter(entry, tuple))
+        getattr(patch_module(entry), part)(patch)
+        plain = [
+            each.target
+            for each in patch.changes
+            if isinstance(each, Wrap) and not each.layer.adds and not each.layer.lenient
+        ]
+        assert listed is None or (len(plain) == len(patch.changes) and set(plain) <= set(listed))
+
+
+@each_patch
 def test_no_copy_of_the_original_is_left(entry):
     originals = [live(target) for target in targets(entry) if "." not in target.split(":")[1]]
     activate_alone(entry)
@@ -189,6 +204,7 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
     before = everything()
     with caplog.at_level(logging.WARNING, "hfpatch"):
         hfpatch.activate(enable=entry.id, disable=KINDS)
+        registry.load_deferred()
     assert changed_since(before) == []
     assert here.record(entry.id).state == "failed"
     assert "renamed" in here.record(entry.id).reason

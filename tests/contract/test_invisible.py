@@ -30,7 +30,8 @@ def installed_wraps(entry):
     others = [each.id for each in here.MATRIX.patches if each != entry]
     for choice in ({"enable": entry.id, "disable": KINDS}, {"disable": others})[: 1 + (entry.kind == "opt-in")]:
         hfpatch.activate(**choice, strict=True)
-        yield from [each for each in registry.changes_of(entry.id) if isinstance(each, Wrap)]
+        installation = registry.installation(entry.id)  # none for an opt-in that has no detector
+        yield from [each for each in (installation.changes if installation else ()) if isinstance(each, Wrap)]
 
 
 def as_users_reach_it(wrap):

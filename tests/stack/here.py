@@ -9,12 +9,11 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.entries import KINDS
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.versions import version_in_use
-from hfpatch.runtime.watcher import LIBRARIES
 from tests.stack import sharing
 
 MATRIX = load_matrix()
-INSTALLED = {package: version_in_use(package) for package in MATRIX.oldest}
-VERSIONS = {package: INSTALLED[package] for package in LIBRARIES}
+INSTALLED = {package: version_in_use(package) for package in MATRIX.judged}
+VERSIONS = {package: INSTALLED[package] for package in MATRIX.patched if INSTALLED[package]}
 NEEDED = [entry for entry in MATRIX.patches if gate.affected(entry, INSTALLED, MATRIX.oldest).state == "waiting"]
 
 

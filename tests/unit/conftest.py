@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from lab import index
+
 CHECKOUT = Path(__file__).parents[2]
 
 LIBRARY = {
@@ -46,11 +48,15 @@ def clean_environment(**variables):
 class Project:
     def __init__(self, root):
         self.root = root
-        shutil.copytree(CHECKOUT / "hfpatch", root / "hfpatch", ignore=shutil.ignore_patterns("bugs"))
+        shutil.copytree(CHECKOUT / "hfpatch", root / "hfpatch", ignore=shutil.ignore_patterns("bugs", "index"))
         for name, text in LIBRARY.items():
             self.write(name, text)
         for name in ("bugs", "bugs/toy"):
             self.write(f"hfpatch/{name}/__init__.py", "")
+        self.libraries = {
+            "accelerate": {"modules": ["accelerate"], "oldest": "0.12.0", "companions": ["transformers"]},
+            "transformers": {"modules": ["transformers"], "oldest": "4.25.1", "companions": ["accelerate"]},
+        }
         self.entries = {}
         for name, (kind, module, target, result) in PATCHES.items():
             fields = {"folder": "toy", "kind": kind, "module": module}
@@ -74,14 +80,18 @@ class Project:
         # Python trusts its bytecode if the size and the second of the change are the same.
         for stale in file.parent.glob(f"__pycache__/{file.stem}.*"):
             stale.unlink()
+        if file.name == "patch.py" and (self.root / "compat_matrix.yaml").exists():
+            self.write_matrix()
 
     def write_matrix(self):
-        matrix = {"oldest": {"accelerate": "0.12.0", "transformers": "4.25.1"}, "patches": [], "advisories": []}
+        matrix = {"libraries": self.libraries, "patches": [], "advisories": []}
         for name, fields in self.entries.items():
             self.write(f"hfpatch/bugs/toy/{name}/__init__.py", "")
             self.write(f"hfpatch/bugs/toy/{name}/README.md", "# Toy\n\nIt is wrong.\n\n## What to do\n\nFixes it.\n")
             matrix["advisories" if fields["kind"] == "advisory" else "patches"].append(fields)
         self.write("compat_matrix.yaml", json.dumps(matrix))
+        for file, text in index.files(self.root).items():
+            self.write(file, text)
 
     def set_version(self, version):
         self.write("accelerate/__init__.py", LIBRARY["accelerate/__init__.py"].replace("0.17.1", version))

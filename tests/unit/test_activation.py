@@ -31,8 +31,9 @@ def test_the_import_alone_loads_nothing_else_and_says_nothing(project):
     result = project.run("""
         import sys
         before = set(sys.modules)
+        loaded = ("catalog", "catalog.index", "runtime", "runtime.start", "runtime.watcher")
         import hfpatch
-        assert set(sys.modules) - before == {"hfpatch", "hfpatch.runtime", "hfpatch.runtime.watcher"}
+        assert set(sys.modules) - before == {"hfpatch", *(f"hfpatch.{name}" for name in loaded)}
     """)
     assert result.stdout + result.stderr == ""
 
@@ -164,10 +165,14 @@ FAULTS = {
         False,
     ),
     "unsupported version": (lambda project: project.set_version("0.5.0"), {}, "0.5.0 is older than 0.12.0", False),
-    "broken file": (lambda project: project.write("compat_matrix.yaml", "a: ["), {}, "is not valid YAML", False),
-    "missing file": (lambda project: (project.root / "compat_matrix.yaml").unlink(), {}, "cannot be read", False),
+    "missing index": (
+        lambda project: (project.root / "hfpatch/catalog/index/accelerate.py").unlink(),
+        {},
+        "index.accelerate",
+        False,
+    ),
     "missing dependency": (
-        lambda project: project.write("yaml.py", "import gone"),
+        lambda project: project.write("packaging.py", "import gone"),
         {},
         "No module named 'gone'",
         False,
@@ -257,7 +262,7 @@ def detect(patch):
 )
 def test_a_run_that_meets_an_opt_in_bug_hears_it_once(project, variables, greeting, hints):
     file = project.root / "hfpatch/bugs/toy/shouts/patch.py"
-    file.write_text(file.read_text() + DETECTOR)
+    project.write(file, file.read_text() + DETECTOR)
     script = f"""
         import accelerate.late as late
         original = late.greet
@@ -266,4 +271,4 @@ def test_a_run_that_meets_an_opt_in_bug_hears_it_once(project, variables, greeti
         hfpatch.deactivate()
         assert late.greet is original
     """
-    assert project.run(script, **variables).stderr.count("To cure it, set HFPATCH_ENABLE=shouts") == hints
+    assert project.run(script, **variables).stderr.count("To fix it, set HFPATCH_ENABLE=shouts") == hints

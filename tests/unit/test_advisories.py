@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-LINE = 'hfpatch: It is wrong. To cure it, install "accelerate==0.18.0" (hfpatch explain sinks)\n'
+LINE = 'hfpatch: It is wrong. To fix it, install "accelerate==0.18.0" (hfpatch explain sinks)\n'
 
 
 def advise(project, module, **fields):

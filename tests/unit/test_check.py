@@ -186,7 +186,7 @@ def test_the_exit_status_and_the_order(check):
         {"r.txt": "transformers==4.45.0\naccelerate==0.21.0"}, "r.txt", code=1
     )
     assert "oldest that is supported" in check({"r.txt": "transformers==4.20.0"}, "r.txt", code=1)
-    assert "neither accelerate nor transformers" in check({"r.txt": "numpy\nrequests==2.31.0"}, "r.txt")
+    assert "none of the patched libraries" in check({"r.txt": "numpy\nrequests==2.31.0"}, "r.txt")
 
 
 def test_tokenizers_without_a_wheel_is_built_not_swapped(check):

@@ -1,24 +1,20 @@
 """The matrix and the docs against the sweep's last findings."""
 
-import functools
-
 import pytest
 
-from hfpatch.runtime.watcher import LIBRARIES
+from hfpatch.catalog.matrix import load_matrix
 from lab.cache import CHECKOUT
-from lab.environments import releases, stacks
+from lab.environments import releases
 from lab.grid import page, results
 from lab.pages import compatibility as compatibility_page
 from lab.sweep import findings
 from lab.sweep.edges import claimed
 
-swept_stack = functools.lru_cache(maxsize=None)(stacks.around)
-
 
 @pytest.mark.parametrize("entry", findings.swept_entries(), ids=lambda entry: entry.id)
 def test_the_range_is_the_one_that_the_sweep_found(entry):
     swept = {
-        swept_stack(package, release): finding.marks[entry.id]
+        findings.stack_at(package, release): finding.marks[entry.id]
         for package, by_release in findings.load().items()
         for release, finding in by_release.items()
         if entry.id in finding.marks
@@ -29,7 +25,7 @@ def test_the_range_is_the_one_that_the_sweep_found(entry):
 
 
 def test_the_sweep_has_met_the_newest_releases():
-    assert all(releases.within(package)[-1] in findings.load()[package] for package in LIBRARIES)
+    assert all(releases.within(package)[-1] in findings.load()[package] for package in load_matrix().patched)
 
 
 def test_the_compatibility_page_is_up_to_date():

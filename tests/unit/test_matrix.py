@@ -4,9 +4,11 @@ from pathlib import Path
 import pytest
 
 import hfpatch
+from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.entries import MatrixError
 from hfpatch.catalog.matrix import load_matrix, parse_matrix
-from hfpatch.runtime import watcher
+from hfpatch.catalog.releases import load_releases
+from lab import index
 from lab.environments import stacks
 from lab.sweep.edges import claimed, edges, extra_stacks
 
@@ -23,12 +25,18 @@ GOOD = {
 
 
 def parse(*entries):
-    return parse_matrix(json.dumps({"oldest": {"accelerate": "0.12"}, "patches": entries}))
+    return parse_matrix(json.dumps({"libraries": {"accelerate": {"modules": ["accelerate"]}}, "patches": entries}))
 
 
 def test_the_matrix_is_whole():
     assert MATRIX.broken == {}
-    assert set(MATRIX.oldest) >= set(watcher.LIBRARIES) >= {each.module.partition(".")[0] for each in MATRIX.patches}
+    assert set(MATRIX.judged) <= set(load_releases()), "a misspelt name, or run: python -m lab sweep ID"
+
+
+def test_the_index_equals_the_matrix():
+    assert [row.entry for row in all_rows()] == [*MATRIX.patches, *MATRIX.advisories]
+    written = {file: file.read_text() for file in (PACKAGE / "catalog" / "index").glob("*.py")}
+    assert written == index.files(PACKAGE.parent), "run: python -m lab docs"
 
 
 @pytest.mark.parametrize("name", ["patch.py", "probe.py", "README.md"])
@@ -69,7 +77,7 @@ def test_the_edges_of_a_range():
         ({"afects": []}, "unknown field 'afects'"),
         ({"affects": []}, "'affects' is not a list"),
         ({"affects": {"accelerate": "<1"}}, "'affects' is not a list"),
-        ({"affects": [{"acelerate": "<1"}]}, "the package 'acelerate'"),
+        ({"affects": [{"Py_Arrow": "<1"}]}, "the package 'Py_Arrow'"),
         ({"affects": [{"accelerate": "<=1"}]}, "is not a range"),
         ({"affects": [{"accelerate": "<1,<2"}]}, "is not a range"),
         ({"affects": [{"accelerate": ">=2,<1"}]}, "holds no release"),
@@ -90,7 +98,18 @@ def test_entries_without_a_usable_id():
     assert parse(GOOD, GOOD).patches == parse(GOOD, GOOD, GOOD).patches == ()
 
 
-@pytest.mark.parametrize("text", ["", "[]", "a: [", "patches: []", "{oldest: {a: x}, patches: []}", b"\xff\xfe\x00"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "[]",
+        "a: [",
+        "patches: []",
+        "{libraries: {a: {oldest: x}}, patches: []}",
+        "{libraries: {a: {modules: a}}, patches: []}",
+        b"\xff\xfe\x00",
+    ],
+)
 def test_a_file_that_is_no_matrix(text):
     with pytest.raises(MatrixError, match=r"compat_matrix\.yaml"):
         parse_matrix(text)

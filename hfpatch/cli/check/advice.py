@@ -67,7 +67,11 @@ def _ways_out(stack: Stack, entry: Entry, package: str) -> Iterator[tuple[int, C
     position = sum(Version(name) < Version(now) for name in names)
     for at in sorted(range(len(names)), key=lambda at: abs(at - position)):
         version, release = names[at], known[names[at]]
-        if release.yanked or not resolve.installs_on(release, stack.python) or Version(version) < oldest[package]:
+        if (
+            release.yanked
+            or not resolve.installs_on(release, stack.python)
+            or Version(version) < oldest.get(package, Version("0"))
+        ):
             continue
         if gate.affected(entry, {**stack.versions, package: version}, oldest).state == "not-needed":
             # An upper limit is enough on the way down. On the way up, a lower one would float to the newest.

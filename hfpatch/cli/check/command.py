@@ -12,7 +12,6 @@ from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import releases_as_of
 from hfpatch.cli import _output, _text
-from hfpatch.runtime.watcher import LIBRARIES
 
 if TYPE_CHECKING:
     from hfpatch.cli.check.resolve import Stack
@@ -95,8 +94,8 @@ def _section(entry: Entry, state: str) -> str:
 
 def _print(report: dict[str, Any]) -> None:
     packages, say = report["packages"], _output.print_text
-    if not any(library in packages for library in LIBRARIES):
-        say(f"{', '.join(report['files'])}: neither accelerate nor transformers is there, so no known bug applies.")
+    if not any(library in packages for library in load_matrix().patched):
+        say(f"{', '.join(report['files'])}: none of the patched libraries is there, so no known bug applies.")
     else:
         say(f"{', '.join(report['files'])}, on Python {report['python']['version']} ({report['python']['why']})")
         print()
@@ -107,7 +106,7 @@ def _print(report: dict[str, Any]) -> None:
                 _text.printable(f"assumed: {each['why']}" if each["assumed"] else each["why"]),
             )
             for name, each in packages.items()
-            if name in load_matrix().oldest
+            if name in load_matrix().judged
         ]
         _output.print_table(("package", "release", "from"), rows)
         if any(each["assumed"] for each in packages.values()):

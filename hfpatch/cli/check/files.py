@@ -8,11 +8,11 @@ import os
 import re
 from typing import Collection, Sequence
 
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _text
 from hfpatch.cli._text import InputError
 from hfpatch.cli.check import conda, lines, model, setup_cfg, toml_files
 from hfpatch.cli.check.model import Reading
-from hfpatch.runtime.watcher import LIBRARIES
 
 MOST_MEGABYTES = 10  # for all files together. The largest locks have two or three.
 _DEEPEST = 50
@@ -59,7 +59,8 @@ class _Reader:
         def names_a_library(file: str) -> bool:
             trial = _Reader(self.extras)
             trial.file(file)
-            return any(pin.name in (*LIBRARIES, "peft", "trl") for pin in trial.reading.pins)
+            libraries = [name for name, row in load_matrix().libraries.items() if row.modules or row.companions]
+            return any(pin.name in libraries for pin in trial.reading.pins)
 
         chosen = found[0] if len(found) == 1 else next(filter(names_a_library, found), None)
         setup_py = os.path.join(path, "setup.py")

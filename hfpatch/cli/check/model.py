@@ -53,7 +53,7 @@ class Reading:
         if not group or name_of(group) in extras:
             for each in pins:
                 self.add(each)
-        elif any(each and each.name in load_matrix().oldest for each in pins):
+        elif any(each and each.name in load_matrix().judged for each in pins):
             self.notes.append(f"The optional group {group!r} of {file} is not judged: add --extra {group}")
 
 

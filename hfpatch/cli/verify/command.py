@@ -26,7 +26,7 @@ def main(options: argparse.Namespace) -> int:
     matrix, versions = load_matrix(), _output.versions()
     needed = [each for each in matrix.patches if gate.affected(each, versions, matrix.oldest).state != "not-needed"]
     entries = _output.entries_named(options.ids, matrix.patches) or needed
-    problems = [*matrix.broken.values(), *read_settings(matrix).mistakes]
+    problems = [*matrix.broken.values(), *read_settings().mistakes]
     pairs = run_without_and_with(entries, needed, _show_progress)
     findings = [judge(entry, *pair) for entry, pair in zip(entries, pairs)]
     stopped = [each["detail"] for each in findings if each["result"] == "cannot-run"]

@@ -30,8 +30,10 @@ def reached(seen):
     own = [code for code in seen.values() if code.co_filename.startswith(package) and code.co_name not in _SET_UP]
     folders = {PurePath(code.co_filename).parent.name.replace("_", "-") for code in own}
     found = []
-    for name, changes in registry._installed.items():
-        patch_id = name.split()[0]  # a detector's name begins with its patch's id
+    for patch_id, installation in registry._installations.items():
+        changes = installation.changes
+        if not changes or installation.is_deferred:
+            continue
         wrapped = [_innermost_code(change.site.replaced) for change in changes if isinstance(change, Wrap)]
         if not wrapped or patch_id in folders or any(id(code) in seen for code in wrapped):
             found.append(patch_id)

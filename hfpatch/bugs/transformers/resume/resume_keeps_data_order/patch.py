@@ -29,7 +29,7 @@ from hfpatch.patching.helpers import random_states
 from hfpatch.patching.helpers.data_loaders import is_a, sampler_of
 
 _KEY = "data_order"
-_LIBRARIES = ("torch.", "transformers.", "accelerate.")  # their samplers draw from `generator` alone
+_STOCK_SAMPLERS = ("torch.", "transformers.", "accelerate.")  # these draw from `generator` alone
 
 
 class _Run:
@@ -63,7 +63,7 @@ def apply(patch: Patch) -> None:
         sampler = sampler_of(loader)
         if not run.started:
             run.started, run.generator = True, _generator_of(sampler)
-            run.has_custom_sampler = not type(sampler).__module__.startswith(_LIBRARIES)
+            run.has_custom_sampler = not type(sampler).__module__.startswith(_STOCK_SAMPLERS)
             run.setting = {"seed": event.args.seed, "batches": batches}
             if run.checkpoint:
                 resume(run, loader, event.args, *divmod(event.state.global_step, steps_per_epoch(batches, event.args)))

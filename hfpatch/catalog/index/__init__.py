@@ -1,0 +1,23 @@
+"""Generated from compat_matrix.yaml by `python -m lab docs`."""
+
+MODULES: "dict[str, str]" = {
+    "accelerate": "accelerate",
+    "transformers": "transformers"
+}
+COMPANIONS: "dict[str, list[str]]" = {
+    "accelerate": [
+        "transformers"
+    ],
+    "transformers": [
+        "accelerate"
+    ]
+}
+OLDEST: "dict[str, str]" = {
+    "accelerate": "0.12.0",
+    "transformers": "4.25.0",
+    "torch": "1.13.0",
+    "peft": "0.0.1",
+    "bitsandbytes": "0.35.0",
+    "huggingface-hub": "0.10.0"
+}
+BROKEN: "dict[str, str]" = {}

@@ -1,0 +1,53 @@
+"""What the user hears as a library is imported."""
+
+from __future__ import annotations
+
+import sys
+from typing import Iterable, Mapping
+
+from hfpatch.catalog import gate
+from hfpatch.catalog.compiled import OLDEST, rows_of
+from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.gate import Decision, Settings
+from hfpatch.catalog.index import BROKEN
+from hfpatch.catalog.versions import InUse, version_in_use
+from hfpatch.runtime import notices
+
+_counted: set[str] = set()  # the libraries
+
+
+def report_problems(decisions: Mapping[str, Decision], settings: Settings) -> None:
+    failures: dict[str, list[str]] = {}
+    for patch_id, (state, reason) in decisions.items():
+        if state == "failed":
+            failures.setdefault(reason, []).append(patch_id)
+    problems = [*BROKEN.values(), *settings.mistakes]
+    problems += [f"cannot apply {', '.join(ids)}: {reason}" for reason, ids in failures.items()]
+    if problems and settings.strict:
+        raise notices.StrictError(f"hfpatch: {'; '.join(problems)}")
+    for problem in problems:
+        notices.warn_once(problem)
+
+
+def advise(advisories: Iterable[Entry], settings: Settings) -> None:
+    versions = InUse()
+    for entry in advisories:
+        is_due = entry.module in sys.modules and entry.id not in settings.disable
+        if is_due and gate.affected(entry, versions, OLDEST, explain=False).state == "waiting":
+            notices.notify(f'{entry.readme.summary} To fix it, install "{entry.pin}" (hfpatch explain {entry.id})')
+
+
+def count_patches(libraries: Iterable[str], decisions: Mapping[str, Decision]) -> None:
+    """One line for a library and its companions."""
+    new = [library for library in libraries if library not in _counted]
+    counts = {
+        library: sum(decisions.get(row.entry.id, ("",))[0] == "waiting" for row in rows_of(library)) for library in new
+    }
+    count = sum(counts.values())
+    if count:
+        _counted.update(new)
+        stack = " with ".join(f"{library} {version_in_use(library)}" for library in new if version_in_use(library))
+        notices.announce(
+            f"{stack} gets {count} patch{'es' if count > 1 else ''} "
+            "(hfpatch.status() lists them; HFPATCH_QUIET=1 hides this line)"
+        )

@@ -1,0 +1,87 @@
+"""One patch, or its detector, in this process: from its placeholders to its changes, and off again."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any, Callable, NamedTuple, Sequence
+
+from hfpatch.catalog.compiled import Row
+from hfpatch.catalog.gate import Decision
+from hfpatch.patching.changes import Batch, Change, Wrap
+from hfpatch.patching.sites import Placeholder
+from hfpatch.runtime.notices import Reporter
+
+
+class Plan(NamedTuple):
+    changes: Sequence[Change] = ()
+    overrides: Sequence[Any] = ()
+    refusal: Decision | None = None
+
+
+class Installation:
+    """Plans are made outside the registry's lock, since they import. They are carried out under it."""
+
+    def __init__(self, row: Row, part: str, reporter: Reporter) -> None:
+        self.row, self.entry, self.part, self._reporter = row, row.entry, part, reporter
+        self.changes: list[Change] = []
+        self.is_deferred = False
+        self.refusal: Decision | None = None  # why it is not in place, though the gate let it through
+        self._overrides: list[Any] = []
+
+    @property
+    def lacks_changes(self) -> bool:
+        """Also after a reload. The superseded changes stay: other modules still hold the objects from before."""
+        standing = {change.target for change in self.changes if not change.superseded}
+        return self.refusal is None and (not self.changes or standing != {change.target for change in self.changes})
+
+    def plan_placeholders(self, load: Callable[[], None]) -> Plan | None:
+        """None if the patch cannot wait. One that misses a target is loaded, and then says what that means."""
+        wraps = [Wrap(target, Placeholder(load, self.row.rank)) for target in self.row.parts[self.part] or ()]
+        return Plan(wraps) if wraps and not self.changes and all(wrap.finds_target() for wrap in wraps) else None
+
+    def plan(self) -> Plan:
+        from hfpatch.patching.handle import NotNeeded, Patch
+
+        patch = Patch(self._reporter, self.row.rank)
+        try:
+            getattr(importlib.import_module(f"{self.entry.package}.patch"), self.part)(patch)
+            if self.entry.open_ended and not patch.checked_structure:
+                raise RuntimeError("its range has no upper end, and it makes no structural check")
+            if not patch.changes:
+                raise RuntimeError("it changes nothing")
+        except NotNeeded as verdict:
+            return Plan(refusal=Decision("not-needed", str(verdict)))
+        except Exception as error:
+            return Plan(refusal=_failure(error))
+        return Plan(patch.changes, patch.overrides)
+
+    def carry_out(self, batch: Batch, plan: Plan) -> None:
+        placeholders = self.changes if self.is_deferred else []
+        standing = set() if placeholders else {change.target for change in self.changes if not change.superseded}
+        missing = [change for change in plan.changes if change.target not in standing]
+        for change in missing:
+            if isinstance(change, Wrap):
+                held = (each for each in placeholders if isinstance(each, Wrap) and each.target == change.target)
+                change.succeeds = next(held, None)
+        self.refusal = plan.refusal
+        try:
+            batch.install(missing)
+        except Exception as error:
+            self.refusal = _failure(error)
+        if self.refusal is not None:
+            self.remove(batch)
+            return
+        batch.remove(placeholders)
+        self.changes = missing if placeholders else self.changes + missing
+        self._overrides += plan.overrides
+        self.is_deferred = any(isinstance(getattr(change, "layer", None), Placeholder) for change in self.changes)
+
+    def remove(self, batch: Batch) -> None:
+        while self._overrides:
+            self._overrides.pop().undo()
+        batch.remove(self.changes)
+        self.changes, self.is_deferred = [], False
+
+
+def _failure(error: Exception) -> Decision:
+    return Decision("failed", f"{type(error).__name__}: {error}")

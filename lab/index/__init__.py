@@ -1,0 +1,55 @@
+"""Compiles the matrix into hfpatch/catalog/index, one module for each library."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from hfpatch.catalog.entries import ADVISORY, Entry
+from hfpatch.catalog.matrix import FILE_NAME, parse_matrix
+from hfpatch.catalog.versions import Range
+from lab.index.targets import parts_of
+
+_HEAD = '"""Generated from compat_matrix.yaml by `python -m lab docs`."""\n\n'
+
+
+def files(root: Path) -> dict[Path, str]:
+    """For the checkout, or a copy of it, at `root`."""
+    matrix, folder = parse_matrix((root / FILE_NAME).read_bytes()), root / "hfpatch" / "catalog" / "index"
+    modules = {module: name for name, library in matrix.libraries.items() for module in library.modules}
+    tables = {
+        "MODULES": modules,
+        "COMPANIONS": {
+            name: [each for each in matrix.libraries[name].companions if each in matrix.patched]
+            for name in matrix.patched
+        },
+        "OLDEST": {name: str(version) for name, version in matrix.oldest.items()},
+        "BROKEN": matrix.broken,
+    }
+    shapes = {name: "list[str]" if name == "COMPANIONS" else "str" for name in tables}
+    lines = [f'{name}: "dict[str, {shapes[name]}]" = {json.dumps(table, indent=4)}\n' for name, table in tables.items()]
+    found = {folder / "__init__.py": _HEAD + "".join(lines)}
+    for library in matrix.patched:
+        rows = [
+            f"    {_row(root, rank, entry)!r},\n"
+            for rank, entry in enumerate((*matrix.patches, *matrix.advisories))
+            if modules[entry.module.partition(".")[0]] == library
+        ]
+        found[folder / f"{library.replace('-', '_')}.py"] = f"{_HEAD}ROWS = [\n{''.join(rows)}]\n"
+    return found
+
+
+def write(root: Path) -> None:
+    for file, text in files(root).items():
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(text)
+
+
+def _row(root: Path, rank: int, entry: Entry) -> tuple[object, ...]:
+    affects = tuple(tuple((name, _as_written(span)) for name, span in each.items()) for each in entry.affects)
+    parts = {} if entry.kind == ADVISORY else parts_of(root, f"{entry.package}.patch")
+    return rank, *entry._replace(affects=affects), parts  # type: ignore[arg-type]
+
+
+def _as_written(span: Range) -> str:
+    return "absent" if span.absent else str(span) if span.first or span.fixed else "*"
