@@ -45,6 +45,10 @@ class Change:
             delattr(self.owner, self.name)
         return None
 
+    def existing(self) -> Any:
+        self._find_existing()
+        return self.live
+
     def finds_target(self) -> bool:
         try:
             self._find_existing()

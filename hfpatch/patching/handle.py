@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from inspect import Parameter
 from typing import Any, Callable, Protocol, Sequence
 
@@ -11,9 +10,8 @@ from hfpatch.patching.changes import AddedModule, Change, Replacement, Wrap
 from hfpatch.patching.sites import Fix, Layer
 from hfpatch.patching.subclasses import Override
 
-__all__ = ["OUTERMOST", "Call", "NotNeeded", "Original", "Patch"]
+__all__ = ["OUTERMOST", "Call", "NotNeeded", "Patch"]
 
-Original = Callable[..., Any]
 OUTERMOST = 1_000_000  # a rank above that of any row
 
 
@@ -30,8 +28,9 @@ class Reporter(Protocol):
 
 
 class Patch:
-    def __init__(self, reporter: Reporter, rank: int = 0) -> None:
+    def __init__(self, reporter: Reporter, rank: int = 0, placeholders: Sequence[Change] = ()) -> None:
         self._reporter, self._rank = reporter, rank
+        self._held = {each.target: each.site.function for each in placeholders if isinstance(each, Wrap)}
         self.changes: list[Change] = []
         self.overrides: list[Override] = []
         self.checked_structure = False
@@ -47,9 +46,7 @@ class Patch:
         """
 
         def record(fix: Any) -> Any:
-            self.changes.append(
-                Wrap(target, Layer(_by_position(fix), self._rank if rank is None else rank, adds, lenient))
-            )
+            self.changes.append(Wrap(target, Layer(fix, self._rank if rank is None else rank, adds, lenient)))
             return fix
 
         return record
@@ -70,6 +67,10 @@ class Patch:
     def replace(self, target: str, value: Any) -> None:
         """Give a constant or a table another value. Name the module that reads it."""
         self.changes.append(Replacement(target, value))
+
+    def function(self, target: str) -> Any:
+        """What `wrap` would wrap. A patch is loaded late, and other code may have put its own wrapper on top since."""
+        return self._held[target] if target in self._held else Change(target, None).existing()
 
     def only_if(self, condition: bool, otherwise: str) -> None:
         """Give up unless the library still looks affected. A range with no upper end must call this."""
@@ -96,10 +97,3 @@ class Patch:
 
     def warn_once(self, message: str) -> None:
         self._reporter.warn_once(message)
-
-
-def _by_position(fix: Any) -> Fix:
-    """For the patches that still take `(original, *args, **kwargs)`."""
-    if inspect.unwrap(fix).__code__.co_varnames[:1] != ("original",):
-        return fix
-    return lambda call: fix(call.original, *call._args, **call._kwargs)

@@ -42,7 +42,7 @@ class Installation:
     def plan(self) -> Plan:
         from hfpatch.patching.handle import NotNeeded, Patch
 
-        patch = Patch(self._reporter, self.row.rank)
+        patch = Patch(self._reporter, self.row.rank, self.changes if self.is_deferred else ())
         try:
             getattr(importlib.import_module(f"{self.entry.package}.patch"), self.part)(patch)
             if self.entry.open_ended and not patch.checked_structure:

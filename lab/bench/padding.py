@@ -28,8 +28,8 @@ def functions(module):
     for name, value in vars(sys.modules[module]).items():
         members = vars(value).items() if inspect.isclass(value) else [(None, value)]
         if getattr(value, "__module__", None) == module and value.__name__ == name:
-            yield from (f"{module}:{each.__qualname__}" for _, each in members if inspect.isfunction(each)
-                        and each.__qualname__.startswith(name) and each.__module__ == module and "<" not in each.__qualname__)
+            own = [each.__qualname__ for _, each in members if inspect.isfunction(each) and each.__module__ == module]
+            yield from (f"{module}:{path}" for path in own if path.startswith(name) and "<" not in path)
 print(json.dumps({name: [each for module in modules for each in functions(module)] for name, modules in {
     "accelerate": ["accelerate.accelerator", "accelerate.utils.modeling", "accelerate.hooks", "accelerate.data_loader"],
     "transformers.trainer": ["transformers.trainer", "transformers.trainer_pt_utils"],

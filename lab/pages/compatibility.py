@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
+from lab import index
 from lab.cache import CHECKOUT
 from lab.grid import page as page_of_the_grid
 from lab.pages.charts import Chart, Panel

@@ -26,6 +26,23 @@ def test_a_wrapper_that_came_in_between_stays_on_top(project):
     """)
 
 
+def test_a_structural_check_sees_the_function_from_before_that_wrapper(project):
+    project.write(
+        "hfpatch/bugs/toy/doubles/patch.py",
+        """
+        def apply(patch):
+            patch.only_if(patch.function("accelerate.maths:double").__name__ == "double", "it has been rewritten")
+            patch.wrap("accelerate.maths:double")(lambda call: 4)
+        """,
+    )
+    project.run("""
+        import hfpatch, accelerate.maths
+        old = accelerate.maths.double
+        accelerate.maths.double = lambda *args: old(*args) * 10
+        assert (accelerate.maths.double(2), states()["doubles"]) == (40, "applied")
+    """)
+
+
 BROKEN = """
 def apply(patch):
     patch.wrap("accelerate.maths:Counter.total")(lambda call: 1)

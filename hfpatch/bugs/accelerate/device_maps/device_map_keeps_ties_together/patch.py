@@ -10,7 +10,6 @@ import inspect
 from collections import Counter
 from typing import Any, Mapping
 
-from accelerate.utils import modeling
 from torch import nn
 
 from hfpatch.bugs.accelerate._modules import device_in, named_modules
@@ -20,14 +19,14 @@ from hfpatch.bugs.accelerate.device_maps._declared_ties import declared_ties, mo
 from hfpatch.bugs.accelerate.device_maps._input_hook import keep_input_hook
 from hfpatch.bugs.accelerate.device_maps._repair import OFFLOADED, Repair, usable
 from hfpatch.bugs.accelerate.device_maps._sizes import measure
+from hfpatch.bugs.accelerate.device_maps._untraced import untraced
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.legacy import untraced
 
 _LEADING = ("model", "max_memory", "no_split_module_classes", "dtype")
 
 
 def apply(patch: Patch) -> None:
-    parameters = tuple(inspect.signature(modeling.infer_auto_device_map).parameters)
+    parameters = tuple(inspect.signature(patch.function("accelerate.utils.modeling:infer_auto_device_map")).parameters)
     patch.only_if(parameters[:4] == _LEADING or "kwargs" in parameters, "infer_auto_device_map() has been rewritten")
     note_repaired = keep_input_hook(patch)
 

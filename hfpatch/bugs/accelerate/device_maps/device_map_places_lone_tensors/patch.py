@@ -12,8 +12,8 @@ from torch import nn
 
 from hfpatch.bugs.accelerate._modules import named_modules
 from hfpatch.bugs.accelerate.device_maps._declared_ties import Changes, model_with
+from hfpatch.bugs.accelerate.device_maps._untraced import untraced
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.legacy import untraced
 
 
 def apply(patch: Patch) -> None:

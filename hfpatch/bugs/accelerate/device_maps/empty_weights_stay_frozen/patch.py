@@ -11,13 +11,14 @@ from accelerate import big_modeling
 from torch import nn
 
 from hfpatch.bugs.accelerate.device_maps.empty_weights_stay_frozen.optimizer_state import without_frozen
-from hfpatch.patching.handle import Call, Original, Patch
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.sites import Function
 
 
 def apply(patch: Patch) -> None:
     frozen_shapes: set[torch.Size] = set()  # of the parameters that would have become trainable
 
-    def keeping_frozen(register: Original) -> Original:
+    def keeping_frozen(register: Function) -> Function:
         def register_parameter(module: nn.Module, name: str, param: Any) -> None:
             if not isinstance(param, nn.Parameter) or param.requires_grad:
                 register(module, name, param)
@@ -58,7 +59,7 @@ def apply(patch: Patch) -> None:
         patch.wrap("accelerate.big_modeling:init_empty_weights")(init_on_device)
 
 
-def _register_integers(register: Original, module: nn.Module, name: str, param: nn.Parameter) -> None:
+def _register_integers(register: Function, module: nn.Module, name: str, param: nn.Parameter) -> None:
     """accelerate hands a parameter's attributes to the constructor, so it gets an alias with one more."""
     alias = torch.Tensor._make_subclass(type(param), param.data, False)
     vars(alias).update(vars(param), requires_grad=False)

@@ -23,8 +23,8 @@ from hfpatch.bugs.accelerate.device_maps._declared_ties import declared_ties, mo
 from hfpatch.bugs.accelerate.device_maps._input_hook import keep_input_hook
 from hfpatch.bugs.accelerate.device_maps._repair import Repair, usable
 from hfpatch.bugs.accelerate.device_maps._sizes import Measure, measure
+from hfpatch.bugs.accelerate.device_maps._untraced import untraced
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.legacy import untraced
 
 _KNOWN = ("dtype", "special_dtypes", "buffers_only")
 
@@ -32,7 +32,7 @@ _measured_for_planner: ContextVar[list[Measure] | None] = ContextVar("measured_f
 
 
 def apply(patch: Patch) -> None:
-    installed = modeling.compute_module_sizes
+    installed = patch.function("accelerate.utils.modeling:compute_module_sizes")
     if getattr(installed, "__globals__", None) is not vars(modeling):
         raise RuntimeError("other code has wrapped or replaced compute_module_sizes(), and would no longer be called")
     accepted = tuple(inspect.signature(installed).parameters)[1:]

@@ -10,7 +10,6 @@ import inspect
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from torch import nn
 
 from hfpatch.bugs.accelerate.prepare._models import places_model
@@ -48,7 +47,7 @@ def _move(stray: Stray, device: torch.device) -> None:
 
 
 def apply(patch: Patch) -> None:
-    parameters = inspect.signature(Accelerator.prepare_model).parameters
+    parameters = inspect.signature(patch.function("accelerate.accelerator:Accelerator.prepare_model")).parameters
     patch.only_if(bool({"device_placement", "kwargs"} & set(parameters)), "prepare_model() no longer places models")
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
