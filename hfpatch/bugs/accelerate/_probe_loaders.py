@@ -53,10 +53,10 @@ def on_two_ranks(function: Callable[[Accelerator], Any]) -> Any:
     def run(rank: int) -> Any:
         os.environ.update(RANK=str(rank), WORLD_SIZE="2", LOCAL_WORLD_SIZE="2", MASTER_ADDR="127.0.0.1")
         os.environ.update(OMP_NUM_THREADS="1", GLOO_SOCKET_IFNAME="lo" if sys.platform == "linux" else "lo0")
-        os.environ["ACCELERATE_TORCH_DEVICE"] = "cpu"  # or some releases ask torch for a cpu.set_device() it lacks
+        os.environ["ACCELERATE_TORCH_DEVICE"] = "cpu"  # or some versions ask torch for a cpu.set_device() it lacks
         os.environ.pop("LOCAL_RANK", None)
         torch.distributed.init_process_group("gloo", store, timedelta(seconds=30), world_size=2, rank=rank)
-        # That one release fails after cpu=True, and finds the CPU by itself.
+        # That one version fails after cpu=True, and finds the CPU by itself.
         result = function(Accelerator(cpu=accelerate.__version__ != "0.17.0"))
         torch.distributed.barrier()
         return result

@@ -33,7 +33,7 @@ Concerns = Callable[[Call], bool]  # is given the call of train()
 class Role(enum.IntEnum):
     """From the innermost to the outermost."""
 
-    OLD_SIGNATURE = enum.auto()  # next to the user's code, so the others see today's arguments
+    OLD_SIGNATURE = enum.auto()  # next to the user's code, so the others see the installed version's arguments
     DEVICE = enum.auto()
     LOSS_WEIGHT = enum.auto()
     BATCH_SIZE = enum.auto()

@@ -44,7 +44,7 @@ def trainer_for(model: torch.nn.Module, data: Any, batch: int = 2, cls: type = T
 
 
 def checkpoint(trainer: Trainer, step: int) -> str:
-    """With only the weights and the counters: some releases cannot load the rest beside some releases of torch."""
+    """With only the weights and the counters: some versions cannot load the rest beside some versions of torch."""
     path = Path(trainer.args.output_dir, f"checkpoint-{step}")
     for file in (*path.glob("*.pt"), *path.glob("*.pth")):
         file.unlink()

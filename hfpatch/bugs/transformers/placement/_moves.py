@@ -50,5 +50,5 @@ def keep_in_place(patch: Patch, must_stay: MustStay, model_parallel: bool) -> No
 
 
 def _runs_as_it_is(trainer: Trainer) -> bool:
-    """An 8-bit model that Trainer does not wrap trains today, and n_gpu sets the size of its batches."""
+    """An 8-bit model that Trainer does not wrap trains without hfpatch, and n_gpu sets the size of its batches."""
     return getattr(trainer.model, "is_loaded_in_8bit", False) and Version(transformers.__version__).release >= (4, 28)

@@ -59,5 +59,5 @@ def _steps_too_early(scheduler: AcceleratedScheduler) -> bool:
 def _was_overlooked(prepared: Any) -> bool:
     if not isinstance(prepared, getattr(lr_scheduler, "LRScheduler", ())):
         return False
-    # The oldest release's wrapper would never step a OneCycleLR.
+    # The oldest version's wrapper would never step a OneCycleLR.
     return not (hasattr(prepared, "total_steps") and accelerate.__version__.startswith("0.12."))

@@ -1,4 +1,4 @@
-"""Accumulates four batches with sync_each_batch, or plainly in a release that lacks the option."""
+"""Accumulates four batches with sync_each_batch, or plainly in a version that lacks the option."""
 
 from __future__ import annotations
 

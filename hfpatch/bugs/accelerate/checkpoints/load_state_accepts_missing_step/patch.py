@@ -1,4 +1,4 @@
-"""load_state() raises KeyError for an earlier release's checkpoint, and has skipped its random states by then."""
+"""load_state() raises KeyError for an earlier version's checkpoint, and has skipped its random states by then."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Loads the newest checkpoint under a relative project_dir, by its name where the release cannot find it."""
+"""Loads the newest checkpoint under a relative project_dir, by its name where the installed version cannot find it."""
 
 from __future__ import annotations
 

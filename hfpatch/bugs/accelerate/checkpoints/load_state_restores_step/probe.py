@@ -1,4 +1,4 @@
-"""Saves two batches into a window of four, finishes the window, and goes back to the checkpoint."""
+"""Saves two batches into an accumulation cycle of four, finishes the cycle, and goes back to the checkpoint."""
 
 from __future__ import annotations
 

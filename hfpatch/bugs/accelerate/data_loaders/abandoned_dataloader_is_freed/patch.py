@@ -53,24 +53,24 @@ def _set_active_dataloader(state: GradientState, entry: Any) -> None:
 def apply(patch: Patch) -> None:
     patch.only_if(not hasattr(GradientState, "dataloader_references"), "its references to loaders are weak")
     patch.add("accelerate.state:GradientState.active_dataloader", property(_active_dataloader, _set_active_dataloader))
-    let_go: list[weakref.ref[Any]] = []  # the datasets of the loaders that were freed since a loop last began
+    freed_datasets: list[weakref.ref[Any]] = []  # the datasets of the loaders that were freed since a loop last began
 
-    def loosen(loader: DataLoader) -> None:
+    def hold_weakly(loader: DataLoader) -> None:
         state, dataset = loader.gradient_state, _watch_dataset(loader)
         references = vars(state).get("dataloader_references", [])  # tests reset the state
         if loader in references:
-            entry = _LeftEarly(loader, lambda freed: let_go.extend(dataset))
+            entry = _LeftEarly(loader, lambda freed: freed_datasets.extend(dataset))
             references[:] = [entry if each == loader else each for each in references]
             state.active_dataloader = references[-1]
 
     def iterate(call: Call) -> Iterator[Any]:
-        while let_go:  # it only matters to a job that goes on, and that has no other hold on the dataset
-            if let_go.pop()() is None:
+        while freed_datasets:  # it only matters to a job that goes on, and that has no other hold on the dataset
+            if freed_datasets.pop()() is None:
                 patch.acted()
         try:
             yield from call.proceed()
         finally:
-            loosen(call.self)
+            hold_weakly(call.self)
 
     for target in ITERATORS:
         patch.wrap(target)(iterate)

@@ -18,7 +18,7 @@ def apply(patch: Patch) -> None:
     accepted = inspect.signature(Accelerator.__init__).parameters
     patch.only_if("even_batches" not in accepted, "Accelerator() still has the arguments")
 
-    # Not added to the signature: code that looks there before it chooses takes the new way, as it does today.
+    # Not added to the signature: code that looks there before it chooses takes the new way, as it does without hfpatch.
     @patch.wrap("accelerate.accelerator:Accelerator.__init__", lenient=True)
     def init(call: Call) -> Any:
         if not any(name in call for name in _REFUSED):

@@ -8,7 +8,7 @@ EXPECTED = {"honoured": True, "steps": 4}
 
 
 def probe() -> dict[str, object]:
-    # Each release of transformers spells the option in its own way, and the oldest have none.
+    # Each version of transformers spells the option in its own way, and the oldest have none.
     if hasattr(TrainingArguments, "accelerator_config"):
         settings: dict[str, object] = {"accelerator_config": {"dispatch_batches": True}}
     else:

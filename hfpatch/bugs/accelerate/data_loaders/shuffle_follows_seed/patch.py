@@ -15,7 +15,7 @@ def apply(patch: Patch) -> None:
     def seed(loader: DataLoader) -> None:
         sampler = sampler_of(loader)
         sampler.generator = sampler.generator or torch.Generator()
-        # The draw that the fixed release makes, so that a seed gives the same order as there.
+        # The draw that the fixed version makes, so that a seed gives the same order as there.
         sampler.generator.manual_seed(int(torch.empty((), dtype=torch.int64).random_().item()))
         if is_a(loader, "DataLoaderShard") and loader.synchronized_generator is None:
             loader.synchronized_generator = sampler.generator

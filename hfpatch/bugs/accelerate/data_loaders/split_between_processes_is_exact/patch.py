@@ -41,7 +41,7 @@ def apply(patch: Patch) -> None:
         shares = [_share(state, each, padded) for each in columns]
         if not isinstance(inputs, dict):
             return nullcontext(shares[0])
-        inputs.update(zip(list(inputs), shares))  # in place, as in every release
+        inputs.update(zip(list(inputs), shares))  # in place, as in every version
         return nullcontext(inputs)
 
 

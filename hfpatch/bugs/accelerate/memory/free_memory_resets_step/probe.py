@@ -1,4 +1,4 @@
-"""Gives up three batches into a window of four, frees the memory, and starts again."""
+"""Gives up three batches into an accumulation cycle of four, frees the memory, and starts again."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Hands free_memory() and clear() the objects to release."""
+"""Hands free_memory() and clear() the objects to free."""
 
 from __future__ import annotations
 

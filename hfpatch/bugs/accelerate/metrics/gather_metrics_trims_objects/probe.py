@@ -1,4 +1,4 @@
-"""Gathers a string for each of nine samples on two ranks, or tensors in a release that takes nothing else."""
+"""Gathers a string for each of nine samples on two ranks, or tensors in a version that takes nothing else."""
 
 from __future__ import annotations
 

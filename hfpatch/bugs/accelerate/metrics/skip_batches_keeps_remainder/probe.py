@@ -1,4 +1,4 @@
-"""Gathers ten samples on two ranks but for the first batch, which a release that cannot skip has to read."""
+"""Gathers ten samples on two ranks but for the first batch, which a version that cannot skip has to read."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Building, loading and saving a model use parts of torch that the releases before tensor parallelism lack."""
+"""Building, loading and saving a model use parts of torch that the versions before tensor parallelism lack."""
 
 from __future__ import annotations
 

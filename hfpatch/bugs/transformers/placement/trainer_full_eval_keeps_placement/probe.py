@@ -10,6 +10,6 @@ EXPECTED = {"moved": False}
 
 def probe() -> object:
     model = split_over_two_gpus()
-    model.is_parallelizable = model.model_parallel = True  # the oldest releases do not read the device map
+    model.is_parallelizable = model.model_parallel = True  # the oldest versions do not read the device map
     trainer_for(model, bf16_full_eval=True).train_to_first_step()
     return {"moved": on_main_gpu(model)}

@@ -31,7 +31,7 @@ def predicted_tokens(inputs: Any, first: int | None) -> int | None:
 
 def combined_by(trainer: Any) -> str:
     """How the installed version makes one loss of a cycle: by `tokens`, which is right, as a `mean` or as a `sum`."""
-    release = Version(transformers.__version__).release[:3]
+    version = Version(transformers.__version__).release[:3]
     if getattr(trainer, "model_accepts_loss_kwargs", False):
-        return "sum" if release in ((4, 47, 0), (4, 48, 0)) else "tokens"  # these two test that flag the wrong way
-    return "sum" if (4, 46) <= release < (4, 48) else "mean"
+        return "sum" if version in ((4, 47, 0), (4, 48, 0)) else "tokens"  # these two test that flag the wrong way
+    return "sum" if (4, 46) <= version < (4, 48) else "mean"

@@ -1,4 +1,4 @@
-"""Trains two epochs of seven batches, in windows of four."""
+"""Trains two epochs of seven batches, in accumulation cycles of four."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ class _Epochs:
 
 
 class _Seeded(Sampler):
-    """The fixed releases' order. It is no RandomSampler, which accelerate would replace or seed anew."""
+    """The fixed versions' order. It is no RandomSampler, which accelerate would replace or seed anew."""
 
     def __init__(self, shuffler: Any, seed: int, epochs: _Epochs | None) -> None:
         self._shuffler, self._seed, self._epochs = shuffler, seed, epochs

@@ -16,7 +16,7 @@ def order(data_seed: int, seed: int) -> list[list[int]]:
 def probe() -> object:
     try:
         first = order(1, seed=3)
-    except NotImplementedError as error:  # beside an accelerate that cannot honour it, later releases say so
+    except NotImplementedError as error:  # beside an accelerate that cannot honour it, later versions say so
         if "data_seed requires" not in str(error):
             raise
         return EXPECTED
