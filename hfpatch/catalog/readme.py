@@ -17,6 +17,19 @@ class Readme(NamedTuple):
     upstream: tuple[str, ...]
     sections: dict[str, str]  # the Markdown under each heading
 
+    @property
+    def example(self) -> str:
+        return self.sections.get("What you see", "")
+
+    @property
+    def details(self) -> str:
+        """What follows the remedy in its section."""
+        return _remedy_section(self.sections).partition("\n\n")[2]
+
+    @property
+    def limits(self) -> str:
+        return self.sections.get("Limits", "")
+
 
 @functools.lru_cache(maxsize=None)
 def load_readme(package: str) -> Readme:
@@ -32,12 +45,16 @@ def parse_readme(text: str) -> Readme:
     return Readme(
         title=title.lstrip("# "),
         summary=_first_paragraph(introduction),
-        remedy=_first_paragraph(sections.get("What hfpatch does") or sections.get("What to do", "")),
+        remedy=_first_paragraph(_remedy_section(sections)),
         errors=_fenced_lines(sections.get("Error messages", "")),
         frames=_fenced_lines(sections.get("Traceback frames", "")),
         upstream=tuple(re.findall(r"^- (https://\S+)", sections.get("Upstream", ""), re.MULTILINE)),
         sections=sections,
     )
+
+
+def _remedy_section(sections: dict[str, str]) -> str:
+    return sections.get("What hfpatch does") or sections.get("What to do", "")
 
 
 def _first_paragraph(text: str) -> str:

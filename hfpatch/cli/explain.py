@@ -3,12 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import re
 from typing import Any
 
 import hfpatch
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output
+from hfpatch.runtime import table
+
+_INDENT = "  "
+_BLOCK = re.compile(r"^```(?s:.*?)^```|^.+(?:\n.+)*", re.MULTILINE)  # code, or the lines up to an empty one
+_PICTURE = re.compile(r"^!\[.*", re.MULTILINE)
+_LINK = re.compile(r"\[([^\]]+)\]\([^)]+\)")
+_BOLD = re.compile(r"(?<!`)\*\*(.+?)\*\*")
 
 
 def register(commands: Any) -> None:
@@ -24,24 +32,63 @@ def main(options: argparse.Namespace) -> int:
     [entry] = entries
     is_patch = entry.kind != ADVISORY
     here = next(each for each in hfpatch.status() if each.id == entry.id) if is_patch else _output.advisory_state(entry)
+    readme = entry.readme
     if options.json:
-        fields = {**_output.entry_fields(entry), **here, "switches": _switches(entry)}
+        prose = {name: getattr(readme, name) for name in ("title", "example", "details", "limits")}
+        fields = {**_output.entry_fields(entry), **prose, **here, "switches": _switches(entry)}
         _output.print_json({"patches": [], "advisories": [], "patches" if is_patch else "advisories": [fields]})
         return 0
-    sections = {
-        "Symptom": [entry.readme.summary],
-        "Errors": entry.readme.errors,
+    _output.print_text(readme.title)
+    print(f"{entry.id} ({entry.kind})\n")
+    _output.print_text(readme.summary)
+    _print_prose("What you see", readme.example)
+    _print_prose("What hfpatch does" if is_patch else "What to do", f"{readme.remedy}\n\n{readme.details}")
+    _print_prose("Limits", readme.limits)
+    print()
+    facts = {
+        "Errors": readme.errors,
         "Affects": [entry.required],
         "Fixed in": [" or ".join(entry.fixed_in) or "no release"],
-        "Upstream": entry.readme.upstream,
-        "The patch" if is_patch else "What to do": [entry.readme.remedy],
+        "Upstream": readme.upstream,
         "Pin": [entry.pin] if entry.pin else [],
         "Here": [f"{here['state']}: {here['reason']}"],
         **{label: [setting] for label, setting in _switches(entry).items()},
     }
-    print(f"{entry.id} ({entry.kind})\n")
-    _output.print_sections(sections)
+    _output.print_sections(facts)
     return 0
+
+
+def _print_prose(heading: str, markdown: str) -> None:
+    if markdown:
+        print(f"\n{heading}")
+        print("\n\n".join("\n".join(_lines(block)) for block in _BLOCK.findall(_PICTURE.sub("", markdown))))
+
+
+def _lines(block: str) -> list[str]:
+    """Code and tables stay as they are. Text fills the terminal, and in a pipe each paragraph or item is one line."""
+    if block.startswith("```"):
+        return [f"{_INDENT * 2}{line}".rstrip() for line in block.splitlines()[1:-1]]
+    if block.startswith("|"):
+        header, _, *rows = ([cell.strip() for cell in _plain(row).split("|")[1:-1]] for row in block.splitlines())
+        return [_INDENT + line for line in table.render(header, rows, _room(_INDENT)).splitlines()]
+    if block.startswith("- "):
+        return [line for item in block[2:].split("\n- ") for line in _wrapped(item, f"{_INDENT}- ")]
+    return _wrapped(block, _INDENT)
+
+
+def _wrapped(markdown: str, start: str) -> list[str]:
+    text, room = _plain(markdown), _room(start)
+    lines = table.wrap(text, room) if room else [text]
+    return [(" " * len(start) if number else start) + line for number, line in enumerate(lines)]
+
+
+def _room(start: str) -> int | None:
+    columns = _output.width()
+    return columns and columns - len(start)
+
+
+def _plain(markdown: str) -> str:
+    return _BOLD.sub(r"\1", _LINK.sub(r"\1", " ".join(markdown.split())))
 
 
 def _switches(entry: Entry) -> dict[str, str]:

@@ -79,9 +79,38 @@ def test_explain(name, capsys):
     )
     assert (f"HFPATCH_DISABLE={name}" in shown) == (entry.kind != "advisory" or bool(entry.pin))
     assert entry.pin in shown
+    assert shown.startswith(f"{entry.readme.title}\n{name} ({entry.kind})\n")
+    assert entry.readme.example.splitlines()[1] in shown
+    assert ("\nLimits\n" in shown) == bool(entry.readme.limits)
+    assert "```" not in shown and "](" not in shown
     main(["explain", name, "--json"])
     report = json.loads(capsys.readouterr().out)
     assert [(each["id"], each["kind"]) for each in report["patches"] + report["advisories"]] == [(name, entry.kind)]
+
+
+def test_explain_as_json_has_the_prose(capsys):
+    main(["explain", "total-limit-deletes-oldest", "--json"])
+    [fields] = json.loads(capsys.readouterr().out)["patches"]
+    assert fields["title"] == "total_limit deletes the newest checkpoints"
+    assert fields["example"].startswith("```python\n") and fields["limits"]
+    assert {"summary", "remedy", "upstream", "errors", "pin", "affects", "fixed_in", "state", "switches"} < set(fields)
+
+
+def test_explain_wraps_text_and_not_code():
+    lines = in_terminal("explain", "free-memory-resets-step", COLUMNS="60").splitlines()
+    code = [f"    {line}" for line in ENTRIES["free-memory-resets-step"].readme.example.splitlines()[1:-1] if line]
+    assert set(code) <= set(lines)
+    assert [line for line in lines if len(line) > 60 and line not in code and "https://" not in line] == []
+    assert "  - The model has a new optimizer." in lines
+
+
+def test_explain_turns_markdown_into_text(capsys):
+    main(["explain", "accumulation-matches-large-batch"])
+    main(["explain", "accumulation-uses-every-batch"])
+    shown = capsys.readouterr().out
+    assert re.search(r"^  4 batches of 1 +0\.34 +0\.065 +0\.67$", shown, re.MULTILINE)
+    assert "With `accumulation-matches-large-batch`, a language model's is exact.\n" in shown
+    assert not any(mark in shown for mark in ("accumulation.svg", "**", "| ---", "\n\n\n"))
 
 
 @pytest.mark.parametrize("command", ["explain", "verify"])
