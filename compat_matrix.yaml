@@ -253,7 +253,7 @@ stacks:
   oldest:
     python: "3.8"
     torch: 1.13.1
-    pins: {accelerate: 0.12.0, transformers: 4.25.1, peft: 0.2.0, wrapt: 1.15.0, packaging: "20.9", PyYAML: "5.1"}
+    pins: {accelerate: 0.12.0, transformers: 4.25.1, peft: 0.2.0, packaging: "20.9", PyYAML: "5.1"}
   mezo: {python: "3.9", torch: 2.0.0, pins: {accelerate: 0.17.1, transformers: 4.28.1, peft: 0.3.0}}
   minigpt4: {python: "3.9", torch: 2.0.0, pins: {accelerate: 0.20.3, transformers: 4.30.0, peft: 0.3.0}}
   qlora: {python: "3.10", torch: 2.0.0, pins: {accelerate: 0.21.0, transformers: 4.31.0, peft: 0.4.0}}

@@ -68,7 +68,7 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
 
 
 def without_libraries(python: str, resolution: str) -> Path:
-    """A Python with only pytest and hfpatch's dependencies, these at their "lowest-direct" or "highest"."""
+    """A Python with only the test tools and hfpatch's dependencies, these at their "lowest-direct" or "highest"."""
     listed = re.search(r"^dependencies = (.*)$", (CHECKOUT / "pyproject.toml").read_text(), re.MULTILINE)
     assert listed
     dependencies = json.loads(listed[1])
@@ -76,7 +76,7 @@ def without_libraries(python: str, resolution: str) -> Path:
     def create(folder: Path) -> None:
         uv("venv", "--python", interpreter(python), folder)
         uv("pip", "install", "--python", folder, "--resolution", resolution, *dependencies)
-        uv("pip", "install", "--python", folder, "pytest")
+        uv("pip", "install", "--python", folder, "pytest", "wrapt")
 
     return once(ROOT / "stacks" / f"py{python}-{_digest(dependencies, resolution)}", create) / "bin" / "python"
 
