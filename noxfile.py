@@ -1,7 +1,8 @@
 # /// script
 # dependencies = [
-#     "nox>=2026.10.20", "uv>=0.13", "py-rattler>=0.30,<0.31", "pytest>=8", "wrapt", "packaging", "PyYAML",
+#     "nox>=2026.10.20", "uv>=0.13", "py-rattler>=0.30,<0.31", "pytest>=8", "packaging", "PyYAML",
 #     "ruff>=0.17,<0.18", "mypy>=2.5,<2.6", "types-PyYAML", "resolvelib", "tomli", "matplotlib>=3.7",
+#     "import-linter>=2.7",
 # ]
 # ///
 """The sessions follow from compat_matrix.yaml. `python -m lab SESSION` installs nox and runs one."""
@@ -18,15 +19,14 @@ sys.path.insert(0, str(Path(__file__).parent))
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
 from lab.cache import environment
-from lab.environments import stacks, venvs
-from lab.sweep import edges as range_edges
+from lab.environments import quick, stacks, venvs
 
 # The lab builds the environments, so that they can share a few CPU builds of torch.
 nox.options.default_venv_backend = "none"
 nox.options.sessions = ["lint", "test"]
 
 MATRIX = load_matrix()
-SHARED_OUT = "LAB_SHARED_OUT"
+QUICK = "LAB_QUICK"  # set by `test` for the sessions that it starts
 
 
 def python(session: nox.Session, *arguments: str, executable: object = sys.executable) -> None:
@@ -41,10 +41,14 @@ def pytest(session: nox.Session, *arguments: str, executable: object = sys.execu
         )
 
 
+def quick_only() -> list[str]:
+    return ["--quick"] if os.environ.get(QUICK) else []
+
+
 @nox.session
 def test(session: nox.Session) -> None:
     """Every session tagged ci, as many at once as there are cores. The stacks share their tests out."""
-    os.environ[SHARED_OUT] = "1"
+    os.environ[QUICK] = "1"
     python(session, "-m", "nox", "--tags", "ci", "--parallel", "auto", "--allow-parallel")
 
 
@@ -56,10 +60,11 @@ def demo(session: nox.Session) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """ruff on all code, mypy on all but the tests."""
+    """ruff on all code, mypy on all but the tests, and the direction of imports."""
     python(session, "-m", "ruff", "check", ".")
     python(session, "-m", "ruff", "format", "--check", ".")
     python(session, "-m", "mypy")
+    python(session, "--no-cache", "--no-logo", executable=Path(sys.executable).with_name("lint-imports"))
 
 
 @nox.session(tags=["ci"])
@@ -74,7 +79,7 @@ def unit(session: nox.Session, version: str, dependencies: str) -> None:
 @nox.session(tags=["ci"])
 def installation(session: nox.Session) -> None:
     """A wheel, a source archive, a git URL and an editable install, outside the checkout."""
-    pytest(session, "tests/releases/test_installation.py")
+    pytest(session, "tests/releases/test_installation.py", *quick_only())
 
 
 @nox.session(tags=["ci"])
@@ -86,13 +91,13 @@ def launchers(session: nox.Session) -> None:
 @nox.session(tags=["ci"])
 def job(session: nox.Session) -> None:
     """The grid's job on the commonest broken stacks, and a real 4-bit model."""
-    pytest(session, "tests/releases/test_job.py")
+    pytest(session, "tests/releases/test_job.py", *quick_only())
 
 
 @nox.session(tags=["ci"])
 def edges(session: nox.Session) -> None:
-    """The differential test: each patch at the edges of its ranges."""
-    pytest(session, "tests/releases/test_differential.py")
+    """The differential test: each bug at the edges of its ranges. In `test`, only on the quick stacks."""
+    pytest(session, "tests/releases/test_differential.py", *quick_only())
 
 
 @nox.session(tags=["ci"])
@@ -104,7 +109,7 @@ def idioms(session: nox.Session) -> None:
 @nox.session(tags=["ci"])
 def upstream(session: nox.Session) -> None:
     """accelerate's own tests, without and with hfpatch."""
-    pytest(session, "-rP", "tests/releases/test_upstream.py")
+    pytest(session, "-rP", "tests/releases/test_upstream.py", *quick_only())
 
 
 @nox.session
@@ -145,18 +150,18 @@ def pairs(session: nox.Session) -> None:
 
 @nox.session
 def docs(session: nox.Session) -> None:
-    """Write the generated pages anew."""
-    python(session, "-m", "lab.pages.compatibility")
+    """Write the generated files anew: the index, the stacks of the quick tests, and the pages."""
+    python(session, "-m", "lab.generated")
 
 
-def add_stack_session(name: str, stack: stacks.Stack, whole: bool) -> None:
+def add_stack_session(name: str, stack: stacks.Stack, whole: bool, in_ci: bool) -> None:
     def run(session: nox.Session) -> None:
-        options = [] if whole and not os.environ.get(SHARED_OUT) else [f"--share-of={name}"]
+        options = [] if whole and not os.environ.get(QUICK) else [f"--share-of={name}"]
         folders = [] if any(each.startswith("tests/") for each in session.posargs) else ["tests/contract", "tests/bugs"]
         pytest(session, *folders, *options, executable=venvs.build(stack).python)
 
     run.__doc__ = f"Python {stack.python}, {stack}"
-    nox.session(name=f"stack-{name}", tags=["ci", "stacks"])(run)
+    nox.session(name=f"stack-{name}", tags=["stacks", *["ci"] * in_ci])(run)
 
 
 def add_patch_session(entry: Entry) -> None:
@@ -169,8 +174,8 @@ def add_patch_session(entry: Entry) -> None:
 
 
 for name, stack in stacks.named().items():
-    add_stack_session(name, stack, whole=True)
-for name, stack in range_edges.extra_stacks().items():
-    add_stack_session(name, stack, whole=False)
+    add_stack_session(name, stack, whole=True, in_ci=name in quick.PROJECTS)
+for name, stack in quick.beside_projects().items():
+    add_stack_session(name, stack, whole=False, in_ci=True)
 for entry in (*MATRIX.patches, *MATRIX.advisories):
     add_patch_session(entry)

@@ -8,7 +8,6 @@ from typing import Dict, List
 
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
-from lab import index
 from lab.cache import CHECKOUT
 from lab.grid import page as page_of_the_grid
 from lab.pages.charts import Chart, Panel
@@ -71,7 +70,7 @@ def files() -> dict[Path, str]:
         pins=_pins(matrix.advisories),
         swept=swept,
     )
-    return {**index.files(CHECKOUT), **page_of_the_grid.files(), CHECKOUT / "docs" / "compatibility.md": page}
+    return {**page_of_the_grid.files(), CHECKOUT / "docs" / "compatibility.md": page}
 
 
 def charts() -> dict[Path, Chart]:
@@ -135,7 +134,3 @@ def _panel(package: str, by_release: Mapping[str, findings.Finding]) -> Panel:
     entries = [entry for entry in findings.swept_entries() if package in entry.packages]
     rows = {entry.id: [key(entry, finding) for finding in by_release.values()] for entry in entries}
     return Panel(package, list(by_release), rows)
-
-
-if __name__ == "__main__":
-    write()

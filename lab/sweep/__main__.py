@@ -20,10 +20,9 @@ from packaging.version import Version
 
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
-from lab import sources
+from lab import generated, sources
 from lab.cache import ROOT
 from lab.environments import releases
-from lab.pages import compatibility as compatibility_page
 from lab.sweep import differential, findings
 from lab.sweep.edges import claimed
 from lab.sweep.probing import Prober
@@ -106,7 +105,7 @@ def main(ids: list[str]) -> int:
         sweep.run(chosen)
 
     findings.record({each: (findings.stack_at(*each), sweep.results[each]) for each in chosen}, partial=bool(ids))
-    compatibility_page.write()
+    generated.write()
     surprises = [
         f"{name} on {findings.stack_at(*point)}: {fault.splitlines()[0]}"
         for point, results in sweep.results.items()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from packaging.version import Version
 
@@ -15,7 +16,22 @@ from lab.environments import releases, stacks
 from lab.environments.stacks import Stack
 
 
-def edges(entry: Entry) -> list[Stack]:
+class Edge(NamedTuple):
+    """A release at the end of a range or just outside it, and a stack in which the rest of the combination holds."""
+
+    package: str
+    combination: Combination
+    stack: Stack
+
+    def is_met_by(self, stack: Stack) -> bool:
+        versions, others = stack.versions, {k: v for k, v in self.combination.items() if k != self.package}
+        return versions.get(self.package) == self.stack.versions[self.package] and all(
+            span.holds(Version(versions[name])) if name in versions else span.absent for name, span in others.items()
+        )
+
+
+@functools.lru_cache(maxsize=None)
+def edges_of(entry: Entry) -> list[Edge]:
     """For each range: the first and last affected release, the one before, and the first fixed one."""
     found = []
     for combination in entry.affects:
@@ -36,6 +52,12 @@ def edges(entry: Entry) -> list[Stack]:
                 found += first_fitting([inside[0] - 1]) + first_fitting(inside)
             if span.fixed or len(combination) == 1:  # the newest release does not run beside an old companion
                 found += first_fitting(inside[::-1]) + first_fitting([inside[-1] + 1])
+    return found
+
+
+def edges(entry: Entry) -> list[Stack]:
+    """The stacks at its edges. For an advisory, also one with its pin."""
+    found = [edge.stack for edge in edges_of(entry)]
     if entry.pin:
         found.append(with_its_pin(entry, next(stack for stack in found if claimed(entry, stack))))
     return list(dict.fromkeys(found))
@@ -46,10 +68,10 @@ def with_its_pin(advisory: Entry, stack: Stack) -> Stack:
     return stack.repinned(name, version)
 
 
-def _first_fitting(package: str, known: list[str], combination: Combination, positions: Sequence[int]) -> list[Stack]:
+def _first_fitting(package: str, known: list[str], combination: Combination, positions: Sequence[int]) -> list[Edge]:
     for release in (known[position] for position in positions if 0 <= position < len(known)):
         try:
-            return [stacks.around(package, release, combination)]
+            return [Edge(package, combination, stacks.around(package, release, combination))]
         except stacks.Unfit:  # nobody can have it, so it is no edge
             continue
     return []
@@ -59,15 +81,3 @@ def _first_fitting(package: str, known: list[str], combination: Combination, pos
 def claimed(entry: Entry, stack: Stack) -> bool:
     """Whether the matrix says that the stack has the bug."""
     return gate.affected(entry, stack.versions, load_matrix().oldest, explain=False).state == "waiting"
-
-
-def extra_stacks() -> dict[str, Stack]:
-    """A few stacks that between them need every patch that no named stack does."""
-    left = [each for each in load_matrix().patches if not any(claimed(each, s) for s in stacks.named().values())]
-    candidates = list(dict.fromkeys(stack for entry in left for stack in edges(entry) if claimed(entry, stack)))
-    chosen = {}
-    while left:
-        best = max(candidates, key=lambda stack: (sum(claimed(entry, stack) for entry in left), stack.day))
-        chosen["-".join(version for _, version in best.pins)] = best
-        left = [entry for entry in left if not claimed(entry, best)]
-    return chosen

@@ -106,7 +106,7 @@ def outcomes(request, selected, tmp_path_factory):
 
 
 @each_patch
-def test_it_cures_in_either_order_of_import(entry, outcomes):
+def test_it_fixes_the_bug_in_either_order_of_import(entry, outcomes):
     outcome = outcomes[entry.id]
     assert (outcome.verdict(entry.readme.errors), outcome.state) == ("right", "applied"), outcome.log
     assert outcome.fired
@@ -179,7 +179,7 @@ def test_torch_compile_goes_through_every_wrapper(selected):
 
 
 @pytest.mark.needs("compile")
-def test_compiled_code_gets_the_cure():
+def test_compiled_code_gets_the_fix():
     from accelerate.utils import compute_module_sizes
 
     hfpatch.activate(strict=True)

@@ -6,6 +6,7 @@ import pickle
 import random
 import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import numpy
@@ -20,13 +21,35 @@ from tests.stack.forks import FailedInFork, in_fork, on_two_ranks
 
 pytestmark = [pytest.mark.unpatched, pytest.mark.share("named")]
 
-ROWS = [{"input_ids": row, "labels": row} for row in torch.randint(32, (32, 8), generator=torch.manual_seed(0))]
+CALLS = Counter()  # into the user's objects
+
+
+class Rows(torch.utils.data.Dataset):
+    def __init__(self, count):
+        self.ids = torch.randint(32, (count, 8), generator=torch.Generator().manual_seed(0))
+
+    def __len__(self):
+        CALLS["len"] += 1
+        return len(self.ids)
+
+    def __getitem__(self, index):
+        CALLS["getitem"] += 1
+        return {"input_ids": self.ids[index], "labels": self.ids[index]}
+
+
+def count_forward(*_):
+    CALLS["forward"] += 1
+
+
+ROWS = Rows(32)
 
 
 def model_with_dropout():
     set_seed(0)
     sizes = {"vocab_size": 32, "num_labels": 32, "hidden_size": 8, "intermediate_size": 8, "max_position_embeddings": 8}
-    return BertForTokenClassification(BertConfig(**sizes, num_hidden_layers=1, num_attention_heads=2))
+    model = BertForTokenClassification(BertConfig(**sizes, num_hidden_layers=1, num_attention_heads=2))
+    model.classifier.register_forward_hook(count_forward)
+    return model
 
 
 def fingerprint(model, *numbers):
@@ -36,7 +59,8 @@ def fingerprint(model, *numbers):
         "numpy": pickle.dumps(numpy.random.get_state()),
         "python": pickle.dumps(random.getstate()),
     }
-    return {"numbers": numbers, **{name: hashlib.sha256(data).hexdigest() for name, data in parts.items()}}
+    digests = {name: hashlib.sha256(data).hexdigest() for name, data in parts.items()}
+    return {"numbers": numbers, "calls": dict(CALLS), **digests}
 
 
 def accelerator_run(folder, resume):
@@ -83,7 +107,7 @@ def trainer_run(folder, resume):
         **on_cpu,
     )
     assert args.world_size == (2 if distributed else 1)
-    trainer = Trainer(model=model_with_dropout(), args=args, train_dataset=ROWS, eval_dataset=ROWS[:8])
+    trainer = Trainer(model=model_with_dropout(), args=args, train_dataset=ROWS, eval_dataset=Rows(8))
     before = trainer.evaluate()["eval_loss"]
     loss = trainer.train(resume and f"{resume}/checkpoint-4").training_loss
     return fingerprint(trainer.model, before, loss, trainer.evaluate()["eval_loss"])

@@ -21,6 +21,10 @@ def test_it_shows_every_needed_bug_cured_even_inside_a_job():
     assert verify(HFPATCH_ENABLE="opt-in", RANK="1", WORLD_SIZE="2") == (0, expected)
 
 
+def test_the_default_patches_need_no_opting_in():
+    assert verify() == (0, {each.id: "available" if each.kind == "opt-in" else "cured" for each in here.NEEDED})
+
+
 @pytest.mark.needs("trainer-keeps-model-on-its-gpu")
 def test_it_fails_while_a_default_patch_is_off():
     expected = {each.id: "available" if each.kind == "opt-in" else "remains" for each in here.NEEDED}

@@ -10,19 +10,22 @@ from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli.diagnose import matching, stream
 from lab.environments import venvs
 from lab.sweep import differential
+from lab.sweep.cover import quick_stacks_of
 from lab.sweep.edges import claimed, edges
 from lab.sweep.probing import Prober
 
 MATRIX = load_matrix()
-CASES = sorted(
-    (
+
+
+def pytest_generate_tests(metafunc):
+    stacks_of = quick_stacks_of if metafunc.config.getoption("quick") else edges
+    cases = [
         (stack, entry, probe)
         for entry in (*MATRIX.patches, *MATRIX.advisories)
-        for stack in edges(entry)
+        for stack in stacks_of(entry)
         for probe in differential.probes_of(entry)
-    ),
-    key=lambda case: case[0].day,
-)
+    ]
+    metafunc.parametrize("case", sorted(cases, key=lambda case: case[0].day), ids=label)
 
 
 def label(case):
@@ -48,7 +51,6 @@ def trials(request):
         }
 
 
-@pytest.mark.parametrize("case", CASES, ids=label)
 def test_edge(case, trials):
     stack, entry, probe = case
     [trial] = [each for each in trials[stack].result() if each.probe == probe]

@@ -40,19 +40,28 @@ def sources(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("version", "source"), [("3.8", "wheel"), ("3.8", "git"), ("3.12", "wheel"), ("3.12", "git"), ("3.12", "editable")]
+    ("version", "source"),
+    [
+        ("3.8", "wheel"),
+        ("3.12", "editable"),
+        pytest.param("3.8", "git", marks=pytest.mark.slow),
+        pytest.param("3.12", "wheel", marks=pytest.mark.slow),
+        pytest.param("3.12", "git", marks=pytest.mark.slow),
+    ],
 )
 def test_it_patches(version, source, sources, tmp_path):
     built = venvs.build(STACKS[version])
     prefix = tmp_path / "environment"
     venvs.uv("venv", "--seed", "--system-site-packages", "--python", built.base, prefix)
-    libraries = [each for each in built.packages if not each.name.startswith("wrapt")]  # which pip must bring
-    (prefix / f"lib/python{version}/site-packages/stack.pth").write_text("".join(f"{each}\n" for each in libraries))
+    (prefix / f"lib/python{version}/site-packages/stack.pth").write_text(
+        "".join(f"{each}\n" for each in built.packages)
+    )
     python, hfpatch = prefix / "bin" / "python", prefix / "bin" / "hfpatch"
 
     installed = run(python, "-m", "pip", "install", *sources[source], cwd=tmp_path).stdout.splitlines()[-1]
     # The stack has the others, and none of its pins may move.
-    assert [name.partition("-")[0] for name in installed.split()[2:]] == ["hfpatch", "resolvelib", "wrapt"]
+    assert [name.partition("-")[0] for name in installed.split()[2:]] == ["hfpatch", "resolvelib"]
+    assert "accumulation" in run(hfpatch, "explain", "free-memory-resets-step", cwd=tmp_path).stdout  # its README
     (tmp_path / "pyproject.toml").write_text('[project]\ndependencies = ["accelerate==1.10.1"]')
     assert "1.10.1" in run(hfpatch, "check", "pyproject.toml", cwd=tmp_path).stdout
     printed = run(python, "-c", SCRIPT, cwd=tmp_path, HFPATCH_STRICT="1").stdout.strip()

@@ -28,9 +28,14 @@ def reference(run):
 
 @pytest.mark.parametrize(
     ("name", "error"),
-    [("llava", "clear_device_cache"), ("qwen", "dispatch_batches"), ("internvl", "Weights only load failed")],
+    [
+        ("llava", "clear_device_cache"),
+        # Each of these has a build of torch to itself.
+        pytest.param("qwen", "dispatch_batches", marks=pytest.mark.slow),
+        pytest.param("internvl", "Weights only load failed", marks=pytest.mark.slow),
+    ],
 )
-def test_the_job_is_cured(name, error, run, reference):
+def test_the_job_is_fixed(name, error, run, reference):
     stack = cells.projects()[name]
     assert error in run(stack, False)["error"]
     cured = run(stack, True)

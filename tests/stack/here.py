@@ -25,7 +25,8 @@ def _import_libraries():
     with mock.patch.dict(os.environ, HFPATCH=str(int(bool(CONSUMERS)))):
         if CONSUMERS:
             hfpatch.activate(enable=[entry.id for entry in NEEDED if entry.consumer], disable=KINDS)
-        for name in ("transformers.trainer", "transformers.models.gpt2.modeling_gpt2", *CONSUMERS):
+        patched = [entry.module for entry in NEEDED]
+        for name in ("transformers.trainer", "transformers.models.gpt2.modeling_gpt2", *CONSUMERS, *patched):
             importlib.import_module(name)
         if CONSUMERS:
             hfpatch.deactivate()

@@ -7,8 +7,7 @@ from packaging.version import Version
 from hfpatch.catalog import gate
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.versions import Range
-from lab.environments import stacks
-from lab.sweep import edges
+from lab.environments import quick
 
 MATRIX = load_matrix()
 _PATCHES = {entry.id: entry for entry in MATRIX.patches}
@@ -29,7 +28,7 @@ def has(versions, need):
 
 @functools.lru_cache(maxsize=None)
 def _versions(extra):
-    return {name: stack.versions for name, stack in (edges.extra_stacks() if extra else stacks.named()).items()}
+    return {name: stack.versions for name, stack in (quick.beside_projects() if extra else quick.projects()).items()}
 
 
 @functools.lru_cache(maxsize=None)

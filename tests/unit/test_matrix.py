@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -9,11 +10,11 @@ from hfpatch.catalog.entries import MatrixError
 from hfpatch.catalog.matrix import load_matrix, parse_matrix
 from hfpatch.catalog.releases import load_releases
 from lab import index
-from lab.environments import stacks
-from lab.sweep.edges import claimed, edges, extra_stacks
+from lab.environments import quick
+from lab.sweep import cover
+from lab.sweep.edges import claimed, edges
 
 MATRIX = load_matrix()
-EXTRA_STACKS = extra_stacks()
 PACKAGE = Path(hfpatch.__file__).parent
 GOOD = {
     "id": "good",
@@ -46,6 +47,17 @@ def test_entries_and_files_pair_off(name):
     assert folders == {entry.package for entry in entries}
 
 
+def test_a_bug_imports_only_its_own_files_and_the_helpers_of_its_topic_or_library():
+    strays = []
+    for file in (PACKAGE / "bugs").rglob("*.py"):
+        for module, names in re.findall(r"from (hfpatch\.bugs[\w.]*) import (\w+)", file.read_text()):
+            named = PACKAGE.parent.joinpath(*module.split("."))
+            folder = named if named.is_dir() else named.parent
+            if folder not in file.parents or (folder / names).is_dir():
+                strays.append(f"{file.relative_to(PACKAGE)}: {module}")
+    assert strays == []
+
+
 def test_each_gpu_probe_has_an_entry():
     files = {file.stem.replace("_", "-") for file in (PACKAGE.parent / "tests" / "gpu_probes").glob("[!_]*.py")}
     assert files and files <= {entry.id for entry in MATRIX.patches}
@@ -53,7 +65,11 @@ def test_each_gpu_probe_has_an_entry():
 
 @pytest.mark.parametrize("entry", MATRIX.patches, ids=lambda entry: entry.id)
 def test_the_contract_suite_meets_each_patch_on_some_stack(entry):
-    assert any(claimed(entry, stack) for stack in [*stacks.named().values(), *EXTRA_STACKS.values()])
+    assert any(claimed(entry, stack) for stack in [*quick.projects().values(), *quick.beside_projects().values()])
+
+
+def test_the_quick_stacks_follow_the_matrix():
+    assert cover.files() == {quick.COVER_FILE: quick.COVER_FILE.read_text()}, "run: python -m lab docs"
 
 
 def test_the_edges_of_a_range():

@@ -6,7 +6,7 @@ from tests.idioms.toys import Net, adamw, loader, train_on
 
 REACHES = ["accumulation-survives-evaluation"]
 NEEDS = ["accelerate <0.20.0"]
-ALSO_ON = ["oldest"]
+ALSO_ON = ["first"]
 
 
 def run():
