@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import operator
 import sys
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, Iterable, Optional, Sequence, Tuple
 
 from hfpatch.patching.aliases import rebind
@@ -82,11 +83,13 @@ class AddedModule(Change):
 
 
 class Replacement(Change):
-    """Another value for a name that is not a function, in that one module or class."""
+    """Another value for a name, in that one module or class."""
 
     def install(self) -> Swap:
         self._find_existing()
         self._replaced = self.live
+        if callable(self._replaced) and isinstance(self.installed, FunctionType):
+            self.installed = _InPlaceOf(self._replaced, self.installed)
         setattr(self.owner, self.name, self.installed)
         return None
 
@@ -94,6 +97,20 @@ class Replacement(Change):
         if self.live is self.installed:
             setattr(self.owner, self.name, self._replaced)
         return None
+
+
+class _InPlaceOf:
+    """cloudpickle and dill send a class method with the globals that it names. This one travels as the original."""
+
+    def __init__(self, original: Any, function: FunctionType) -> None:
+        functools.update_wrapper(self, original, updated=())
+        self._original, self._function = original, function
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return self._function(*args, **kwargs)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return operator.getitem, ([self._original], 0)
 
 
 class Wrap(Change):

@@ -65,7 +65,7 @@ class Patch:
         self.changes.append(AddedModule(name, names))
 
     def replace(self, target: str, value: Any) -> None:
-        """Give a constant or a table another value. Name the module that reads it."""
+        """Give a name another value for the one module that reads it: a constant, a table or an imported function."""
         self.changes.append(Replacement(target, value))
 
     def function(self, target: str) -> Any:

@@ -20,8 +20,8 @@ from packaging.version import Version
 
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
-from lab import generated, sources
-from lab.cache import ROOT
+from lab import generated, index, sources
+from lab.cache import CHECKOUT, ROOT
 from lab.environments import releases
 from lab.sweep import differential, findings
 from lab.sweep.edges import claimed
@@ -92,6 +92,7 @@ def main(ids: list[str]) -> int:
     for release in releases.refresh():
         print(f"New: the matrix has not met {release}")
 
+    index.write(CHECKOUT)
     named = [package for package in load_matrix().patched if any(package in entry.packages for entry in entries)]
     series = [(package, each) for package in named for each in series_of(package)]
     chosen = [(package, release) for package, each in series for release in (each[0], each[-1])]

@@ -22,6 +22,7 @@ from tests.stack import here
 from tests.stack.forks import in_fork
 
 pytestmark = pytest.mark.unpatched
+PICKLERS = (pickle, cloudpickle, dill)
 each_patch = pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
 
 
@@ -69,9 +70,26 @@ def test_introspection_sees_the_original(entry):
     assert {name: sys.modules[name].__version__ for name in here.VERSIONS} == here.VERSIONS
 
 
+@pytest.mark.share("all")
+@pytest.mark.parametrize("state", ["not loaded yet", "loaded"])
+def test_functions_travel_with_all_patches_on(state):
+    """A class method takes along the globals that it names, which other patches may have changed."""
+
+    def wraps():
+        hfpatch.activate(enable="opt-in", strict=state == "loaded")
+        return [each for one in registry._installations.values() for each in one.changes if isinstance(each, Wrap)]
+
+    for pickler in PICKLERS:
+        in_fork(functools.partial(check_travel, wraps, pickler))
+
+
 @each_patch
-@pytest.mark.parametrize("pickler", [pickle, cloudpickle, dill], ids=lambda module: module.__name__)
-def test_functions_travel_as_before_and_load_without_hfpatch(entry, pickler):
+def test_functions_travel_as_before_and_load_without_hfpatch(entry):
+    for pickler in PICKLERS:
+        check_travel(functools.partial(installed_wraps, entry), pickler)
+
+
+def check_travel(wraps, pickler):
     def dumped(wrap):
         with warnings.catch_warnings(record=True) as heard:
             warnings.simplefilter("always")
@@ -81,7 +99,7 @@ def test_functions_travel_as_before_and_load_without_hfpatch(entry, pickler):
                 return None, len(heard)
 
     sent = {}
-    for wrap in installed_wraps(entry):
+    for wrap in wraps():
         sent[wrap] = dumped(wrap)
         assert copy.deepcopy(as_users_reach_it(wrap)) == as_users_reach_it(wrap)
     hfpatch.deactivate()
