@@ -4,6 +4,7 @@
 libraries:
   accelerate: {modules: [accelerate], oldest: 0.12.0, companions: [transformers]}
   transformers: {modules: [transformers], oldest: 4.25.0, companions: [accelerate], sampled_below: "5.1"}
+  datasets: {modules: [datasets], oldest: 2.7.0, companions: [accelerate, transformers], sampled_below: "2.16"}
   # Not patched themselves. Ranges name them, or they decide what a fresh install takes of the others.
   torch: {oldest: 1.13.0, known_from: "1.10", leaf: true}
   peft: {oldest: 0.0.1, companions: [accelerate, transformers]}
@@ -140,6 +141,9 @@ patches:
      mismatch: true, affects: [{accelerate: ">=0.30.0,<0.34.0"}]}
   - {id: unwrap-takes-keep-torch-compile, folder: accelerate/prepare, kind: crash, module: accelerate,
      mismatch: true, affects: [{transformers: ">=4.52.0", accelerate: "<1.3.0"}]}
+
+  - {id: datasets-load-from-local-cache, folder: datasets/loading, kind: crash, module: datasets,
+     affects: [{datasets: "<2.14.6", fsspec: ">=2023.10.0"}]}
 
   - {id: peft-imports-on-old-accelerate, folder: peft/imports, kind: crash, module: accelerate,
      consumer: peft, mismatch: true, affects: [

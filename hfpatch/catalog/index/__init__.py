@@ -2,7 +2,8 @@
 
 MODULES: "dict[str, str]" = {
     "accelerate": "accelerate",
-    "transformers": "transformers"
+    "transformers": "transformers",
+    "datasets": "datasets"
 }
 COMPANIONS: "dict[str, list[str]]" = {
     "accelerate": [
@@ -10,11 +11,16 @@ COMPANIONS: "dict[str, list[str]]" = {
     ],
     "transformers": [
         "accelerate"
+    ],
+    "datasets": [
+        "accelerate",
+        "transformers"
     ]
 }
 OLDEST: "dict[str, str]" = {
     "accelerate": "0.12.0",
     "transformers": "4.25.0",
+    "datasets": "2.7.0",
     "torch": "1.13.0",
     "peft": "0.0.1",
     "bitsandbytes": "0.35.0",
