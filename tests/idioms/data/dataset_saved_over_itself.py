@@ -1,5 +1,6 @@
 """With load_dataset() broken, scripts update a dataset on disk in place, or give fsspec its old protocol back."""
 
+import os
 from pathlib import Path
 from shutil import rmtree
 
@@ -15,7 +16,8 @@ def run():
     load_from_disk("rows").save_to_disk("rows")  # a datasets that knows its disk refuses this
 
     LocalFileSystem.protocol = "file"
-    Path("more.csv").write_text("n\n4\n5\n")
-    more = Dataset.from_csv("more.csv", cache_dir="cache", keep_in_memory=True)
-    rmtree("cache")  # named after the time of the file
+    Path("more.jsonl").write_text('{"n": 4}\n{"n": 5}\n')
+    os.utime("more.jsonl", (0, 0))  # the cache is named after that time
+    more = Dataset.from_json("more.jsonl", cache_dir="cache", keep_in_memory=True)
+    rmtree("cache")
     return [load_from_disk("rows")["n"], more["n"]]

@@ -71,7 +71,17 @@ def test_objects_lose_their_padding_and_summaries_lose_nothing():
             assert {len(row["scores"]) for row in found} == {3}
             return [int(row["name"]) for row in found]
 
+        def ambiguous():
+            for _ in prepare(range(3), batch_size=1):
+                if accelerator.gradient_state.end_of_dataloader:
+                    totals = accelerator.gather_for_metrics([{"seen": 2}])
+            for batch in batches_of_four(accelerator, range(9)):
+                columns = accelerator.gather_for_metrics([list(map(str, batch))] * 2)
+            return len(totals), len(columns)
+
         assert [len(each) for each in untouched(summaries)] == [2, 2, 2]
+        assert untouched(ambiguous) == (2, 4)
+        assert records(prepare(range(3), batch_size=1)) == [0, 1, 2]
         for _ in alone_and_with_all("gather-metrics-trims-objects"):
             for split, dispatch in itertools.product((False, True), repeat=2):
                 assert records(batches_of_four(accelerator, range(9), split, dispatch=dispatch)) == list(range(9))

@@ -22,6 +22,11 @@ def apply(patch: Patch) -> None:
             if set(oldest) != set(sorted(names)[: len(oldest)]):
                 patch.fired()
                 for name in oldest:  # on every rank, so that accelerate finds no surplus on any
-                    with suppress(FileNotFoundError):  # another rank was faster
-                        shutil.rmtree(os.path.join(folder, name))
+                    _delete(os.path.join(folder, name))
         return call.proceed()
+
+
+def _delete(folder: str) -> None:
+    while os.path.exists(folder):
+        with suppress(FileNotFoundError):  # another rank has just deleted one of its files
+            shutil.rmtree(folder)

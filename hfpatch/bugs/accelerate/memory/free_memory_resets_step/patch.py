@@ -23,6 +23,7 @@ class _Flush:
     def __init__(self, accelerator: Accelerator) -> None:
         self.step = accelerator.step
         self.old_optimizers = weakref.WeakSet(each.optimizer for each in accelerator._optimizers)
+        self.hides_gradients = accelerator.distributed_type == "DEEPSPEED"  # in buffers of its own
         self.has_prepared = False
         self.newly_optimized: set[int] = set()  # the ids of the parameters that have got a new optimizer
 
@@ -33,7 +34,7 @@ class _Flush:
 
     def starts_over(self, model: Any, after_retry: bool) -> bool:
         parameters = list(model.parameters()) if isinstance(model, nn.Module) else []
-        has_gradients = any(each.grad is not None and each.grad.any() for each in parameters)
+        has_gradients = self.hides_gradients or any(each.grad is not None and each.grad.any() for each in parameters)
         new_optimizer = any(id(each) in self.newly_optimized for each in parameters)
         return self.has_prepared and (after_retry or new_optimizer or not has_gradients)
 

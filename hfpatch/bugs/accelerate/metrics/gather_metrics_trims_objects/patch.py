@@ -6,7 +6,8 @@ hold one object for each sample.
 
 from __future__ import annotations
 
-from typing import Any
+import weakref
+from typing import Any, Sequence
 
 import torch
 from accelerate.utils import gather_object
@@ -20,14 +21,22 @@ from hfpatch.patching.helpers.data_loaders import is_a, layer
 
 def apply(patch: Patch) -> None:
     count_samples(patch)
+    gathers_each_batch: weakref.WeakSet[DataLoader] = weakref.WeakSet()
 
     @patch.wrap(GATHER)
     def gather_for_metrics(call: Call) -> Any:
         data, state, processes = call.get("input_data"), call.self.gradient_state, call.self.num_processes
-        if processes == 1 or not state.end_of_dataloader or not _is_list_of_objects(data):
+        if processes == 1 or state.active_dataloader is None or not _is_list_of_objects(data):
+            return call.proceed()
+        if not state.end_of_dataloader:
+            gathers_each_batch.add(state.active_dataloader)
             return call.proceed()
         real, padded = _last_batch(state.active_dataloader, processes)
         if not 0 < real < padded or len(data) * processes != padded:
+            return call.proceed()
+        is_summary = len(data) == 1 and state.active_dataloader not in gathers_each_batch
+        if (is_summary or _may_be_columns(data)) and not patch.opted_in:
+            patch.met()
             return call.proceed()
         patch.fired()
         return gather_object(data)[:real]
@@ -35,6 +44,11 @@ def apply(patch: Patch) -> None:
 
 def _is_list_of_objects(data: Any) -> bool:
     return isinstance(data, (list, tuple)) and not all(map(torch.is_tensor, leaves(data)))
+
+
+def _may_be_columns(data: Sequence[Any]) -> bool:
+    """As `(predictions, references)` is, at a batch size of 2."""
+    return len(data) > 1 and all(isinstance(each, (list, tuple)) and len(each) == len(data) for each in data)
 
 
 def _last_batch(loader: DataLoader, processes: int) -> tuple[int, int]:
