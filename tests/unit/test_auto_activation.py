@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from hfpatch.cli import install, main
+from tests import first_release
 from tests.unit.conftest import clean_environment
 
 USE = "import accelerate; print(accelerate.double(2))"
@@ -52,6 +53,14 @@ def test_the_users_own_sitecustomize(project):
     assert project.python("-c", USE).stdout == "4\n"
     assert project.python("-c", "pass", HFPATCH_DISABLE="typo", HFPATCH_STRICT="1").stderr == ""
     assert "sitecustomize" in auto_activation(project.python)
+
+
+def test_what_the_first_release_installed_still_works(environment):
+    shutil.copy(Path(first_release.__file__).with_name("zz-hfpatch.pth"), environment.file)
+    assert environment.python("-c", USE).stdout == "4\n"
+    assert str(environment.file) in auto_activation(environment.python)
+    environment.python("-m", "hfpatch", "uninstall")
+    assert not environment.file.exists()
 
 
 def test_run_reaches_grandchildren_and_announces_once(project):
