@@ -14,6 +14,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.runtime import table
 from lab.bench import padding
 from lab.cache import CHECKOUT, environment
@@ -21,6 +22,25 @@ from lab.environments import stacks, venvs
 
 STACK = stacks.named()["llava"]
 RUNS = 7
+# The runs of lab/bench/opt_ins.py, on stacks that need them, and what each figure is counted for.
+OPT_INS = {
+    STACK.repinned("accelerate", "0.24.1"): {
+        "accumulation-matches-large-batch": "a tiny step",
+        "accumulation-matches-large-batch/gpt2": "a step of a small GPT-2",
+        "accumulation-uses-every-batch": "an epoch, with the batches that it adds",
+        "data-seed-sets-order": "an epoch of 8 steps",
+        "resume-takes-new-batch-size": "a resume and one step",
+        "zero-grad-sets-none": "a tiny step",
+        "shuffle-follows-seed": "preparing a loader and reading 8 batches",
+        "keep-checkpoint-dtype": "loading a tensor",
+        "ranks-share-one-shuffle": "reading an epoch of 8 batches",
+    },
+    stacks.around("accelerate", "0.15.0"): {
+        "scheduler-waits-for-accumulation": "a tiny step",
+        "reduce-keeps-shape": "a call",
+        "set-tensor-checks-shape": "loading a tensor",
+    },
+}
 # What each figure is, and its limit if it has one.
 FIGURES: dict[str, tuple[str, float | None]] = {
     "import-instructions": ("import hfpatch alone, million instructions", 2),
@@ -32,7 +52,7 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
     "step-trainer": ("a step of Trainer, % more instructions", 0.5),
     "short-epochs": ("the same with a new epoch every 8 steps", 0.5),
-    "opt-ins": ("a step of Trainer with the opt-ins on", 0.5),
+    "accumulating": ("the same with 4 accumulated batches", 0.5),
     # A leak of the smallest object, 16 bytes a round, would be four times this.
     "memory-steps": ("10,000 steps, bytes more", 4000),
     "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
@@ -43,13 +63,20 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "growth-gpt2": ("the same for GPT-2 with a declared tie", 1.5),
     "plan-plain": ("infer_auto_device_map onto one device, times unpatched", None),
     "plan-gpt2": ("the same for GPT-2 with a declared tie", None),
+    **{
+        name: (f"{name}, % more instructions for {unit}", None)
+        for units in OPT_INS.values()
+        for name, unit in units.items()
+    },
     "status": ("hfpatch status, seconds", 0.5),
     "verify": ("hfpatch verify, seconds", 60),
 }
 
 
-def python(*arguments: str, through: tuple[str, ...] = ()) -> subprocess.CompletedProcess[str]:
-    command = [*through, str(venvs.build(STACK).python), *arguments]
+def python(
+    *arguments: str, through: tuple[str, ...] = (), stack: stacks.Stack = STACK
+) -> subprocess.CompletedProcess[str]:
+    command = [*through, str(venvs.build(stack).python), *arguments]
     result = subprocess.run(command, cwd=CHECKOUT, env=environment(PYTHONHASHSEED="0"), capture_output=True, text=True)
     if result.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{result.stdout}{result.stderr}")
@@ -62,13 +89,13 @@ def instructions(script: str) -> int:
     return int(re.findall(r"Collected : (\d+)", report.stderr)[0])
 
 
-def step_overheads() -> dict[str, float]:
+def overheads(stack: stacks.Stack, *arguments: str) -> dict[str, float]:
     """In instructions, since the time of identical steps differs by more than the limit."""
     with tempfile.TemporaryDirectory() as folder:
-        options = ("--instr-atstart=no", "--dump-before=getppid", f"--callgrind-out-file={folder}/part")
-        result = python("-m", "lab.bench.training", "steps", through=("valgrind", "--tool=callgrind", *options))
-        labels = json.loads(result.stdout)
-        parts = sorted(Path(folder).glob("part.*"), key=lambda part: int(part.suffix[1:]))
+        options = ("--instr-atstart=no", "--dump-before=getppid", f"--callgrind-out-file={folder}/%p")
+        result = python("-m", *arguments, through=("valgrind", "--tool=callgrind", *options), stack=stack)
+        labels, process = json.loads(result.stdout), re.findall(r"^==(\d+)==", result.stderr)[0]  # not a second rank
+        parts = sorted(Path(folder).glob(f"{process}.*"), key=lambda part: int(part.suffix[1:]))
         if len(parts) != len(labels):
             sys.exit(f"callgrind wrote {len(parts)} counts for {len(labels)} segments")
         counts: Counter[str] = Counter()
@@ -103,6 +130,8 @@ def seconds(*arguments: str) -> float:
 def main() -> int:
     if not shutil.which("valgrind"):
         sys.exit("The benchmark counts instructions with valgrind, which is not on PATH.")
+    if unmeasured := {each.id for each in load_matrix().patches if each.kind == "opt-in"} - FIGURES.keys():
+        sys.exit(f"lab/bench/opt_ins.py has no run for {', '.join(sorted(unmeasured))}")
     python("-c", "import hfpatch, transformers.trainer")  # writes the bytecode
     loaded = "import sys; old = set(sys.modules); import hfpatch; print(*set(sys.modules) - old)"
     figures = {
@@ -112,7 +141,9 @@ def main() -> int:
         "verify": seconds("-m", "hfpatch", "verify"),
     }
     figures.update(patching_shares())
-    figures.update(step_overheads())
+    figures.update(overheads(STACK, "lab.bench.training", "steps"))
+    for stack, names in OPT_INS.items():
+        figures.update(overheads(stack, "lab.bench.opt_ins", *names))
     figures.update(json.loads(python("-m", "lab.bench.training", "memory").stdout))
     figures.update(json.loads(python("-m", "lab.bench.sizes").stdout))
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import gc
 import io
 import itertools
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import tracemalloc
@@ -19,6 +18,7 @@ from accelerate import Accelerator
 from transformers import Trainer, TrainingArguments
 
 import hfpatch
+from lab.bench import segments
 
 BATCH = [{"x": torch.ones(4)}] * 8
 SHORT_EPOCH = 8  # in steps
@@ -31,8 +31,7 @@ class Tiny(torch.nn.Linear):
 
 def switch(patched: bool, opt_ins: bool = True) -> None:
     if patched:
-        # That one saves work, which would hide what the others cost.
-        hfpatch.activate(enable="opt-in" if opt_ins else (), disable="zero-grad-sets-none", strict=True)
+        hfpatch.activate(enable="opt-in" if opt_ins else (), strict=True)
     else:
         hfpatch.deactivate()
 
@@ -85,36 +84,26 @@ def memory() -> None:
 
 
 def step_segments() -> None:
-    """Runs under callgrind, which writes out its count of instructions at each getppid()."""
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
         args = TrainingArguments(folder, report_to=[], disable_tqdm=True, optim="sgd", save_strategy="no")
 
-        def with_trainer(count: int, epoch: int) -> None:
-            args.max_steps = count
+        def with_trainer(count: int, epoch: int, accumulation: int = 1) -> None:
+            args.max_steps, args.gradient_accumulation_steps = count, accumulation
             Trainer(Tiny(4, 1), args, train_dataset=BATCH * epoch).train()
 
         works: dict[str, Callable[[int], None]] = {
             "step-loop": lambda count: loop(Accelerator(), count)(count),
             "step-trainer": lambda count: with_trainer(count, count),
             "short-epochs": lambda count: with_trainer(count, SHORT_EPOCH),
-            "opt-ins": lambda count: with_trainer(count, count),
+            "accumulating": lambda count: with_trainer(count, 4 * count, accumulation=4),
         }
-        for (name, work), patched in itertools.product(works.items(), (True, False)):
-            switch(patched, opt_ins=name == "opt-ins")
+        by_default = functools.partial(switch, opt_ins=False)
+        for work, patched in itertools.product(works.values(), (True, False)):
+            by_default(patched)
             work(300)  # until the allocators and caches have settled
-        gc.freeze()
-        gc.disable()  # where a collection falls is chance
-        subprocess.run(["callgrind_control", "--instr=on", str(os.getpid())], check=True, capture_output=True)
-        labels = []
-        for (name, work), patched in itertools.product(works.items(), (False, True, True, False)):
-            switch(patched, opt_ins=name == "opt-ins")
-            # The longer run less the shorter one is the cost of the steps alone. The first warms up.
-            for label, count in ((None, 8), ("short", 32), ("long", 160)):
-                gc.collect()
-                os.getppid()
-                work(count)
-                os.getppid()
-                labels += [None, label and f"{name} {patched} {label}"]
+        segments.start_counting()
+        sizes = {name: (8, 40) if name == "accumulating" else (32, 160) for name in works}
+        labels = [each for name, work in works.items() for each in segments.count(name, work, by_default, sizes[name])]
     print(json.dumps(labels))
 
 
