@@ -1,4 +1,4 @@
-"""Run out of memory three batches into a window of four, and try again with a smaller batch."""
+"""Run out of memory three batches into an accumulation cycle of four, and try again with a smaller batch."""
 
 import torch
 from accelerate import Accelerator, find_executable_batch_size

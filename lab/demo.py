@@ -48,7 +48,7 @@ def main(arguments: list[str]) -> int:
             print(f"{'' if position else example:<20}{label:<19}{line}", flush=True)
         before, after, *fixed_release = lines.values()
         if before == after or fixed_release not in ([], [after]):
-            print(f"{example} did not show the cure.", file=sys.stderr)
+            print(f"{example} did not show the fix.", file=sys.stderr)
             return 1
     return 0
 

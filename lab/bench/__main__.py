@@ -57,12 +57,12 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "memory-steps": ("10,000 steps, bytes more", 4000),
     "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
     "sizes-plain": ("compute_module_sizes, 10,000 tensors, times unpatched", 1),
-    "sizes-gpt2": ("the same for GPT-2 with a declared tie", 1),
+    "sizes-gpt2": ("the same for GPT-2 with tied weights", 1),
     "sizes-loaded": ("the same for GPT-2 with its weights", 1),
     "growth-plain": ("its time for each tensor, at 10,000 against 2,500", 1.5),
-    "growth-gpt2": ("the same for GPT-2 with a declared tie", 1.5),
+    "growth-gpt2": ("the same for GPT-2 with tied weights", 1.5),
     "plan-plain": ("infer_auto_device_map onto one device, times unpatched", None),
-    "plan-gpt2": ("the same for GPT-2 with a declared tie", None),
+    "plan-gpt2": ("the same for GPT-2 with tied weights", None),
     **{
         name: (f"{name}, % more instructions for {unit}", None)
         for units in OPT_INS.values()

@@ -20,7 +20,7 @@ import hfpatch
 from lab.pages.charts import SVG_STYLE
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-MODEL, STEPS, WINDOW, LONGEST = "distilbert/distilgpt2", 20, 4, 64
+MODEL, STEPS, ACCUMULATED, LONGEST = "distilbert/distilgpt2", 20, 4, 64
 
 
 class Run(NamedTuple):
@@ -59,7 +59,7 @@ def train(batch: int) -> Run:
             folder,
             max_steps=STEPS,
             per_device_train_batch_size=batch,
-            gradient_accumulation_steps=WINDOW // batch,
+            gradient_accumulation_steps=ACCUMULATED // batch,
             max_grad_norm=0,
             logging_steps=1,
             save_strategy="no",
@@ -70,7 +70,7 @@ def train(batch: int) -> Run:
             model,
             args,
             data_collator=transformers.DataCollatorForLanguageModeling(tokenizer, mlm=False),
-            train_dataset=(rows * STEPS)[: STEPS * WINDOW],
+            train_dataset=(rows * STEPS)[: STEPS * ACCUMULATED],
             optimizers=(Watching(model.parameters(), lr=5e-5), None),
         )
         trainer.totals = [0.0]
@@ -83,9 +83,9 @@ def draw(large: Run, accumulated: Run, patched: Run, file: Path) -> None:
     with matplotlib.rc_context({**SVG_STYLE, "font.size": 10}):
         figure = Figure((7.5, 4.2), layout="constrained")
         axes = figure.subplots()
-        axes.plot(steps, large.losses, color="#afb8c1", linewidth=6, label=f"one batch of {WINDOW}")
-        axes.plot(steps, accumulated.losses, "--", color="#d95f02", label=f"{WINDOW} batches of 1")
-        axes.plot(steps, patched.losses, color="#0550ae", label=f"{WINDOW} batches of 1, with hfpatch")
+        axes.plot(steps, large.losses, color="#afb8c1", linewidth=6, label=f"one batch of {ACCUMULATED}")
+        axes.plot(steps, accumulated.losses, "--", color="#d95f02", label=f"{ACCUMULATED} batches of 1")
+        axes.plot(steps, patched.losses, color="#0550ae", label=f"{ACCUMULATED} batches of 1, with hfpatch")
         axes.set(xlabel="optimizer step", ylabel="logged loss", xticks=[1, *steps[4::5]])
         axes.set_title(f"distilgpt2 on transformers {transformers.__version__}", loc="left", fontweight="bold")
         axes.grid(axis="y", color="#d8dee4")
@@ -94,7 +94,7 @@ def draw(large: Run, accumulated: Run, patched: Run, file: Path) -> None:
 
 
 def main() -> None:
-    large, accumulated = train(WINDOW), train(1)
+    large, accumulated = train(ACCUMULATED), train(1)
     hfpatch.activate(enable="accumulation-matches-large-batch", strict=True)
     patched = train(1)
     for label, run in (("without hfpatch", accumulated), ("with hfpatch", patched)):

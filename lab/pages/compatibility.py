@@ -47,7 +47,7 @@ those pairs and the tables for all. Mismatches between releases have [a picture 
 A release that is newer than these gets only the patches whose range is open, and only if their structural check passes.
 """
 _LEGEND = {
-    findings.CURED: ("#1f6fb5", "present, and fixed"),
+    findings.FIXED: ("#1f6fb5", "present, and fixed"),
     ADVISORY: ("#e69f00", "present, no patch"),
     findings.ABSENT: ("#e4e7eb", "absent"),
     findings.SURPRISE: ("#c4122f", "not as the matrix says"),
@@ -129,7 +129,7 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 def _panel(package: str, by_release: Mapping[str, findings.Finding]) -> Panel:
     def key(entry: Entry, finding: findings.Finding) -> str:
         mark = finding.marks.get(entry.id, findings.NOT_RUN)
-        return ADVISORY if mark == findings.CURED and entry.kind == ADVISORY else mark
+        return ADVISORY if mark == findings.FIXED and entry.kind == ADVISORY else mark
 
     entries = [entry for entry in findings.swept_entries() if package in entry.packages]
     rows = {entry.id: [key(entry, finding) for finding in by_release.values()] for entry in entries}

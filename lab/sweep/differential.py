@@ -63,7 +63,7 @@ def run(prober: Prober, stack: Stack, probes: Sequence[tuple[Entry, str]], force
     present = [each for each in (*matrix.patches, *matrix.advisories) if claimed(each, stack)]
     trials = dict(zip(probes, _run(prober, stack, probes, force, beside=[])))
 
-    # A mismatch can stop a probe before it reaches its own bug. Such a probe runs again with those cured.
+    # A mismatch can stop a probe before it reaches its own bug. Such a probe runs again with those fixed.
     mismatches = [each for each in present if each.mismatch and each.kind != ADVISORY]
     stopped = [
         key for key, trial in trials.items() if any(trial.stopped_by(each) for each in mismatches if each != key[0])
@@ -72,7 +72,7 @@ def run(prober: Prober, stack: Stack, probes: Sequence[tuple[Entry, str]], force
         again = [key for key in stopped if key[0] in batch]
         trials.update(zip(again, _run(prober, stack, again, force, beside)))
 
-    # An advisory has no cure, so behind it nothing can be seen.
+    # An advisory has no fix, so behind it nothing can be seen.
     advisories = [each for each in present if each.pin]
     return [
         trial._replace(hidden=any(trial.stopped_by(each) for each in advisories if each != trial.entry))

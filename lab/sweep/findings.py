@@ -16,9 +16,9 @@ from lab.environments.stacks import Stack
 
 FILE = CHECKOUT / "lab" / "results" / "sweep.json"
 
-CURED = "c"  # for an advisory: present
+FIXED = "c"  # for an advisory: present
 ABSENT = "."
-SURPRISE = "!"  # the matrix was wrong, a probe could not run, or a patch did not cure
+SURPRISE = "!"  # the matrix was wrong, a probe could not run, or a patch did not fix
 NOT_RUN = "?"
 
 
@@ -59,7 +59,7 @@ def record(swept: Mapping[tuple[str, str], tuple[Stack, Mapping[str, Any]]], par
     found = load() if partial else {}
     for (package, release), (stack, results) in swept.items():
         marks = {
-            name: SURPRISE if result["faults"] else CURED if result["verdict"] == "bug" else ABSENT
+            name: SURPRISE if result["faults"] else FIXED if result["verdict"] == "bug" else ABSENT
             for name, result in results.items()
         }
         earlier = found.setdefault(package, {}).get(release)

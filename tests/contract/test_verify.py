@@ -16,7 +16,7 @@ def verify(**variables):
     return result.returncode, {each["id"]: each["result"] for each in json.loads(result.stdout)["patches"]}
 
 
-def test_it_shows_every_needed_bug_cured_even_inside_a_job():
+def test_it_shows_every_needed_bug_fixed_even_inside_a_job():
     expected = {each.id: "cured" for each in here.NEEDED}
     assert verify(HFPATCH_ENABLE="opt-in", RANK="1", WORLD_SIZE="2") == (0, expected)
 

@@ -4,7 +4,7 @@ from lab import demo
 from lab.cache import CHECKOUT
 
 
-def test_the_demo_shows_every_example_cured(capsys):
+def test_the_demo_shows_every_example_fixed(capsys):
     assert set(demo.EXAMPLES) == {file.name for file in (CHECKOUT / "examples").glob("*.py")}
     assert demo.main([]) == 0
     table = capsys.readouterr().out

@@ -38,9 +38,9 @@ def reference(run):
 def test_the_job_is_fixed(name, error, run, reference):
     stack = cells.projects()[name]
     assert error in run(stack, False)["error"]
-    cured = run(stack, True)
-    assert cured.keys() == reference.keys(), cured.get("error")
-    assert job.differences(cured, reference) == []
+    fixed = run(stack, True)
+    assert fixed.keys() == reference.keys(), fixed.get("error")
+    assert job.differences(fixed, reference) == []
 
 
 # transformers insists on a GPU before it loads. bitsandbytes itself quantizes and computes on the CPU.
@@ -73,6 +73,6 @@ def test_a_real_4_bit_model_loads_and_computes_as_on_a_matching_accelerate():
         return subprocess.run([python, "-c", FOUR_BIT], env=variables, capture_output=True, text=True)
 
     assert "`.to` is not supported for `4-bit`" in load("latest", patched=False).stderr
-    cured, matching = load("latest", patched=True), load("1.1.1", patched=False)
-    assert cured.returncode == matching.returncode == 0, cured.stderr + matching.stderr
-    assert json.loads(cured.stdout) == json.loads(matching.stdout)
+    fixed, matching = load("latest", patched=True), load("1.1.1", patched=False)
+    assert fixed.returncode == matching.returncode == 0, fixed.stderr + matching.stderr
+    assert json.loads(fixed.stdout) == json.loads(matching.stdout)

@@ -31,7 +31,7 @@ def report(rank=None):
         json.dump([accelerator.num_processes, behaviour], file)
     accelerator.wait_for_everyone()
 """
-CURED, UNCURED = [72, True, 0], [16, False, 3]
+FIXED, UNFIXED = [72, True, 0], [16, False, 3]
 MAIN = "if __name__ == '__main__':\n    report()"
 SPAWN = MAIN + "\n    torch.multiprocessing.spawn(report, nprocs=2)"
 
@@ -76,14 +76,14 @@ def test_every_process_is_patched(launcher, main, world_sizes, activation, tmp_p
     (tmp_path / "train.py").write_text(("import hfpatch" if activation == "import" else "") + REPORT + main)
     through = [python, "-m", "hfpatch", "run", "--"] if activation == "run" else []
     reports, result = launch(tmp_path, [*through, python, *launcher(), "train.py"])
-    assert reports == [[size, CURED] for size in world_sizes]
+    assert reports == [[size, FIXED] for size in world_sizes]
     assert result.stderr.count(NOTICE) == result.stderr.count("free-memory-resets-step has corrected") == 1
 
 
 def test_without_hfpatch_the_ranks_show_the_bugs(tmp_path):
     (tmp_path / "train.py").write_text(REPORT + MAIN)
     reports, _ = launch(tmp_path, [venvs.build(STACK).python, *torchrun(), "train.py"])
-    assert reports == [[2, UNCURED]] * 2
+    assert reports == [[2, UNFIXED]] * 2
 
 
 NOTEBOOK = """
@@ -113,6 +113,6 @@ def test_a_jupyter_kernel_that_imports_hfpatch_last(tmp_path):
     _, result = launch(tmp_path, [python, "-c", NOTEBOOK, json.dumps(cells)], **homes)
     *streams, table = json.loads(result.stdout)
     printed = "".join(streams)
-    assert printed.index("[16.0, False, 3]") < printed.index(NOTICE) < printed.index(str(CURED))
+    assert printed.index("[16.0, False, 3]") < printed.index(NOTICE) < printed.index(str(FIXED))
     assert printed.count(NOTICE) == 1
     assert "<table>" in table["text/html"] and "free-memory-resets-step" in table["text/html"]

@@ -66,7 +66,7 @@ class Project:
                 f"""
                 def apply(patch):
                     @patch.wrap({target!r})
-                    def cure(call):
+                    def fix(call):
                         patch.fired()
                         return {result}
                 """,

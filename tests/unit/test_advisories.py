@@ -29,7 +29,7 @@ def test_who_stays_silent(project):
     assert "sinks" not in project.run("import hfpatch, accelerate").stderr
     for variables in ({"HFPATCH_DISABLE": "sinks"}, {"HFPATCH_QUIET": "1"}, {"HFPATCH": "0"}, {"RANK": "1"}):
         assert "sinks" not in project.run("import hfpatch, accelerate.late", **variables).stderr
-    advise(project, "accelerate.late")  # no pin cures it, so there is nothing to say at an import
+    advise(project, "accelerate.late")  # no pin fixes it, so there is nothing to say at an import
     assert "sinks" not in project.run("import hfpatch, accelerate.late").stderr
     advise(project, "accelerate.late", pin="accelerate==0.18.0")
     project.set_version("0.18.0")

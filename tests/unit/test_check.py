@@ -179,7 +179,7 @@ def test_the_exit_status_and_the_order(check):
         "Silent wrong",
         "Crashes",
         "Or pin accelerate==1.3.0",
-        "Cured only",
+        "Fixed only",
     ]
     assert sorted(titles, key=shown.index) == titles
     assert "asks for accelerate>=0.26.0" in check(

@@ -21,7 +21,7 @@ def test_the_range_is_the_one_that_the_sweep_found(entry):
     }
     assert swept, f"run: python -m lab sweep {entry.id}"
     for stack, mark in swept.items():
-        assert mark == (findings.CURED if claimed(entry, stack) else findings.ABSENT), str(stack)
+        assert mark == (findings.FIXED if claimed(entry, stack) else findings.ABSENT), str(stack)
 
 
 def test_the_sweep_has_met_the_newest_releases():

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 # Worst first.
 _SECTIONS = {
     "no-patch": "No patch: change a pin",
-    "wrong-result": "Silent wrong results that hfpatch cures by default",
-    "crash": "Crashes that hfpatch cures by default",
-    "opt-in": "Cured only with HFPATCH_ENABLE=ID, since the cure moves numbers",
+    "wrong-result": "Silent wrong results that hfpatch fixes by default",
+    "crash": "Crashes that hfpatch fixes by default",
+    "opt-in": "Fixed only with HFPATCH_ENABLE=ID, since the fix moves numbers",
     "unfixed": "No patch, and no release fixes them",
 }
 
@@ -124,7 +124,7 @@ def _print(report: dict[str, Any]) -> None:
     if report["undecided"]:
         unknown = " and ".join(name for name, each in packages.items() if each["version"] is None)
         notes.append(
-            f"The release of {unknown} cannot be known from this, so {len(report['undecided'])} bugs are not judged. "
+            f"The version of {unknown} cannot be known from this, so {len(report['undecided'])} bugs are not judged. "
             "Where it is installed, run: pip list | hfpatch check"
         )
     for note in notes:

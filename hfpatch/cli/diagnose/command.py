@@ -45,7 +45,7 @@ def main(options: argparse.Namespace) -> int:
                 "Affects": [match.entry.required],
                 "Evidence": fields["evidence"],
             }
-            _output.print_sections({**sections, "Cure": [fields["cure"]], "Upstream": match.entry.readme.upstream})
+            _output.print_sections({**sections, "Fix": [fields["cure"]], "Upstream": match.entry.readme.upstream})
         for note in notes:
             print()
             _output.print_text(note)
@@ -61,11 +61,11 @@ def _fields(match: Match) -> dict[str, Any]:
         **_output.entry_fields(match.entry),
         "confidence": confidence,
         "evidence": evidence,
-        "cure": _cure(match.entry),
+        "cure": _how_to_fix(match.entry),
     }
 
 
-def _cure(entry: Entry) -> str:
+def _how_to_fix(entry: Entry) -> str:
     if entry.kind == ADVISORY:
         return f'Install "{entry.pin}". {entry.readme.remedy}' if entry.pin else entry.readme.remedy
     switch = f", and set HFPATCH_ENABLE={entry.id}" if entry.kind == "opt-in" else ""

@@ -16,7 +16,7 @@ from hfpatch.runtime.settings import read_settings
 
 
 def register(commands: Any) -> None:
-    parser = _output.add_command(commands, "verify", main, "show each bug here, and that hfpatch cures it")
+    parser = _output.add_command(commands, "verify", main, "show each bug here, and that hfpatch fixes it")
     parser.add_argument("ids", metavar="ID", nargs="*", help="default: all that this stack needs")
 
 

@@ -63,7 +63,7 @@ def only(ids: Sequence[str]) -> dict[str, str]:
 def beside_other_mismatches(
     entries: Sequence[Entry], mismatches: Sequence[Entry]
 ) -> Iterator[tuple[list[Entry], list[str]]]:
-    """Batches of the entries, each with the mismatches that may be cured while its own bugs stay."""
+    """Batches of the entries, each with the mismatches that may be fixed while its own bugs stay."""
     batches = [[each] for each in dict.fromkeys(entries) if each in mismatches]
     for batch in filter(None, [*batches, [each for each in entries if each not in mismatches]]):
         yield batch, [each.id for each in mismatches if each not in batch]
@@ -72,7 +72,7 @@ def beside_other_mismatches(
 def run_without_and_with(
     entries: Sequence[Entry], needed: Sequence[Entry], progress: Callable[[int, int], None]
 ) -> list[tuple[Outcome, Outcome]]:
-    """Where a mismatch stops a probe before it reaches its own bug, "without" is with only the mismatches cured."""
+    """Where a mismatch stops a probe before it reaches its own bug, "without" is with only the mismatches fixed."""
     pairs = dict(zip(entries, _run(entries, [{"HFPATCH": "0"}, {}], progress)))
     mismatches = [each for each in needed if each.mismatch]
     stopped = [

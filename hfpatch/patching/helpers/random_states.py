@@ -29,7 +29,7 @@ def read(file: str) -> dict[str, Any]:
 
 
 def add(patch: Patch, file: str, key: str, value: Any) -> None:
-    """If this fails, or the job is killed meanwhile, the file is as the release wrote it."""
+    """If this fails, or the job is killed meanwhile, the file is as the library wrote it."""
     new = f"{file}.new"
     try:
         states = read(file)

@@ -42,7 +42,7 @@ def half_on_disk() -> nn.Module:
 
 
 def wholly_on(device: str) -> nn.Module:
-    """It has hooks if the release gives them to a one-device map. To the libraries, "cpu:1" is a GPU."""
+    """It has hooks if the installed version gives them to a one-device map. To the libraries, "cpu:1" is a GPU."""
     model = dispatch_model(Pair(), {"": torch.device("cpu")})
     model.hf_device_map = {"": device}
     return model

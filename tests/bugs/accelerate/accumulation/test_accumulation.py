@@ -14,7 +14,7 @@ KINDS_OF_LOADER = list(itertools.product((range, Stream), (False, True)))
 
 
 @pytest.mark.needs("accumulation-survives-evaluation")
-def test_an_evaluation_leaves_the_windows_alone():
+def test_an_evaluation_leaves_the_cycles_alone():
     accelerator = on_cpu(gradient_accumulation_steps=4)
 
     def evaluating_between_epochs():
@@ -44,7 +44,7 @@ def test_an_evaluation_leaves_the_outer_loops_remainder_alone():
 
 
 @pytest.mark.needs("accumulation-survives-second-epoch")
-def test_every_epoch_has_the_same_windows_and_samples():
+def test_every_epoch_has_the_same_cycles_and_samples():
     accelerator = on_cpu()
     plain = prepare(range(3))
     untouched(lambda: [updates_in(accelerator, plain) for _ in range(2)])
@@ -58,7 +58,7 @@ def test_every_epoch_has_the_same_windows_and_samples():
 
 
 @pytest.mark.needs("sync-each-batch-accumulates")
-def test_sync_each_batch_reduces_on_every_batch_and_updates_at_the_end_of_the_window():
+def test_sync_each_batch_reduces_on_every_batch_and_updates_at_the_end_of_the_cycle():
     def rank():
         def train(each_batch):
             plugin = utils.GradientAccumulationPlugin(num_steps=2, sync_each_batch=each_batch)
@@ -83,8 +83,8 @@ def test_sync_each_batch_reduces_on_every_batch_and_updates_at_the_end_of_the_wi
 
 @pytest.mark.needs("scheduler-waits-for-accumulation")
 def test_a_scheduler_steps_with_the_optimizer_once_that_is_asked_for(caplog):
-    def steps(window, **settings):
-        accelerator, model = Accelerator(gradient_accumulation_steps=window, **settings), nn.Linear(1, 1)
+    def steps(cycle, **settings):
+        accelerator, model = Accelerator(gradient_accumulation_steps=cycle, **settings), nn.Linear(1, 1)
         optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
         plain = torch.optim.lr_scheduler.StepLR(optimizer, 1)
         optimizer, scheduler = accelerator.prepare(optimizer, plain)
@@ -108,8 +108,8 @@ def test_zero_grad_drops_the_gradients_unless_it_is_told_or_made_otherwise():
         def zero_grad(self):
             super().zero_grad(set_to_none=False)
 
-    def dropped(kind=torch.optim.SGD, window=1, **options):
-        accelerator, model = Accelerator(gradient_accumulation_steps=window), nn.Linear(1, 1)
+    def dropped(kind=torch.optim.SGD, cycle=1, **options):
+        accelerator, model = Accelerator(gradient_accumulation_steps=cycle), nn.Linear(1, 1)
         optimizer = accelerator.prepare(kind(model.parameters(), lr=0.1))
         with accelerator.accumulate(model):
             model.weight.grad = torch.ones(1, 1)
@@ -118,6 +118,6 @@ def test_zero_grad_drops_the_gradients_unless_it_is_told_or_made_otherwise():
 
     assert not untouched(dropped)
     for way in alone_and_with_all("zero-grad-sets-none"):
-        assert not any([dropped(OldStyle), dropped(set_to_none=False), dropped(window=2)])
+        assert not any([dropped(OldStyle), dropped(set_to_none=False), dropped(cycle=2)])
         assert way != "alone" or here.fired() == set()
         assert dropped()

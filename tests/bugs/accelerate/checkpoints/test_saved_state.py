@@ -79,15 +79,15 @@ def test_an_older_checkpoint_loads_with_its_random_state(caplog):
 @each_launch
 def test_a_resumed_run_updates_where_it_would_have(launch, tmp_path):
     def process():
-        def resumed(batches, saved_with=4, window=4):
+        def resumed(batches, saved_with=4, cycle=4):
             first = on_cpu(gradient_accumulation_steps=saved_with)
             updates_in(first, range(batches))
             first.save_state(str(tmp_path))
-            second = on_cpu(gradient_accumulation_steps=window)
+            second = on_cpu(gradient_accumulation_steps=cycle)
             second.load_state(str(tmp_path))
             return updates_in(second, range(8))
 
-        assert untouched(lambda: (resumed(4), resumed(4, window=8), resumed(3, 1))) == ([4, 8], [8], [4, 8])
+        assert untouched(lambda: (resumed(4), resumed(4, cycle=8), resumed(3, 1))) == ([4, 8], [8], [4, 8])
         for _ in alone_and_with_all("load-state-restores-step"):
             assert resumed(7) == [1, 5]
         hfpatch.deactivate()

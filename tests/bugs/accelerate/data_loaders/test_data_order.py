@@ -186,14 +186,14 @@ def batches_of_trainer(run, checkpoint=None, cls=Trainer, **settings):
 @pytest.mark.parametrize("launch", [in_fork, on_two_ranks], ids=["one-process", "two-ranks"])
 def test_a_resumed_trainer_sees_the_batches_that_it_would_have_seen(launch, tmp_path):
     def process():
-        window = 2 if launch is in_fork else 1
-        whole, weight = batches_of_trainer(str(tmp_path / "first"), gradient_accumulation_steps=window)
+        cycle = 2 if launch is in_fork else 1
+        whole, weight = batches_of_trainer(str(tmp_path / "first"), gradient_accumulation_steps=cycle)
         for step in (3, 4):  # between two epochs, and inside one
-            resumed = batches_of_trainer(str(tmp_path / "first"), step, gradient_accumulation_steps=window)
-            assert resumed == (whole[step * window :], weight)
+            resumed = batches_of_trainer(str(tmp_path / "first"), step, gradient_accumulation_steps=cycle)
+            assert resumed == (whole[step * cycle :], weight)
         # Step 5 was saved again by a resumed run.
         assert (
-            batches_of_trainer(str(tmp_path / "first"), 5, gradient_accumulation_steps=window)[0] == whole[5 * window :]
+            batches_of_trainer(str(tmp_path / "first"), 5, gradient_accumulation_steps=cycle)[0] == whole[5 * cycle :]
         )
 
     launch(process)

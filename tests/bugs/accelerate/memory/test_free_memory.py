@@ -9,7 +9,7 @@ from torch import nn
 from tests.stack import here
 
 
-def test_after_an_out_of_memory_retry_updates_fall_at_the_end_of_each_window():
+def test_after_an_out_of_memory_retry_updates_fall_at_the_end_of_each_cycle():
     accelerator = Accelerator(gradient_accumulation_steps=4)
 
     @find_executable_batch_size(starting_batch_size=2)
@@ -37,7 +37,7 @@ def test_the_objects_are_released(method):
     assert getattr(accelerator, method)() is None
 
 
-def test_between_windows_nothing_fires():
+def test_between_cycles_nothing_fires():
     accelerator = Accelerator(gradient_accumulation_steps=2)
     for _ in range(4):
         with accelerator.accumulate(nn.Linear(1, 1)):

@@ -1,4 +1,4 @@
-"""Accumulation in Trainer, against a plain loop of torch that takes each window as one batch."""
+"""Accumulation in Trainer, against a plain loop of torch that takes each cycle as one batch."""
 
 import os
 
@@ -67,11 +67,11 @@ def weights(model):
     return parameters_to_vector(each for each in model.parameters() if each.requires_grad).detach().clone()
 
 
-def trained(model, data, cls=InOrder, batch=1, window=4, **settings):
+def trained(model, data, cls=InOrder, batch=1, cycle=4, **settings):
     if "WORLD_SIZE" in os.environ and here.has("transformers <4.29.0"):
         settings["xpu_backend"] = "gloo"
     before = weights(model)
-    trainer = trainer_for(model, data, batch, cls, gradient_accumulation_steps=window, **PLAIN_SGD, **settings)
+    trainer = trainer_for(model, data, batch, cls, gradient_accumulation_steps=cycle, **PLAIN_SGD, **settings)
     loss = trainer.train().training_loss
     return (weights(model) - before).tolist(), loss
 
@@ -107,7 +107,7 @@ has_llama = pytest.mark.needs("transformers >=4.28.0")
         pytest.param(lora, InOrder, id="lora", marks=[has_llama, pytest.mark.needs("peft")]),
     ],
 )
-def test_a_window_equals_one_large_batch(make, cls):
+def test_a_cycle_equals_one_large_batch(make, cls):
     hfpatch.activate(enable=WEIGHS, strict=True)
     data = ragged()
     assert_exact(trained(make(), data, cls), by_hand(make(), [[data[:4]], [data[4:]]]))
@@ -117,20 +117,20 @@ def test_a_window_equals_one_large_batch(make, cls):
 @has_llama
 def test_it_counts_labels_as_the_release_does_in_a_large_batch():
     data = [{**row, "labels": torch.cat([row["input_ids"][:1], row["labels"][1:]])} for row in ragged()]
-    large = trained(llama(), data, batch=4, window=1)
+    large = trained(llama(), data, batch=4, cycle=1)
     hfpatch.activate(enable=WEIGHS, strict=True)
-    assert trained(llama(), data, batch=4, window=1) == large
+    assert trained(llama(), data, batch=4, cycle=1) == large
     assert_exact(trained(llama(), data), large)
 
 
 @weighs
 @fills
-def test_each_of_two_ranks_weighs_its_own_windows_and_ends_its_epochs():
+def test_each_of_two_ranks_weighs_its_own_cycles_and_ends_its_epochs():
     def run():
         hfpatch.activate(enable="opt-in", strict=True)
         model = gpus.gpt2()
         model._ddp_params_and_buffers_to_ignore = dict(model.named_buffers())  # early gloo cannot send bools
-        return trained(model, data, num_train_epochs=2, window=3)
+        return trained(model, data, num_train_epochs=2, cycle=3)
 
     data = ragged((2, 5, 16, 7, 9, 16, 3, 12, 4, 6))
     first, second = on_two_ranks(run)
@@ -143,13 +143,13 @@ def test_each_of_two_ranks_weighs_its_own_windows_and_ends_its_epochs():
 @weighs
 def test_other_losses_count_their_batches_equally(caplog):
     hfpatch.activate(enable=WEIGHS, strict=True)
-    found = trained(Line(), rows(4)), trained(gpus.gpt2(), ragged((2, 9, 5)), Squaring, window=3)
-    assert_exact(found[0], trained(Line(), rows(4), batch=4, window=1))
+    found = trained(Line(), rows(4)), trained(gpus.gpt2(), ragged((2, 9, 5)), Squaring, cycle=3)
+    assert_exact(found[0], trained(Line(), rows(4), batch=4, cycle=1))
     assert caplog.text.count("makes a loss of its own") == 1
     if here.has("transformers <4.46.0"):
         assert here.record(WEIGHS).fired == 0
         hfpatch.deactivate()
-        assert found[1] == trained(gpus.gpt2(), ragged((2, 9, 5)), Squaring, window=3)
+        assert found[1] == trained(gpus.gpt2(), ragged((2, 9, 5)), Squaring, cycle=3)
 
 
 @weighs
@@ -177,10 +177,10 @@ def test_an_old_override_keeps_its_old_scale(caplog):
             return super().training_step(model, inputs)
 
     hfpatch.activate(enable="opt-in", strict=True)
-    large = trained(Line(), rows(4), batch=4, window=1)
+    large = trained(Line(), rows(4), batch=4, cycle=1)
     for cls in (OldLoss, OldStep):
         assert_exact(trained(Line(), rows(4), cls), large)
-        assert trained(Line(), rows(3), cls, window=2)
+        assert trained(Line(), rows(3), cls, cycle=2)
     assert caplog.text.count("accumulation is left as it is") == 2
 
 
@@ -206,18 +206,18 @@ def test_every_row_is_seen_once_and_a_run_resumes_in_place():
 
 
 @fills
-def test_whole_windows_are_the_same_with_it():
-    plain = trained(gpus.gpt2(), ragged((4,) * 4), window=2, num_train_epochs=2)
+def test_whole_cycles_are_the_same_with_it():
+    plain = trained(gpus.gpt2(), ragged((4,) * 4), cycle=2, num_train_epochs=2)
     hfpatch.activate(enable=FILLS, disable=KINDS, strict=True)
-    assert trained(gpus.gpt2(), ragged((4,) * 4), window=2, num_train_epochs=2) == plain
+    assert trained(gpus.gpt2(), ragged((4,) * 4), cycle=2, num_train_epochs=2) == plain
     assert here.fired() == set()
 
 
 @pytest.mark.parametrize(
     ("patch", "healthy", "meeting"),
     [
-        pytest.param(WEIGHS, {"window": 1}, {}, marks=weighs),
-        pytest.param(FILLS, {"window": 3, "max_steps": 1}, {"window": 3}, marks=fills),
+        pytest.param(WEIGHS, {"cycle": 1}, {}, marks=weighs),
+        pytest.param(FILLS, {"cycle": 3, "max_steps": 1}, {"cycle": 3}, marks=fills),
     ],
 )
 def test_a_run_that_meets_the_bug_is_told_once(patch, healthy, meeting, caplog):
@@ -226,7 +226,7 @@ def test_a_run_that_meets_the_bug_is_told_once(patch, healthy, meeting, caplog):
 
     run(healthy)
     if not (here.has("transformers >=4.46.0") and here.has("transformers <4.48.0")):  # these add up any batches
-        trained(gpus.gpt2(), ragged((4, 4)), window=2)
+        trained(gpus.gpt2(), ragged((4, 4)), cycle=2)
     assert f"HFPATCH_ENABLE={patch}" not in caplog.text
     observed = run(meeting)
     assert caplog.text.count(f"HFPATCH_ENABLE={patch}") == 1
