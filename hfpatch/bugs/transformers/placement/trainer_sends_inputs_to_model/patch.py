@@ -11,16 +11,21 @@ from transformers.trainer import Trainer
 from hfpatch.bugs.transformers._loop import Role, before_train, method_hook
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.placement import unhooked_home
+from hfpatch.patching.subclasses import owner_of
 
 
 def apply(patch: Patch) -> None:
     concerned: weakref.WeakSet[Trainer] = weakref.WeakSet()
 
     def prepare_input(call: Call) -> Any:
-        data = call.proceed()
-        if call.self not in concerned or not isinstance(data, torch.Tensor):
+        trainer = call.self
+        if trainer not in concerned:
+            return call.proceed()
+        only_moves = isinstance(call.data, torch.Tensor) and owner_of(trainer, "_prepare_input") is Trainer
+        data = call.data if only_moves else call.proceed()  # no detour through Trainer's own GPU
+        if not isinstance(data, torch.Tensor):
             return data
-        return data.to(next(call.self.model.parameters()).device)  # as it is now: a full evaluation moves the model
+        return data.to(next(trainer.model.parameters()).device)  # as it is now: a full evaluation moves the model
 
     def training_step(call: Call) -> Any:
         loss = call.proceed()  # the loop sums it up on its own device
