@@ -31,7 +31,9 @@ def functions(module):
             own = [each.__qualname__ for _, each in members if inspect.isfunction(each) and each.__module__ == module]
             yield from (f"{module}:{path}" for path in own if path.startswith(name) and "<" not in path)
 print(json.dumps({name: [each for module in modules for each in functions(module)] for name, modules in {
-    "accelerate": ["accelerate.accelerator", "accelerate.utils.modeling", "accelerate.hooks", "accelerate.data_loader"],
+    "accelerate": [f"accelerate.{each}" for each in (
+        "accelerator utils.modeling hooks data_loader state optimizer big_modeling utils.operations tracking"
+    ).split()],
     "transformers.trainer": ["transformers.trainer", "transformers.trainer_pt_utils"],
     "transformers.modeling_utils": ["transformers.modeling_utils"],
 }.items()}))
@@ -39,9 +41,9 @@ print(json.dumps({name: [each for module in modules for each in functions(module
 
 
 def write_padded_copy(folder: Path, python: Path) -> None:
-    """Each new row has a real row's kind and ranges, and wraps two real functions that no other new row does."""
+    """Each new row has a real row's kind and ranges, and wraps two real functions, other ones as long as there are."""
     listing = subprocess.run([python, "-c", _LIST_FUNCTIONS], env=environment(), capture_output=True, check=True)
-    functions = {name: iter(each[::2] + each[1::2]) for name, each in json.loads(listing.stdout).items()}
+    functions = {name: itertools.cycle(each) for name, each in json.loads(listing.stdout).items()}
     shutil.copytree(CHECKOUT / "hfpatch", folder / "hfpatch")
     matrix = yaml.load((CHECKOUT / FILE_NAME).read_text(), yaml.BaseLoader)
     models = [row for row in matrix["patches"] if row["module"] in functions and "consumer" not in row]

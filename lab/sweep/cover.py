@@ -56,7 +56,8 @@ def _greedily(
 ) -> list[Stack]:
     """Among equals, the earlier candidate wins."""
     met = {stack: {n for n, goal in enumerate(goals) if meets(goal, stack)} for stack in dict.fromkeys(candidates)}
-    left, chosen = set().union(*met.values()), list[Stack]()
+    left = set().union(*met.values())
+    chosen: list[Stack] = []
     while left and len(chosen) < most:
         chosen.append(max(met, key=lambda stack: len(met[stack] & left)))
         left -= met[chosen[-1]]

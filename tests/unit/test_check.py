@@ -168,7 +168,7 @@ def test_what_cannot_be_known_is_said(check, line):
     assert report["packages"]["transformers"]["version"] is None
     assert "free-memory-takes-objects" in by_id(report) and "trainer-keeps-offloaded-model" in report["undecided"]
     shown = check({}, "r.txt")
-    assert "The release of transformers cannot be known" in shown and "secret" not in shown
+    assert "The version of transformers cannot be known" in shown and "secret" not in shown
 
 
 def test_the_exit_status_and_the_order(check):
