@@ -7,6 +7,8 @@ import json
 import os
 from typing import Any, NamedTuple
 
+from hfpatch.catalog.matrix import load_matrix
+
 RELEASES_FILE = os.path.join(os.path.dirname(__file__), "releases.json")
 
 
@@ -30,3 +32,16 @@ def load_releases() -> dict[str, dict[str, Release]]:
 def releases_as_of() -> str:
     """The day of the newest release that is known."""
     return max(release.day for releases in load_releases().values() for release in releases.values())
+
+
+@functools.lru_cache(maxsize=None)
+def resolved_packages() -> tuple[str, ...]:
+    """Those that a range names or that bring one in. Whichever asks for another comes before it, as in pip."""
+    matrix, known = load_matrix(), load_releases()
+
+    def asked_for(name: str) -> set[str]:
+        newest = list(known[name].values())[-1]
+        return {name}.union(*map(asked_for, {*newest.requires, *newest.accepts} & known.keys() - {name}))
+
+    named = [*matrix.judged, *(name for name, library in matrix.libraries.items() if not library.leaf)]
+    return tuple(sorted(filter(known.__contains__, dict.fromkeys(named)), key=lambda name: -len(asked_for(name))))

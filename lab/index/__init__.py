@@ -28,6 +28,7 @@ def files(root: Path) -> dict[Path, str]:
     }
     shapes = {name: "list[str]" if name == "COMPANIONS" else "str" for name in tables}
     lines = [f'{name}: "dict[str, {shapes[name]}]" = {json.dumps(table, indent=4)}\n' for name, table in tables.items()]
+    lines.append(f'JUDGED: "list[str]" = {json.dumps(matrix.judged)}\n')
     found = {folder / "__init__.py": _HEAD + "".join(lines)}
     for library in matrix.patched:
         rows = [

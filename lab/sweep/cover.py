@@ -44,8 +44,11 @@ def files() -> dict[Path, str]:
 
 def quick_stacks_of(entry: Entry) -> list[Stack]:
     """One for each of its edges that a quick stack stands at, and at least one that has the bug."""
-    known = quick.for_probes()
-    found = [next(filter(edge.is_met_by, known), None) for edge in edges_of(entry)]
+    # Behind another bug that has no patch, nothing can be seen.
+    others = [each for each in load_matrix().advisories if each.pin and each != entry]
+    known = sorted(quick.for_probes(), key=lambda stack: any(claimed(each, stack) for each in others))
+    clear = [stack for stack in known if not any(claimed(each, stack) for each in others)]
+    found = [next(filter(edge.is_met_by, clear), None) for edge in edges_of(entry)]
     if not any(stack and claimed(entry, stack) for stack in found):
         found.append(next(stack for stack in known if claimed(entry, stack)))
     return list(dict.fromkeys(filter(None, found)))

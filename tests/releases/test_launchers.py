@@ -26,12 +26,14 @@ def report(rank=None):
     optimizer = accelerator.prepare(torch.optim.SGD(model.parameters(), lr=1))
     accelerator.step = 3
     accelerator.free_memory()
-    behaviour = [size, accelerator.prepare(optimizer) is optimizer, accelerator.step]
+    prepared_once = accelerator.prepare(optimizer) is optimizer
+    with accelerator.accumulate(accelerator.prepare(model)):
+        behaviour = [size, prepared_once, accelerator.step]
     with open(f"{os.getpid()}.json", "w") as file:
         json.dump([accelerator.num_processes, behaviour], file)
     accelerator.wait_for_everyone()
 """
-FIXED, UNFIXED = [72, True, 0], [16, False, 3]
+FIXED, UNFIXED = [72, True, 1], [16, False, 4]
 MAIN = "if __name__ == '__main__':\n    report()"
 SPAWN = MAIN + "\n    torch.multiprocessing.spawn(report, nprocs=2)"
 
@@ -113,6 +115,6 @@ def test_a_jupyter_kernel_that_imports_hfpatch_last(tmp_path):
     _, result = launch(tmp_path, [python, "-c", NOTEBOOK, json.dumps(cells)], **homes)
     *streams, table = json.loads(result.stdout)
     printed = "".join(streams)
-    assert printed.index("[16.0, False, 3]") < printed.index(NOTICE) < printed.index(str(FIXED))
+    assert printed.index("[16.0, False, 4]") < printed.index(NOTICE) < printed.index(str(FIXED))
     assert printed.count(NOTICE) == 1
     assert "<table>" in table["text/html"] and "free-memory-resets-step" in table["text/html"]

@@ -251,6 +251,12 @@ def test_bad_input_gets_one_message(check, contents, message):
     assert message in check(contents, code=2)
 
 
+def test_any_library_of_the_matrix_is_resolved_and_judged(check):
+    report = check({"r.txt": "datasets==2.14.4"})
+    assert "datasets-load-from-local-cache" in by_id(report)  # through the fsspec that a fresh install takes
+    assert "datasets-load-from-local-cache" not in by_id(check({"r.txt": "datasets==2.14.4\nfsspec==2023.9.2"}))
+
+
 def test_a_missing_file(check):
     assert "gone?.txt: cannot be read: No such file" in check({}, "gone\a.txt", code=2)
 

@@ -27,3 +27,4 @@ OLDEST: "dict[str, str]" = {
     "huggingface-hub": "0.10.0"
 }
 BROKEN: "dict[str, str]" = {}
+JUDGED: "list[str]" = ["accelerate", "transformers", "datasets", "torch", "peft", "bitsandbytes", "huggingface-hub", "fsspec"]

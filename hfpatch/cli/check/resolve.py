@@ -11,12 +11,10 @@ import resolvelib
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
-from hfpatch.catalog.releases import Release, load_releases
+from hfpatch.catalog.releases import Release, load_releases, resolved_packages
 from hfpatch.cli._text import InputError, excerpt
 from hfpatch.cli.check.model import Pin, Reading
 
-# Those that ask for others come first, as they do when pip walks the requirements.
-_ORDER = ("trl", "peft", "transformers", "tokenizers", "accelerate", "bitsandbytes", "torch", "huggingface-hub")
 _EXTRAS_WITH_TORCH = frozenset(("torch", "accelerate", "deepspeed", "all", "dev"))
 _PYTHONS = [f"3.{minor}" for minor in range(15, 7, -1)]
 _BUILT_FROM_SOURCE = "tokenizers"  # where it has no wheel; torch has no source archive
@@ -52,7 +50,7 @@ def python_for(reading: Reading) -> tuple[str, str]:
     if len(allowed) == 1:
         return allowed[0], f"from {reading.pythons[0].where}"
     for python in allowed:
-        pins = [pin for pin in reading.pins if pin.name in _ORDER and _holds(pin, python)]
+        pins = [pin for pin in reading.pins if pin.name in resolved_packages() and _holds(pin, python)]
         if all(
             _candidates(pin.name, pin.specifier, python) or not _candidates(pin.name, pin.specifier) for pin in pins
         ):
@@ -67,7 +65,7 @@ def resolve(reading: Reading, python: str) -> Stack:
         by_name.setdefault(pin.name, []).append(pin)
     for each in by_name.values():
         _refuse_contradiction(each)
-    return install([pin for pin in pins if pin.name in _ORDER], python, reading.complete)
+    return install([pin for pin in pins if pin.name in resolved_packages()], python, reading.complete)
 
 
 def install(pins: list[Pin], python: str, complete: bool) -> Stack:
@@ -123,7 +121,9 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
 
     def __init__(self, pins: list[Pin], python: str, complete: bool) -> None:
         self._pins, self._python, self._complete = pins, python, complete
-        self.wanted = [name for name in _ORDER if any(pin.name == name and not pin.constraint for pin in pins)]
+        self.wanted = [
+            name for name in resolved_packages() if any(pin.name == name and not pin.constraint for pin in pins)
+        ]
         self._options = functools.lru_cache(maxsize=None)(self._find_options)
         self._viable = functools.lru_cache(maxsize=None)(self._find_viable)
 
@@ -131,7 +131,7 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
         return requirement_or_candidate.name
 
     def get_preference(self, identifier: str, *args: Any, **kwargs: Any) -> tuple[bool, int]:
-        return len(self._options(identifier)) > 1, _ORDER.index(identifier)
+        return len(self._options(identifier)) > 1, resolved_packages().index(identifier)
 
     def find_matches(
         self,
@@ -155,7 +155,7 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
         """Without those that need what the pins rule out, which would take the resolver seconds to learn."""
         if ask.span:
             return [each for each in self._viable(_Ask(ask.name)) if _meets(ask, each.choice)]
-        later = _ORDER[_ORDER.index(ask.name) + 1 :]  # so that this ends
+        later = resolved_packages()[resolved_packages().index(ask.name) + 1 :]  # so that this ends
         options = (_Option(ask.name, choice) for choice in self._options(ask.name))
         return [
             option
@@ -166,10 +166,12 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
     def _requires(self, name: str, version: str | None) -> dict[str, str]:
         release = release_of(name, version) if version else None
         if release is None:  # any release of it brings these in, whatever their versions
-            return dict.fromkeys(list(load_releases()[name].values())[-1].requires.keys() & set(_ORDER), "")
+            return dict.fromkeys(
+                list(load_releases()[name].values())[-1].requires.keys() & set(resolved_packages()), ""
+            )
         with_torch = any(pin.name == name and pin.extras & _EXTRAS_WITH_TORCH for pin in self._pins)
         asked = {**(release.accepts if with_torch else {}), **release.requires}
-        return {other: span for other, span in asked.items() if other in _ORDER}
+        return {other: span for other, span in asked.items() if other in resolved_packages()}
 
     def _find_options(self, name: str, any_python: bool = False) -> list[Choice]:
         """Best first, and never none."""
@@ -217,7 +219,7 @@ def _resolve_with(provider: _Provider) -> dict[str, Choice]:
     resolver = resolvelib.Resolver(provider, resolvelib.BaseReporter())
     result = resolver.resolve(map(_Ask, provider.wanted), max_rounds=_MOST_ROUNDS)
     choices = {}
-    for name in filter(result.mapping.__contains__, _ORDER):
+    for name in filter(result.mapping.__contains__, resolved_packages()):
         choice = result.mapping[name].choice
         parents = (each.name for each in result.criteria[name].iter_parent() if each and each.name in result.mapping)
         choices[name] = choice if choice.why else choice._replace(why=f"{next(parents)} brings it in")
@@ -256,7 +258,7 @@ def _exact(pin: Pin) -> list[str]:
     try:
         return [str(_version(each)) for each in versions]
     except InvalidVersion:
-        if pin.name in _ORDER:
+        if pin.name in resolved_packages():
             raise InputError(pin.where, f"{excerpt(str(pin))!r} does not name a version") from None
         return []
 

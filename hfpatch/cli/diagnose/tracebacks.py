@@ -6,18 +6,21 @@ import re
 from collections import deque
 from typing import Iterable, Iterator, NamedTuple
 
+from hfpatch.catalog.index import JUDGED, MODULES
+
 _MOST_RANKS, _MOST_FRAMES, _MOST_VERSIONS, _MESSAGE_LINES = 256, 400, 8, 12
 
 _RANK = re.compile(r"\[(?:rank|default|gpu) ?\d+\]|<stderr>|\bpid=\d+|^ *\d+: ", re.IGNORECASE)
 _START = "Traceback (most recent call last)"
 # Python's, IPython's since and before 8, Colab's, rich's and pytest's.
 _FRAME = re.compile(r"""\.py(?:\\?", line \d+,|:\d+[,:]?|\]\([^)]{0,200}\))? in ([\w.<>]+)""")
-_LIBRARY_FILE = re.compile(r"(?:^|[/\\\s\"])(accelerate|transformers|peft|torch)(?:[/\\]+\w+){0,3}[/\\]+(\w+)$")
 _EXCEPTION = re.compile(r"(?:Error|Exception): ")
 _BOX = "\u2502"
 _CODE_IN_A_BOX = re.compile(r"[\s\u2771\u2502>]*(\d+( |$)|$|[\u256d\u2570])")
-_PACKAGE_WORDS = ("accelerate", "transformers", "peft", "bitsandbytes", "torch", "huggingface")
-_PACKAGES = r"accelerate|transformers|peft|bitsandbytes|(?:py)?torch|huggingface[-_]hub"
+_PACKAGE_WORDS = tuple(name.partition("-")[0] for name in JUDGED)
+_PACKAGES = "|".join(["pytorch", *(name.replace("-", "[-_]") for name in JUDGED)])
+_FOLDERS = "|".join([*MODULES, *(name.replace("-", "_") for name in JUDGED)])
+_LIBRARY_FILE = re.compile(rf"(?:^|[/\\\s\"])({_FOLDERS})(?:[/\\]+\w+){{0,3}}[/\\]+(\w+)$")
 _VERSION = re.compile(
     rf"(?<![\w.-])({_PACKAGES})`?(?:\.__version__| version(?: \(\w+\?\))?)?"
     r"(?:==|-|[:=]? {1,40}|=)v?(\d+\.\d+\.\d+(?:\.dev\d+)?)"
