@@ -38,6 +38,10 @@ patches:
      affects: [{accelerate: ">=0.16.0,<0.17.0"}]}
   - {id: load-state-restores-random-state, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
      mismatch: true, affects: [{accelerate: "<1.1.0", torch: ">=2.6.0"}]}
+  - {id: save-model-reads-offloaded-weights, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.21.0,<0.25.0"}]}
+  - {id: save-model-writes-safetensors, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.21.0,<0.23.0"}]}
 
   - {id: ranks-share-one-shuffle, folder: accelerate/data_loaders, kind: opt-in, module: accelerate,
      affects: [{accelerate: ">=0.24.0,<0.30.0"}]}
@@ -57,6 +61,14 @@ patches:
      mismatch: true, affects: [{transformers: ">=4.32.0,<4.40.0", accelerate: ">=1.0.0"}]}
   - {id: accelerator-takes-seedable-sampler, folder: accelerate/data_loaders, kind: crash, module: accelerate,
      mismatch: true, affects: [{transformers: ">=4.38.0", accelerate: "<0.26.0"}]}
+  - {id: set-epoch-reaches-batch-sampler, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.24.0,<1.2.0"}]}
+  - {id: total-batch-size-is-known, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.16.0"}]}
+  - {id: dispatched-batch-may-hold-text, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.13.0"}]}
+  - {id: empty-stream-yields-nothing, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+     affects: [{accelerate: "*"}]}
 
   - {id: module-sizes-are-exact, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "*"}]}
@@ -74,6 +86,36 @@ patches:
      affects: [{accelerate: "<0.28.0"}]}
   - {id: max-memory-takes-any-size, folder: accelerate/device_maps, kind: crash, module: accelerate,
      affects: [{accelerate: "<0.28.0"}]}
+  - {id: balancing-takes-any-gpus, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.16.0"}]}
+  - {id: balanced-shares-hold-the-model, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<0.21.0"}]}
+  - {id: low-zero-keeps-gpu-0-free, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.21.0,<1.16.0"}]}
+  - {id: no-split-classes-take-a-set, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.14.0"}]}
+  - {id: planner-takes-any-budget, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.22.0"}, {accelerate: ">=1.2.0,<1.2.1"}]}
+  - {id: planner-fills-gpus-first, folder: accelerate/device_maps, kind: opt-in, module: accelerate,
+     affects: [{accelerate: "<0.22.0"}]}
+  - {id: device-map-covers-root-buffers, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.14.0"}]}
+  - {id: busy-gpu-is-skipped, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.31.0"}]}
+  - {id: tied-weights-allow-absent-modules, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: ">=0.34.0,<1.0.0"}]}
+  - {id: float8-has-a-size, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<1.16.0", torch: ">=2.1.0"}]}
+  - {id: planning-takes-linear-time, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "*"}]}
+  - {id: small-budget-is-explained, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: "*"}]}
+  - {id: from-pretrained-explains-budget, folder: accelerate/device_maps, kind: crash, module: transformers.modeling_utils,
+     affects: [{transformers: "*", accelerate: "*"}]}
+  - {id: empty-weights-take-any-buffer, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.20.0"}]}
+  - {id: parameters-may-have-attributes, folder: accelerate/device_maps, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.13.0"}]}
 
   - {id: dispatch-takes-offload-index, folder: accelerate/dispatch, kind: crash, module: accelerate,
      mismatch: true, affects: [{accelerate: "<0.15.0", transformers: "*"}]}
@@ -83,6 +125,16 @@ patches:
        {accelerate: ">=1.2.0", transformers: ">=4.38.0,<5.0.0", bitsandbytes: "<0.43.2"},
        {accelerate: ">=1.13.0", transformers: "<5.0.0", bitsandbytes: ">=0.48.0"},
      ]}
+  - {id: dispatch-shares-tied-weights, folder: accelerate/dispatch, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<0.27.0"}]}
+  - {id: dispatch-needs-no-gpu, folder: accelerate/dispatch, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.14.0"}]}
+  - {id: dispatch-places-root-weights, folder: accelerate/dispatch, kind: opt-in, module: accelerate,
+     affects: [{accelerate: "<0.17.0"}]}
+  - {id: given-device-map-is-not-balanced, folder: accelerate/dispatch, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<0.20.0"}]}
+  - {id: load-and-dispatch-needs-no-map, folder: accelerate/dispatch, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.19.0"}]}
 
   - {id: free-memory-resets-step, folder: accelerate/memory, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "<0.20.1"}]}
@@ -90,6 +142,8 @@ patches:
      affects: [{accelerate: "<0.30.0"}]}
   - {id: oom-retry-knows-all-backends, folder: accelerate/memory, kind: crash, module: accelerate,
      affects: [{accelerate: "<1.15.0"}]}
+  - {id: free-memory-releases-deepspeed, folder: accelerate/memory, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<0.30.0"}]}
 
   - {id: gather-metrics-respects-drop-last, folder: accelerate/metrics, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "<0.24.0"}]}
@@ -122,6 +176,30 @@ patches:
      affects: [{accelerate: "<0.29.0"}]}
   - {id: set-tensor-checks-shape, folder: accelerate/offload, kind: opt-in, module: accelerate,
      affects: [{accelerate: "<0.22.0"}]}
+  - {id: whole-model-goes-to-disk, folder: accelerate/offload, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.16.0"}]}
+  - {id: tied-weights-go-to-disk, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.27.0,<1.15.0"}]}
+  - {id: offload-loads-root-weights, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<0.14.0"}]}
+  - {id: offload-reads-safetensors, folder: accelerate/offload, kind: crash, module: accelerate,
+     affects: [{accelerate: ">=0.15.0"}]}
+  - {id: offload-takes-float8, folder: accelerate/offload, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.15.0", torch: ">=2.1.0"}]}
+  - {id: offload-takes-gpu-weights, folder: accelerate/offload, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.16.0"}]}
+  - {id: offload-state-dict-takes-bfloat16, folder: accelerate/offload, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.15.0"}]}
+  - {id: offloaded-weights-take-dtype, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.16.0,<0.21.0"}]}
+  - {id: checkpoint-folder-needs-no-index, folder: accelerate/offload, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.22.0"}]}
+  - {id: safetensors-load-where-mapped, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.17.0,<0.20.1"}]}
+  - {id: gpu-checkpoint-loads-without-gpu, folder: accelerate/offload, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.21.0"}]}
+  - {id: aligning-skips-offloaded-children, folder: accelerate/offload, kind: crash, module: accelerate,
+     affects: [{accelerate: ">=1.1.0,<1.1.1"}]}
 
   - {id: prepare-keeps-dispatched-model, folder: accelerate/prepare, kind: crash, module: accelerate,
      affects: [{accelerate: "<0.18.0"}]}
@@ -141,6 +219,25 @@ patches:
      mismatch: true, affects: [{accelerate: ">=0.30.0,<0.34.0"}]}
   - {id: unwrap-takes-keep-torch-compile, folder: accelerate/prepare, kind: crash, module: accelerate,
      mismatch: true, affects: [{transformers: ">=4.52.0", accelerate: "<1.3.0"}]}
+  - {id: prepare-takes-quantized-model, folder: accelerate/prepare, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.13.0"}]}
+  - {id: prepare-takes-frozen-model, folder: accelerate/prepare, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.14.0"}]}
+  - {id: prepared-model-can-be-copied, folder: accelerate/prepare, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<0.20.0"}]}
+
+  - {id: preloaded-modules-may-be-nested, folder: accelerate/hooks, kind: crash, module: accelerate,
+     affects: [{accelerate: "<1.2.0"}]}
+  - {id: skip-keys-reach-submodules, folder: accelerate/hooks, kind: opt-in, module: accelerate,
+     affects: [{accelerate: ">=0.20.0,<1.0.0"}]}
+  - {id: unhooked-graph-can-be-edited, folder: accelerate/hooks, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<0.27.0"}]}
+  - {id: sequential-hooks-can-be-removed, folder: accelerate/hooks, kind: crash, module: accelerate,
+     affects: [{accelerate: "<0.23.0"}]}
+  - {id: offloaded-module-may-call-itself, folder: accelerate/hooks, kind: crash, module: accelerate,
+     affects: [{accelerate: ">=0.27.0,<0.28.0"}]}
+  - {id: previous-model-leaves-first, folder: accelerate/hooks, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.17.0,<0.19.0"}]}
 
   - {id: datasets-load-from-local-cache, folder: datasets/loading, kind: crash, module: datasets,
      affects: [{datasets: "<2.14.6", fsspec: ">=2023.10.0"}]}
@@ -238,6 +335,12 @@ advisories:
 
   - {id: scheduler-unsaved-after-free-memory, folder: accelerate/memory, kind: advisory, module: accelerate,
      affects: [{accelerate: "*"}]}
+
+  - {id: device-map-check-misses-names, folder: accelerate/dispatch, kind: advisory, module: accelerate,
+     affects: [{accelerate: "<0.19.0"}]}
+
+  - {id: verbose-planner-fails-on-disk, folder: accelerate/device_maps, kind: advisory, module: accelerate,
+     affects: [{accelerate: ">=0.19.0,<0.20.0"}]}
 
   - {id: transformers-needs-newer-torch, folder: transformers/imports, kind: advisory, module: transformers,
      pin: "torch>=2.6.0", mismatch: true, affects: [{transformers: ">=4.56.0", torch: "<2.2.0"}]}

@@ -69,6 +69,8 @@ class Surface(TorchFunctionMode):
         kwargs = dict(kwargs or {})
         if thread.raw:
             return func(*args, **kwargs)
+        if kwargs.get("pin_memory"):  # as safetensors asks for it. A CPU build has none
+            kwargs["pin_memory"] = False
         name = getattr(func, "__name__", "")
         if name == "__get__":
             answer = _PROPERTIES.get(getattr(func.__self__, "__name__", ""))

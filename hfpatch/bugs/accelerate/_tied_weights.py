@@ -22,10 +22,15 @@ class Sameness:
         self._first: dict[int, torch.Tensor] = {}
 
     def first_of(self, tensor: torch.Tensor) -> torch.Tensor:
-        if not tensor.is_meta or type(tensor) is not nn.Parameter or tensor.layout is not torch.strided:
+        """It reads few attributes, since under a torch function mode each costs a call into Python."""
+        if type(tensor) is not nn.Parameter:
             return tensor
-        first = self._first.setdefault(_storage_id(tensor), tensor)
-        return first if first is tensor or _view(first) == _view(tensor) else tensor
+        try:
+            storage = _storage_id(tensor)
+        except (NotImplementedError, RuntimeError):  # a sparse tensor has none
+            return tensor
+        first = self._first.setdefault(storage, tensor)
+        return first if first is tensor or (tensor.is_meta and _view(first) == _view(tensor)) else tensor
 
 
 def _view(tensor: torch.Tensor) -> object:

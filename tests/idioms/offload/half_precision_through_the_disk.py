@@ -5,6 +5,7 @@ from accelerate import load_checkpoint_in_model
 from torch import nn
 
 REACHES = ["offload-dtype-spares-integers"]
+NEEDS = ["not offloaded-weights-take-dtype"]
 
 
 def run():

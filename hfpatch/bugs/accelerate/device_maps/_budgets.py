@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Mapping
 
 from accelerate.utils import modeling
 
@@ -14,3 +14,8 @@ def in_bytes(max_memory: Any) -> dict[Any, float]:
     devices = sorted(given, key=lambda device: (order.get(device, 0), device if isinstance(device, int) else 0))
     convert = modeling.convert_file_size_to_int
     return {each: convert(given[each]) if isinstance(given[each], str) else given[each] for each in devices}
+
+
+def gpus_of(budgets: Mapping[Any, float]) -> list[int]:
+    """Those that may hold anything."""
+    return sorted(device for device, size in budgets.items() if isinstance(device, int) and size > 0)

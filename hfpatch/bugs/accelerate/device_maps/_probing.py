@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+from contextlib import contextmanager
+from typing import Any, Iterator
+from unittest import mock
+
 import torch
 from torch import nn
 
@@ -26,3 +30,20 @@ class Tied(nn.Module):
 def bytes_of(model: nn.Module) -> int:
     tensors: list[torch.Tensor] = [*model.parameters(), *model.buffers()]
     return sum(tensor.numel() * tensor.element_size() for tensor in tensors)
+
+
+def three_layers() -> nn.Module:
+    """Of 64, 72 and 100 bytes."""
+    return nn.Sequential(nn.Linear(3, 4), nn.BatchNorm1d(4), nn.Linear(4, 5))
+
+
+@contextmanager
+def as_if_with_gpus() -> Iterator[None]:
+    """Enough for get_balanced_memory() with a given budget. A later torch has no device 0 on a machine without one."""
+    real = torch.device
+
+    def device(name: Any) -> torch.device:
+        return real("cuda", name) if isinstance(name, int) else real(name)
+
+    with mock.patch.object(torch.cuda, "is_available", return_value=True), mock.patch.object(torch, "device", device):
+        yield

@@ -9,7 +9,12 @@ from hfpatch.patching.call import Call
 
 
 def untraced(fix: sites.Fix) -> sites.Fix:
+    hidden = fix
+
     def outside_the_compiler(call: Call) -> Any:
-        return sites.untraced(fix)(call)
+        nonlocal hidden
+        if hidden is fix:  # until the compiler is imported. Hiding costs more than measuring a small module
+            hidden = sites.untraced(fix)
+        return hidden(call)
 
     return outside_the_compiler

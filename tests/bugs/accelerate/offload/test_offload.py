@@ -67,9 +67,10 @@ def test_buffers_on_the_disk_come_from_any_checkpoint():
 def test_a_load_that_meets_no_bug_is_the_same():
     def loaded():
         model = normed()
-        accelerate.load_checkpoint_in_model(model, checkpoint, {"0": "cpu", "1": "disk"}, folder(), torch.float16)
+        accelerate.load_checkpoint_in_model(model, checkpoint, {"0": "cpu", "1": "disk"}, folder(), dtype)
         return repr([(name, each.dtype, each) for name, each in model.state_dict().items()])
 
+    dtype = None if here.has("offloaded-weights-take-dtype") else torch.float16
     checkpoint = checkpoint_of(normed().state_dict())
     patched = loaded()
     assert here.fired() == set()

@@ -92,7 +92,7 @@ def test_device_placement_false_moves_nothing():
     gpus.use_two()
     model = Accelerator(device_placement=False).prepare(gpus.WithHead(gpus.gpt2(gpus.SPLIT)))
     assert (gpus.devices(model.body), gpus.devices(model.head)) == (BOTH, ["cpu"])
-    assert here.fired() == set()
+    assert here.fired() <= {"dispatch-shares-tied-weights"}
 
 
 @pytest.mark.needs("accelerate >=0.13.0")

@@ -16,7 +16,7 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.bugs.accelerate._modules import device_in, named_modules
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.device_maps._budgets import in_bytes
 from hfpatch.bugs.accelerate.device_maps._declared_ties import declared_ties, model_with, modules_with
@@ -49,15 +49,15 @@ def apply(patch: Patch) -> None:
         modules, buffers_only = named_modules(call.model), call.get("buffers_only", False)
         measured = _measured_for_planner.get()
         if measured is not None:
-            found = measure(modules, call.dtype, call.get("special_dtypes"), buffers_only)
+            found = measure(modules, call.dtype, call.get("special_dtypes"), buffers_only, as_installed=True)
             if not buffers_only:
                 measured.append(found)
-            return call.proceed() if found.tied or found.bools or found.wide_integers else found.sizes
+            return found.sizes
         ties = {} if buffers_only else declared_ties(modules, patch.warn_once)
         if ties:
             modules = modules_with(modules, ties)
         found = measure(modules, call.dtype, call.get("special_dtypes"), buffers_only)
-        if ties or found.tied or found.bools or (found.wide_integers and _shrinks_integers(call)):
+        if ties or found.miscounted:
             patch.fired()
         return found.sizes
 
@@ -74,14 +74,14 @@ def apply(patch: Patch) -> None:
         balancing = balanced.pop(call.model, None)
         plan, measured = _plan(call)
         # Without a tensor that it counts too low, or a tied one that it subtracts twice, the planner is right.
-        if not measured or not (measured[0].bools or measured[0].wide_integers or tied_groups(call.model)):
+        if not measured or not (measured[0].miscounted or tied_groups(call.model)):
             return plan
         budgets = _budgets(call.max_memory, balancing)
-        if not _excess(plan, measured[0].sizes, budgets):
+        if not _excess(plan, measured[0], budgets):
             return plan
         loaded = model_with(call.model, declared_ties(named_modules(call.model), patch.warn_once))
         sizes = measure(named_modules(loaded), call.dtype, call.get("special_dtypes")).sizes
-        excess = _excess(plan, sizes, budgets)
+        excess = _excess(plan, Measure(sizes, {}), budgets)
         if not excess:
             return plan
         repair = Repair(loaded, plan, sizes, call.no_split_module_classes)
@@ -98,7 +98,7 @@ def apply(patch: Patch) -> None:
 
 
 def _plan(call: Call) -> tuple[Any, list[Measure]]:
-    """Runs a planner on the installed version's sizes. Also returns the exact ones of what it has asked about."""
+    """Runs a planner on the installed version's sizes. Also returns what it has asked about, as measured."""
     measured: list[Measure] = []
     token = _measured_for_planner.set(measured)
     try:
@@ -107,10 +107,12 @@ def _plan(call: Call) -> tuple[Any, list[Measure]]:
         _measured_for_planner.reset(token)
 
 
-def _excess(plan: Mapping[str, Any], sizes: Mapping[str, Any], budgets: Mapping[Any, float]) -> dict[Any, float]:
+def _excess(plan: Mapping[str, Any], counted: Measure, budgets: Mapping[Any, float]) -> dict[Any, float]:
     used: Counter[Any] = Counter()
     for name, device in plan.items():
-        used[device] += sizes.get(name, 0)
+        used[device] += counted.sizes.get(name, 0)
+    for name, missing in counted.miscounted.items():
+        used[device_in(plan, name)] += missing
     return {each: used[each] - size for each, size in budgets.items() if each != "disk" and used[each] > size}
 
 
@@ -126,12 +128,6 @@ def _budgets(max_memory: Any, balancing: tuple[Any, Mapping[Any, Any]] | None) -
 def _lists_its_tensors_as_usual(model: nn.Module) -> bool:
     """FSDP, for one, does not."""
     return getattr(type(model), "named_parameters", None) is nn.Module.named_parameters
-
-
-def _shrinks_integers(call: Call) -> bool:
-    sample = nn.Module()
-    sample._buffers["number"] = torch.empty(1, dtype=torch.int64, device="meta")
-    return bool(call.original(sample, dtype=torch.float16)[""] < 8)
 
 
 def _is_floating_point(dtype: Any) -> bool:

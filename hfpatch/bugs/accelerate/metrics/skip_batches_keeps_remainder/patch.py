@@ -2,16 +2,33 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from accelerate import data_loader
 from torch.utils.data import DataLoader
 
-from hfpatch.bugs.accelerate.metrics._last_batch import correct_remainder, count_samples
-from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.data_loaders import layer
+from hfpatch.bugs.accelerate.metrics._last_batch import correct_remainder, count_samples, true_remainder
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.data_loaders import is_a, layer
 
 
 def apply(patch: Patch) -> None:
     count_samples(patch)
     correct_remainder(patch, _skips)
+
+    def end(call: Call) -> Any:
+        """For a script that reads the loader's remainder after the loop. gather_for_metrics() no longer does."""
+        result, loader = call.proceed(), call.self
+        if (
+            is_a(loader, "DataLoaderShard")
+            and _skips(loader)
+            and call.self.gradient_state.active_dataloader is not loader
+        ):
+            loader.remainder = true_remainder(loader) or loader.remainder
+        return result
+
+    if hasattr(data_loader.DataLoaderShard, "end"):
+        patch.wrap("accelerate.data_loader:DataLoaderStateMixin.end")(end)
 
 
 def _skips(loader: DataLoader) -> bool:

@@ -1,0 +1,24 @@
+"""The dispatcher joins one batch for each process, and refuses what is no tensor even if there is nothing to join."""
+
+from __future__ import annotations
+
+from collections import abc
+from typing import Any
+
+import torch
+
+from hfpatch.patching.handle import Call, Patch
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("accelerate.utils.operations:concatenate")
+    def concatenate(call: Call) -> Any:
+        data = call.data
+        if (
+            type(data) not in (list, tuple)
+            or len(data) != 1
+            or isinstance(data[0], (torch.Tensor, tuple, list, abc.Mapping))
+        ):
+            return call.proceed()
+        patch.fired()
+        return data[0]

@@ -1,0 +1,49 @@
+"""total_batch_size asks the outermost batch sampler for what only a shard knows.
+
+A loader reads it too as it starts, and goes on without a remainder if it raises. It still raises there, or
+gather_for_metrics() would begin to cut batches that have no padding.
+"""
+
+from __future__ import annotations
+
+import itertools
+from contextvars import ContextVar
+from typing import Any, Iterator
+
+from accelerate import data_loader
+
+from hfpatch.bugs.accelerate._context import holding
+from hfpatch.bugs.accelerate._version import RELEASE
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a
+
+_starting: ContextVar[bool] = ContextVar("starting", default=False)
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("accelerate.data_loader:DataLoaderShard.total_batch_size")
+    def total_batch_size(call: Call) -> Any:
+        layers = batch_samplers(call.self)
+        sized = next(each for each in layers if not is_a(each, "SkipBatchSampler"))
+        works = sized is layers[0] and (RELEASE >= (0, 19) or hasattr(sized, "split_batches"))
+        if works or _starting.get() or getattr(sized, "batch_size", None) is None:
+            return call.proceed()
+        patch.fired()
+        return sized.batch_size * (1 if getattr(sized, "split_batches", False) else getattr(sized, "num_processes", 1))
+
+    def begin(call: Call) -> Any:
+        with holding(_starting, True):
+            return call.proceed()
+
+    def iterate(call: Call) -> Iterator[Any]:
+        batches = call.proceed()
+        with holding(_starting, True):
+            first = list(itertools.islice(batches, 1))
+        if first:
+            yield first.pop()  # not kept here, or its memory would stay taken for the whole epoch
+            yield from batches
+
+    if hasattr(data_loader.DataLoaderShard, "begin"):
+        patch.wrap("accelerate.data_loader:DataLoaderStateMixin.begin")(begin)
+    else:
+        patch.wrap("accelerate.data_loader:DataLoaderShard.__iter__")(iterate)

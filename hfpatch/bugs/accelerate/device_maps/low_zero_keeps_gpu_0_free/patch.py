@@ -1,0 +1,38 @@
+"""With low_zero, GPU 0 gets what GPUs 1 to N-1 cannot hold, whichever N GPUs have a budget."""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any
+
+from torch import nn
+
+from hfpatch.bugs.accelerate.device_maps._balancing import sizes_for
+from hfpatch.bugs.accelerate.device_maps._budgets import gpus_of
+from hfpatch.bugs.accelerate.device_maps._input_hook import keep_input_hook
+from hfpatch.patching.handle import Call, Patch
+
+
+def apply(patch: Patch) -> None:
+    note_changed = keep_input_hook(patch)
+    changed: weakref.WeakSet[nn.Module] = weakref.WeakSet()
+
+    # Below the patch that notes the shares, and gives the planner the sizes of the installed version.
+    @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=-1)
+    def get_balanced_memory(call: Call) -> Any:
+        shares = call.proceed()
+        used = gpus_of(shares)
+        has_gap = call.low_zero and used and used[0] == 0 and used[-1] >= len(used)
+        if has_gap and sizes_for(call)[""] <= shares[used[-1]]:
+            shares[0] = 0
+            changed.add(call.model)
+            patch.fired()
+        return shares
+
+    @patch.wrap("accelerate.utils.modeling:infer_auto_device_map")
+    def infer_auto_device_map(call: Call) -> Any:
+        plan = call.proceed()
+        if call.model in changed:
+            changed.remove(call.model)
+            note_changed(call.model, plan)
+        return plan

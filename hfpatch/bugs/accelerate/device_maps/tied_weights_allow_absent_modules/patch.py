@@ -1,0 +1,18 @@
+"""accelerate's own walk through a model does not skip a child that is None."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.bugs.accelerate.device_maps._tied_parts import tied_parts
+from hfpatch.patching.handle import Call, Patch
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("accelerate.utils.modeling:find_tied_parameters")
+    def find_tied_parameters(call: Call) -> Any:
+        if not any(None in module._modules.values() for _, module in named_modules(call.model)):
+            return call.proceed()
+        patch.fired()
+        return call.proceed(model=tied_parts(call.model))

@@ -1,0 +1,17 @@
+"""Dispatches a small model to the CPU and the disk."""
+
+from __future__ import annotations
+
+import torch
+from accelerate import dispatch_model
+
+from hfpatch.patching.probing.models import Pair, folder
+
+EXPECTED = {"same_output": True, "first_on": "cpu"}
+
+
+def probe() -> object:
+    model, x = Pair(), torch.ones(2)
+    expected = model(x)
+    dispatch_model(model, {"first": "cpu", "second": "disk"}, offload_dir=folder())
+    return {"same_output": torch.equal(model(x), expected), "first_on": str(model.first.weight.device)}

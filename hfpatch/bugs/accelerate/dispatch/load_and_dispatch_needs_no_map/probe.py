@@ -1,0 +1,16 @@
+"""Loads a checkpoint with the function's defaults."""
+
+from __future__ import annotations
+
+import torch
+from accelerate import load_checkpoint_and_dispatch
+
+from hfpatch.bugs.accelerate._probe_checkpoints import saved
+from hfpatch.patching.probing.models import Pair
+
+EXPECTED = {"same_output": True}
+
+
+def probe() -> object:
+    model, x = Pair(), torch.ones(2)
+    return {"same_output": torch.equal(load_checkpoint_and_dispatch(Pair(), saved(model))(x), model(x))}

@@ -1,0 +1,16 @@
+"""Reads the weights of an offloaded model whose layers are inside a block."""
+
+from __future__ import annotations
+
+from accelerate import cpu_offload
+from accelerate.utils import modeling
+from torch import nn
+
+from hfpatch.patching.probing.models import Pair
+
+EXPECTED = {"tensors": 4}
+
+
+def probe() -> object:
+    model = cpu_offload(nn.Sequential(Pair()), "cpu")
+    return {"tensors": len(modeling.get_state_dict_offloaded_model(model))}

@@ -1,0 +1,24 @@
+"""Offloads an imitation of a tensor on a GPU."""
+
+from __future__ import annotations
+
+import torch
+from accelerate.utils import offload
+
+from hfpatch.patching.probing.models import folder
+
+EXPECTED = {"shape": [2]}
+
+
+class _OnGpu:
+    dtype, device = torch.float32, torch.device("cuda", 0)
+
+    def cpu(self) -> torch.Tensor:
+        return torch.ones(2)
+
+    def numpy(self) -> None:
+        raise TypeError("can't convert cuda:0 device type tensor to numpy.")
+
+
+def probe() -> object:
+    return {"shape": offload.offload_weight(_OnGpu(), "weight", folder(), {})["weight"]["shape"]}

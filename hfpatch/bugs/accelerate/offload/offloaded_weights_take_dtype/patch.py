@@ -1,0 +1,43 @@
+"""An offloaded weight is cast to its placeholder's dtype when it is read, and the load leaves that as it was built."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any
+
+import torch
+from torch import nn
+
+from hfpatch.bugs.accelerate._context import holding
+from hfpatch.bugs.accelerate._modules import tensor_at
+from hfpatch.bugs.accelerate.offload._loads import current_load
+from hfpatch.patching.handle import Call, Patch
+
+_chose_by_itself: ContextVar[bool] = ContextVar("chose_by_itself", default=False)  # whether to offload the state dict
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("accelerate.big_modeling:load_checkpoint_and_dispatch")
+    def load_checkpoint_and_dispatch(call: Call) -> Any:
+        with holding(_chose_by_itself, call.offload_state_dict is None):
+            return call.proceed()
+
+    current = current_load(patch, lambda load: load.dtype is not None)
+
+    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+    def set_module_tensor_to_device(call: Call) -> Any:
+        result, load = call.proceed(), current()
+        if load is None or call.value is not None or str(call.device) != "meta":
+            return result
+        dtype = getattr(torch, load.dtype.replace("torch.", "")) if isinstance(load.dtype, str) else load.dtype
+        empty: Any = tensor_at(call.module, call.tensor_name)
+        is_plain = type(empty) in (nn.Parameter, torch.Tensor)
+        if not (is_plain and empty.is_floating_point() and dtype.is_floating_point) or empty.dtype == dtype:
+            return result
+        # Then no weight at all is cast, and the model runs on the inputs that it was built for.
+        if _chose_by_itself.get() and set(load.device_map.values()) <= {"cpu", "disk"} and not patch.opted_in:
+            patch.met()
+        else:
+            empty.data = empty.data.to(dtype)
+            patch.fired()
+        return result

@@ -1,0 +1,19 @@
+"""Loads a small model onto the disk alone, and runs it."""
+
+from __future__ import annotations
+
+import torch
+from accelerate import load_checkpoint_and_dispatch
+from accelerate.utils import modeling
+
+from hfpatch.bugs.accelerate._probe_checkpoints import saved
+from hfpatch.patching.probing.models import Pair, folder
+
+EXPECTED = {"same_output": True}
+
+
+def probe() -> object:
+    model, loaded, x = Pair(), Pair(), torch.ones(2)
+    checkpoint = saved(model, "model.safetensors" if hasattr(modeling, "load_state_dict") else "model.bin")
+    load_checkpoint_and_dispatch(loaded, checkpoint, {"": "disk"}, offload_folder=folder())
+    return {"same_output": torch.equal(loaded(x), model(x))}

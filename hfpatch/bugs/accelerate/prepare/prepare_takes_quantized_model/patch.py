@@ -1,0 +1,56 @@
+"""prepare_model() checks a quantized model's device map, and misreads most maps but {"": 0}.
+
+The check only raises, and reads nothing but `hf_device_map`. So a model that passes the right one shows it no map.
+"""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+import torch
+from accelerate import Accelerator
+
+from hfpatch.bugs.accelerate._version import RELEASE
+from hfpatch.bugs.accelerate.prepare._models import with_settings
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.placement import CPU, DISK, place_of
+
+
+def apply(patch: Patch) -> None:
+    # Below the patches that read the map.
+    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model", rank=-1)
+    def prepare_model(call: Call) -> Any:
+        accelerator, model = call.self, call.model
+        is_quantized = getattr(model, "is_loaded_in_8bit", False) or getattr(model, "is_loaded_in_4bit", False)
+        device_map = getattr(model, "hf_device_map", None) if is_quantized else None
+        if not device_map or _is_read_rightly(device_map) or not _can_train(accelerator, device_map):
+            return call.proceed()
+        patch.fired()
+        own = vars(model)
+        before = {name: own[name] for name in own.keys() & {"hf_device_map"}}  # a peft wrapper has none of its own
+        own["hf_device_map"] = {}
+        try:
+            if "device_placement" in call:
+                return call.proceed(device_placement=False)
+            return call.proceed(self=with_settings(accelerator, device_placement=False))
+        finally:
+            del own["hf_device_map"]
+            own.update(before)
+
+
+def _is_read_rightly(device_map: Mapping[str, Any]) -> bool:
+    devices = set(device_map.values())
+    if len(devices) > 1:
+        return RELEASE >= (0, 30) or (RELEASE >= (0, 20) and next(iter(devices)) == 0)
+    [device] = devices
+    numbered = isinstance(device, torch.device) and device.index is not None
+    return (RELEASE >= (0, 17) and isinstance(device, int)) or (RELEASE >= (0, 20) and numbered)
+
+
+def _can_train(accelerator: Accelerator, device_map: Mapping[str, Any]) -> bool:
+    places = {place_of(each, accelerator.device) for each in device_map.values()}
+    if places & {CPU, DISK}:
+        return False
+    return places == {place_of(accelerator.device, accelerator.device)} or (
+        len(places) > 1 and accelerator.distributed_type == "NO"
+    )
