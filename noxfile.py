@@ -118,6 +118,18 @@ def bench(session: nox.Session) -> None:
     python(session, "-m", "lab.bench")
 
 
+@nox.session(name="bench-planning")
+def bench_planning(session: nox.Session) -> None:
+    """Planning 10,000 tensors on 8 simulated GPUs, against the newest accelerate. Takes releases. Not part of CI."""
+    python(session, "-m", "lab.bench.planning", *session.posargs)
+
+
+@nox.session(name="newer-tests")
+def newer_tests(session: nox.Session) -> None:
+    """The newest accelerate's tests on old releases, and a real model on GPUs, CPU and disk. Not part of CI."""
+    pytest(session, "-rP", "tests/newer")
+
+
 @nox.session
 def sweep(session: nox.Session) -> None:
     """The probes on every release, against the matrix. Takes ids, and resumes. Not part of CI."""
