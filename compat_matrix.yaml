@@ -69,6 +69,8 @@ patches:
      affects: [{accelerate: "<1.13.0"}]}
   - {id: empty-stream-yields-nothing, folder: accelerate/data_loaders, kind: crash, module: accelerate,
      affects: [{accelerate: "*"}]}
+  - {id: skip-batches-keeps-settings, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.22.0,<1.16.0"}]}
 
   - {id: module-sizes-are-exact, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "*"}]}
@@ -200,6 +202,8 @@ patches:
      affects: [{accelerate: "<0.21.0"}]}
   - {id: aligning-skips-offloaded-children, folder: accelerate/offload, kind: crash, module: accelerate,
      affects: [{accelerate: ">=1.1.0,<1.1.1"}]}
+  - {id: offloaded-state-dict-is-on-cpu, folder: accelerate/offload, kind: opt-in, module: accelerate,
+     affects: [{accelerate: ">=0.25.0,<1.1.1"}]}
 
   - {id: prepare-keeps-dispatched-model, folder: accelerate/prepare, kind: crash, module: accelerate,
      affects: [{accelerate: "<0.18.0"}]}

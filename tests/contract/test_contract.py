@@ -60,7 +60,7 @@ def everything():
         if (in_library or module_name == "torch.nn.modules.module") and issubclass(type(module), ModuleType):
             for name, value in list(vars(module).items()):
                 found[module_name, name] = value
-                if type(value) is type and value.__module__ == module_name:
+                if issubclass(type(value), type) and value.__module__ == module_name:
                     found.update({(module_name, name, key): each for key, each in vars(value).items()})
     return found
 

@@ -33,7 +33,7 @@ REACHES = {
     ),
 }
 # Opt-ins whose bugs the jobs do meet.
-MAY_HEAR = ("shuffle-follows-seed", "accumulation-matches-large-batch")
+MAY_HEAR = ("shuffle-follows-seed", "accumulation-matches-large-batch", "free-memory-releases-deepspeed")
 
 cases = pytest.mark.parametrize(
     "releases,backend,job",
@@ -62,6 +62,13 @@ def runs(releases, backend, job):
     if "error" in report:
         pytest.fail(report["error"], pytrace=False)
     return report["runs"][job]
+
+
+def test_free_memory_releases_the_optimizer_of_zero():
+    without, patched, _ = runs(("0.29.3", "4.40.2"), "zero2", "release")
+    for run, held in ((without, "True"), (patched, "False")):
+        assert "error" not in run, run["error"]
+        assert [rank["result"] for rank in run["ranks"]] == [{"held": [held] * 3}] * 2
 
 
 def results_of(run, backend):
