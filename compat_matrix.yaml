@@ -265,6 +265,9 @@ patches:
      consumer: transformers.trainer, mismatch: true, affects: [
        {transformers: ">=4.43.0,<4.45.0", accelerate: "<0.29.0"},
      ]}
+  - {id: from-pretrained-needs-no-accelerate, folder: transformers/imports, kind: crash,
+     module: transformers.modeling_utils, mismatch: true,
+     affects: [{transformers: ">=4.51.0,<4.51.1", accelerate: absent}]}
   - {id: parallelism-config-is-optional, folder: transformers/imports, kind: crash, module: transformers.training_args,
      mismatch: true, affects: [{transformers: ">=4.56.0,<4.57.0", accelerate: "<1.10.1"}]}
   - {id: models-work-without-tensor-parallel, folder: transformers/imports, kind: crash, module: transformers.modeling_utils,
@@ -295,13 +298,36 @@ patches:
   - {id: trainer-keeps-model-on-its-gpu, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "<4.30.0", accelerate: "<0.21.0"}]}
   - {id: trainer-sends-inputs-to-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
-     affects: [{transformers: ">=4.30.0", accelerate: ">=0.21.0,<0.22.0"}]}
+     affects: [{transformers: ">=4.30.0", accelerate: ">=0.21.0"}]}
   - {id: trainer-accepts-cpu-device-map, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0,<4.32.0"}]}
   - {id: trainer-full-eval-keeps-placement, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "<4.45.0"}]}
   - {id: trainer-keeps-offloaded-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "<4.57.0"}]}
+  - {id: full-eval-keeps-device-map, folder: transformers/placement, kind: crash, module: transformers.trainer,
+     affects: [{transformers: "*"}]}
+  - {id: search-frees-last-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
+     affects: [{transformers: "*"}]}
+  - {id: data-parallel-takes-token-count, folder: transformers/placement, kind: wrong-result, module: transformers.trainer,
+     affects: [{transformers: ">=4.46.0,<4.47.0"}, {transformers: ">=4.50.0,<4.57.0"}]}
+  - {id: resume-loads-optimizer-on-cpu, folder: transformers/placement, kind: crash, module: transformers.trainer,
+     affects: [{transformers: "<4.28.0"}]}
+
+  - {id: split-model-aligns-devices, folder: transformers/device_maps, kind: crash, module: transformers.modeling_utils,
+     affects: [{transformers: "*", accelerate: "*"}]}
+  - {id: device-map-auto-takes-any-model, folder: transformers/device_maps, kind: crash,
+     module: transformers.modeling_utils, affects: [{transformers: "<4.50.0"}]}
+  - {id: save-pretrained-reads-offloaded-weights, folder: transformers/device_maps, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: "<4.42.0"}]}
+  - {id: offloaded-save-keeps-shared-layers, folder: transformers/device_maps, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<5.0.0", accelerate: ">=0.31.0"}]}
+  - {id: offload-state-dict-loads, folder: transformers/device_maps, kind: crash, module: transformers.modeling_utils,
+     affects: [{transformers: ">=4.38.0,<4.39.0", accelerate: "*"}]}
+  - {id: disk-offload-takes-base-model, folder: transformers/device_maps, kind: crash,
+     module: transformers.modeling_utils, affects: [{transformers: "<4.36.0"}]}
+  - {id: resize-embeddings-keeps-hooks, folder: transformers/device_maps, kind: crash,
+     module: transformers.modeling_utils, affects: [{transformers: "<4.32.0", accelerate: "*"}]}
 
   - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
      affects: [
@@ -328,6 +354,8 @@ patches:
      affects: [{transformers: "<4.52.0"}]}
   - {id: data-seed-sets-order, folder: transformers/training, kind: opt-in, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0,<4.46.0"}]}
+  - {id: trainer-survives-second-arguments, folder: transformers/training, kind: crash, module: transformers.trainer,
+     affects: [{transformers: ">=4.30.0", accelerate: "*"}]}
   - {id: batch-size-retry-plans-anew, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
      affects: [{transformers: "<4.32.0"}]}
 

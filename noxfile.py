@@ -155,6 +155,12 @@ def sharded(session: nox.Session) -> None:
 
 
 @nox.session
+def placement(session: nox.Session) -> None:
+    """What people do with device maps, on simulated GPUs and releases of transformers from each era. Not part of CI."""
+    pytest(session, "tests/placement")
+
+
+@nox.session
 def pairs(session: nox.Session) -> None:
     """`hfpatch verify` on releases that are not of one time. Not part of CI."""
     pytest(session, "-rP", "tests/releases/test_pairs.py")

@@ -35,6 +35,7 @@ def environment(**extra: str) -> dict[str, str]:
         "PYTHONPATH": str(CHECKOUT),
         "PYTHONNOUSERSITE": "1",
         "OMP_NUM_THREADS": "1",  # a thread pool does not survive a fork
+        "USE_HUB_KERNELS": "0",  # the newest transformers would fetch code for a simulated GPU
         "UV_SYSTEM_CERTS": "1",
         "UV_CACHE_DIR": str(ROOT / "uv"),
         **extra,

@@ -1,6 +1,7 @@
 """Two GPUs, real where the machine has them, and a tiny GPT-2 to train on them."""
 
 import functools
+import os
 import sys
 import tempfile
 
@@ -22,12 +23,13 @@ GPU_AND_CPU = {**dict.fromkeys(SPLIT, 0), "transformer.h.1": "cpu"}
 
 
 def use_two():
-    """For the rest of this process."""
-    if torch.cuda.device_count() >= 2:
+    """For the rest of this process. `python -m lab.gpu` asks for one, and so finds the cases that need no more."""
+    count = int(os.environ.get("LAB_GPUS", "2"))
+    if torch.cuda.device_count() >= count:
         return
     if torch.cuda.is_available():
         pytest.skip("the machine has one GPU: hide it with CUDA_VISIBLE_DEVICES= to use simulated ones")
-    simulate(2)
+    simulate(count)
 
 
 def simulate(count):

@@ -47,6 +47,11 @@ class Call:
     def __contains__(self, name: str) -> bool:
         return name in self._defaults or name in self._kwargs
 
+    @property
+    def arguments(self) -> dict[int | str, Any]:
+        """All of them, each under the position or the keyword that it was passed by."""
+        return dict([*enumerate(self._args), *self._kwargs.items()])
+
     def without(self, *keywords: str) -> Call:
         """The same call without these keywords."""
         return type(self)(self.original, self._args, {k: v for k, v in self._kwargs.items() if k not in keywords})

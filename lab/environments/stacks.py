@@ -73,14 +73,15 @@ class Unfit(LookupError):
 
 def around(package: str, release: str, limits: Mapping[str, Range] | None = None) -> Stack:
     """One release beside companions of its own time, or the nearest that `limits` and their requirements allow."""
-    limits, matrix = {name: span for name, span in (limits or {}).items() if not span.absent}, load_matrix()
+    absent, matrix = [name for name, span in (limits or {}).items() if span.absent], load_matrix()
+    limits = {name: span for name, span in (limits or {}).items() if name not in absent}
     rows = [matrix.libraries[name] for name in (package, *limits) if name in matrix.libraries]
     companions = [name for name in matrix.libraries if any(name in row.companions for row in rows)]
     torches = [release] if package == "torch" else [each for each in TORCHES if _holds(limits, "torch", each)]
     chosen = {} if package == "torch" else {package: release}
     day = releases.dates()[package][release]
     for name in dict.fromkeys([*limits, *companions]):
-        if name != "torch" and name not in chosen:
+        if name not in ("torch", *chosen, *absent):
             fitting = [
                 each
                 for each in releases.within(name, limits.get(name, releases.ANY))

@@ -131,6 +131,6 @@ def _panel(package: str, by_release: Mapping[str, findings.Finding]) -> Panel:
         mark = finding.marks.get(entry.id, findings.NOT_RUN)
         return ADVISORY if mark == findings.FIXED and entry.kind == ADVISORY else mark
 
-    entries = [entry for entry in findings.swept_entries() if package in entry.packages]
+    entries = [entry for entry in findings.swept_entries() if package in findings.swept_along(entry)]
     rows = {entry.id: [key(entry, finding) for finding in by_release.values()] for entry in entries}
     return Panel(package, list(by_release), rows)

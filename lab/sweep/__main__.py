@@ -54,7 +54,7 @@ class Sweep:
 
     def _one(self, point: Point) -> Results:
         stack = findings.stack_at(*point)
-        entries = [entry for entry in self._entries if point[0] in entry.packages]
+        entries = [entry for entry in self._entries if point[0] in findings.swept_along(entry)]
         folder = ROOT / "sweep"
         folder.mkdir(exist_ok=True, parents=True)
         files = {}
@@ -93,7 +93,7 @@ def main(ids: list[str]) -> int:
         print(f"New: the matrix has not met {release}")
 
     index.write(CHECKOUT)
-    named = [package for package in load_matrix().patched if any(package in entry.packages for entry in entries)]
+    named = [package for package in load_matrix().patched if any(package in findings.swept_along(e) for e in entries)]
     series = [(package, each) for package in named for each in series_of(package)]
     chosen = [(package, release) for package, each in series for release in (each[0], each[-1])]
     with Prober() as prober:

@@ -33,6 +33,12 @@ def swept_entries() -> list[Entry]:
     return [entry for entry in (*matrix.patches, *matrix.advisories) if not entry.mismatch]
 
 
+def swept_along(entry: Entry) -> list[str]:
+    """Not along a package that only has to be installed."""
+    bounded = [name for each in entry.affects for name, span in each.items() if span.first or span.fixed]
+    return list(dict.fromkeys([entry.packages[0], *bounded]))
+
+
 @functools.lru_cache(maxsize=None)
 def stack_at(package: str, release: str) -> Stack:
     """Beside companions of its own time. What has no row in `libraries` is taken from the range that names it."""

@@ -78,9 +78,9 @@ def activate_alone(entry):
 
 
 ORDERS = {
-    "hfpatch first": "import hfpatch, accelerate, transformers.trainer",
+    "hfpatch first": f"import hfpatch, {', '.join(here.VERSIONS)}, transformers.trainer",
     # Where the import of Trainer is what fails, hfpatch has to come before it.
-    "hfpatch last": f"import accelerate, transformers{'' if here.CONSUMERS else '.trainer'}, hfpatch",
+    "hfpatch last": f"import {', '.join(here.VERSIONS)}, transformers{'' if here.CONSUMERS else '.trainer'}, hfpatch",
 }
 
 
@@ -198,7 +198,7 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
         real(patch)
         if stage == "planning":
             raise KeyError("renamed")
-        patch.wrap("accelerate.accelerator:Accelerator.renamed")(lambda call: None)
+        patch.wrap(f"{entry.module}:renamed")(lambda call: None)
 
     module.apply = failing
     before = everything()
@@ -208,7 +208,8 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
     assert changed_since(before) == []
     assert here.record(entry.id).state == "failed"
     assert "renamed" in here.record(entry.id).reason
-    warnings = [message for message in caplog.messages if "hfpatch explain" not in message]  # an advisory's aside
+    # An advisory and the count of patches aside.
+    warnings = [message for message in caplog.messages if "hfpatch explain" not in message and " gets " not in message]
     assert [entry.id in message and "renamed" in message for message in warnings] == [True]
 
     hfpatch.activate(enable="opt-in")

@@ -108,7 +108,7 @@ with ThreadPoolExecutor(2) as pool:
     list(pool.map(importlib.import_module, ["accelerate", "transformers"]))
 import transformers
 from hfpatch.cli.verify.worker import Job, _run
-job = Job(sys.argv[1], "hfpatch.bugs.transformers.placement.trainer_keeps_offloaded_model.probe", "")
+job = Job(sys.argv[1], "hfpatch.bugs.transformers.placement.trainer_keeps_offloaded_model.probe", "transformers")
 print(json.dumps([transformers.__file__, transformers.__version__, _run(job, sys.argv[2])]))
 """
 

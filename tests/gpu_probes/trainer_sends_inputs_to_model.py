@@ -4,4 +4,4 @@ EXPECTED = {"right_losses": True}
 
 
 def probe():
-    return {"right_losses": gpus.train_placed({"": 1})["right_losses"]}
+    return {"right_losses": gpus.train_placed(dict.fromkeys(gpus.SPLIT, 1))["right_losses"]}

@@ -12,6 +12,8 @@ import hfpatch
 from tests.stack import here, sharing
 from tests.stack.forks import in_fork
 
+_FOR_ANY_STACK = ("test_contract", "test_invisible")
+
 del os.environ["HFPATCH"]
 torch.set_num_threads(1)
 if here.has("compile"):
@@ -21,6 +23,12 @@ gc.freeze()  # or each collection in a fork would copy all of the libraries' mem
 
 def pytest_report_header():
     return ", ".join(f"{name} {version}" for name, version in here.INSTALLED.items() if version)
+
+
+def pytest_ignore_collect(collection_path):
+    """Only the tests that follow from the matrix can do without accelerate."""
+    is_test = collection_path.name.startswith("test_")
+    return (is_test and not here.has("accelerate *") and collection_path.stem not in _FOR_ANY_STACK) or None
 
 
 def pytest_collection_modifyitems(config, items):

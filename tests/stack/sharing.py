@@ -17,7 +17,7 @@ def has(versions, need):
     """A needed patch, a range such as `accelerate >=0.17.0`, or one of the features here."""
     if need == "trainer":  # one that starts without hfpatch
         stoppers = ("accelerator-takes-loader-options", "accelerator-takes-seedable-sampler")
-        return not any(has(versions, each) for each in stoppers)
+        return has(versions, "accelerate *") and not any(has(versions, each) for each in stoppers)
     need = {"peft": "peft *", "compile": "torch >=2.0.0"}.get(need, need)
     name, _, span = need.partition(" ")
     if span:

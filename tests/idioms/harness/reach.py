@@ -1,45 +1,30 @@
 """Measures which patches a run goes through. The one module that knows how hfpatch is built inside."""
 
-import inspect
-import os
-import sys
-from pathlib import PurePath
-
-_SET_UP = ("<module>", "apply", "detect")
-
 
 def trace():
-    """Returns the code of each Python function that is called from now on, by its id."""
-    seen = {}
+    """Returns the wrappers that are called from now on. Each sets itself up at its first call."""
+    from hfpatch.patching.sites import Site
 
-    def note(frame, event, argument):
-        code = frame.f_code
-        seen[id(code)] = code
+    called, set_up = set(), Site._set_up
 
-    sys.settrace(note)
-    return seen
+    def note_and_set_up(site):
+        called.add(site)
+        return set_up(site)
+
+    Site._set_up = note_and_set_up
+    for site in (wrap.site for wraps in _wraps().values() for wrap in wraps):
+        site.enter = site._first_call
+    return called
 
 
-def reached(seen):
-    """The ids whose own code ran, or a function that they wrap. For one that only adds names, that it was applied."""
-    sys.settrace(None)
+def reached(called):
+    """The ids that wrap one of them. For one that only adds names, that it was applied."""
+    return [patch_id for patch_id, wraps in _wraps().items() if not wraps or any(each.site in called for each in wraps)]
+
+
+def _wraps():
     from hfpatch.patching.changes import Wrap
     from hfpatch.runtime.registry import registry
 
-    package = os.path.join(sys.modules["hfpatch"].__path__[0], "")
-    own = [code for code in seen.values() if code.co_filename.startswith(package) and code.co_name not in _SET_UP]
-    folders = {PurePath(code.co_filename).parent.name.replace("_", "-") for code in own}
-    found = []
-    for patch_id, installation in registry._installations.items():
-        changes = installation.changes
-        if not changes or installation.is_deferred:
-            continue
-        wrapped = [_innermost_code(change.site.replaced) for change in changes if isinstance(change, Wrap)]
-        if not wrapped or patch_id in folders or any(id(code) in seen for code in wrapped):
-            found.append(patch_id)
-    return found
-
-
-def _innermost_code(attribute):
-    function = attribute.fget if isinstance(attribute, property) else getattr(attribute, "__func__", attribute)
-    return getattr(inspect.unwrap(function), "__code__", None)
+    installed = {patch_id: each.changes for patch_id, each in registry._installations.items() if each.changes}
+    return {patch_id: [each for each in changes if isinstance(each, Wrap)] for patch_id, changes in installed.items()}

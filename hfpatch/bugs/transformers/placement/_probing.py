@@ -37,3 +37,10 @@ def trainer_for(model: nn.Module, gpu: bool = True, **settings: Any) -> Stopping
     if gpu and hasattr(trainer, "accelerator"):
         use_main_gpu(trainer.accelerator)
     return trainer
+
+
+class SearchingTrainer(Trainer):
+    """Takes any object as a trial, so that no library for the search has to be installed."""
+
+    def _inner_training_loop(self, *args: Any, **kwargs: Any) -> Any:
+        return super()._inner_training_loop(*args, **{**kwargs, "trial": None})

@@ -355,7 +355,7 @@ def test_an_empty_transformers_model_keeps_its_answer():
     assert "transformer.h.1.ln_1.weight" in str(utils.find_tied_parameters(model.to_empty(device="cpu")))
 
 
-@needs("empty-weights-stay-frozen")
+@needs("empty-weights-stay-frozen", "torch >=2.0.0")  # before that, an embedding is frozen only after it is built
 @pytest.mark.unpatched
 @pytest.mark.parametrize("rows,used,resumes", [(3, True, True), (2, False, True), (2, True, False)])
 def test_a_run_that_trained_a_frozen_table_resumes_if_its_state_can_be_told_apart(rows, used, resumes):

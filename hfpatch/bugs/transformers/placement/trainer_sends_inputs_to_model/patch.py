@@ -15,6 +15,7 @@ from hfpatch.patching.subclasses import owner_of
 
 
 def apply(patch: Patch) -> None:
+    patch.only_if(hasattr(Trainer, "_prepare_input"), "Trainer has no _prepare_input()")
     concerned: weakref.WeakSet[Trainer] = weakref.WeakSet()
 
     def prepare_input(call: Call) -> Any:
@@ -31,9 +32,16 @@ def apply(patch: Patch) -> None:
         loss = call.proceed()  # the loop sums it up on its own device
         return loss.to(call.self.args.device) if call.self in concerned and isinstance(loss, torch.Tensor) else loss
 
+    def compute_loss(call: Call) -> Any:
+        count = call.get("num_items_in_batch")
+        if call.self not in concerned or not isinstance(count, torch.Tensor):
+            return call.proceed()
+        return call.proceed(num_items_in_batch=call.self._prepare_input(count))
+
     hooks = [
         method_hook(patch, "_prepare_input", Role.DEVICE, prepare_input),
         method_hook(patch, "training_step", Role.DEVICE, training_step),
+        method_hook(patch, "compute_loss", Role.DEVICE, compute_loss),
     ]
 
     def find_the_model(call: Call) -> None:

@@ -10,5 +10,6 @@ EXPECTED = {"inputs_reach_model": True}
 
 def probe() -> object:
     model = wholly_on("cpu:1")
+    model.hf_device_map = dict.fromkeys(("first", "second"), "cpu:1")  # later versions move a model with one entry
     inputs_go_to = trainer_for(model).train_to_first_step()
     return {"inputs_reach_model": hasattr(model, "_hf_hook") or inputs_go_to == next(model.parameters()).device}

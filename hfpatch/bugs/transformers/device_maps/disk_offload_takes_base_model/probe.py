@@ -1,0 +1,15 @@
+"""Loads the base model from a language model's checkpoint, with one block on the disk."""
+
+from __future__ import annotations
+
+import torch
+from transformers import GPT2Model
+
+from hfpatch.bugs.transformers.device_maps._probing import BASE_WITH_DISK, IDS, placed, saved_gpt2
+
+EXPECTED = {"same_output": True}
+
+
+def probe() -> object:
+    model, path = saved_gpt2(safe_serialization=True)
+    return {"same_output": torch.allclose(placed(GPT2Model, path, BASE_WITH_DISK)(IDS)[0], model.transformer(IDS)[0])}

@@ -1,0 +1,16 @@
+"""Saves a model whose second block is on the disk, and loads it again."""
+
+from __future__ import annotations
+
+import torch
+
+from hfpatch.bugs.transformers.device_maps._probing import IDS, WITH_DISK, placed, saved_gpt2
+from hfpatch.patching.probing.models import folder
+
+EXPECTED = {"same_output": True}
+
+
+def probe() -> object:
+    (model, path), copy = saved_gpt2(), folder()
+    placed(type(model), path, WITH_DISK).save_pretrained(copy)
+    return {"same_output": torch.allclose(type(model).from_pretrained(copy)(IDS).logits, model(IDS).logits)}

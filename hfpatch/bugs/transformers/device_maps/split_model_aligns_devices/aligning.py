@@ -1,0 +1,82 @@
+"""Moves the operands of an operation that is about to fail for being on several devices."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager
+from typing import Any, Callable, Iterator
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+# Only those that never take several devices. `copy_`, `to` and `ctc_loss` are among those that do.
+_ONE_DEVICE = frozenset(
+    """
+    add radd iadd sub rsub isub mul rmul imul div rdiv idiv truediv rtruediv itruediv pow maximum minimum
+    eq ne lt le gt ge and iand or ior logical_and logical_or where masked_fill masked_scatter masked_select
+    gather scatter scatter_add index_select index_add cat concat stack matmul mm bmm einsum linear embedding layer_norm
+    cross_entropy nll_loss mse_loss l1_loss smooth_l1_loss kl_div binary_cross_entropy binary_cross_entropy_with_logits
+    """.split()  # noqa: SIM905
+)
+
+
+class Aligning(TorchFunctionMode):
+    def __init__(self, fired: Callable[[], None]) -> None:
+        super().__init__()
+        self._fired, self.has_moved = fired, False
+
+    def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name, kwargs = getattr(function, "__name__", "").strip("_"), kwargs or {}
+        if name in _ONE_DEVICE:
+            target = _common_device(list(_tensors((args, kwargs))), in_place=_writes_in_place(function))
+            if target is not None:
+                args, kwargs = self._move((args, kwargs), target)
+        elif name in ("getitem", "setitem") and _index_is_elsewhere(args[0], args[1]):
+            args = (args[0], *self._move(args[1:], args[0].device))
+        return function(*args, **kwargs)
+
+    def _move(self, value: Any, device: torch.device) -> Any:
+        self.has_moved = True
+        self._fired()
+        return _moved(value, device)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        self.__exit__(None, None, None)
+        try:
+            yield
+        finally:
+            self.__enter__()
+
+
+def _writes_in_place(function: Callable[..., Any]) -> bool:
+    name = function.__name__
+    return name.startswith("__i") if name.endswith("__") else name.endswith("_")
+
+
+def _index_is_elsewhere(tensor: torch.Tensor, index: Any) -> bool:
+    """An index on the CPU goes with anything."""
+    return any(each.device.type != "cpu" and each.device != tensor.device for each in _tensors(index))
+
+
+def _common_device(operands: list[torch.Tensor], in_place: bool) -> torch.device | None:
+    """None if they go together as they are, or cannot be helped. A scalar on the CPU goes with anything."""
+    devices = [each.device for each in operands if each.dim() or each.device.type != "cpu"]
+    if len(set(devices)) < 2 or any(each.is_meta and isinstance(each, torch.nn.Parameter) for each in operands):
+        return None
+    return operands[0].device if in_place else next(each for each in devices if each.type != "cpu")
+
+
+def _tensors(value: Any) -> Iterator[torch.Tensor]:
+    if isinstance(value, torch.Tensor):
+        yield value
+    elif type(value) in (list, tuple, dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _tensors(each)
+
+
+def _moved(value: Any, device: torch.device) -> Any:
+    if type(value) is dict:
+        return {name: _moved(each, device) for name, each in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(_moved(each, device) for each in value)
+    return value.to(device) if isinstance(value, torch.Tensor) else value

@@ -1,0 +1,17 @@
+import torch
+from transformers import LlamaConfig, LlamaForCausalLM
+
+from tests import gpus
+from tests.placement.scenarios import SIZES
+
+EXPECTED = {"rows": 8}
+
+
+def probe():
+    gpus.use_two()
+    model, rows = LlamaForCausalLM(LlamaConfig(**SIZES["Llama"])), []
+    model.lm_head.register_forward_hook(lambda module, inputs, logits: rows.append(len(logits)))
+    trainer = gpus.trainer_for(model, max_steps=1)
+    trainer.model_accepts_loss_kwargs = hasattr(trainer, "get_batch_samples")
+    assert torch.isfinite(torch.tensor(trainer.train().training_loss))
+    return {"rows": sum(rows)}
