@@ -1,0 +1,1 @@
+"""Compares the simulated GPU with a real one."""
