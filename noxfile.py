@@ -85,7 +85,7 @@ def installation(session: nox.Session) -> None:
 @nox.session(tags=["ci"])
 def launchers(session: nox.Session) -> None:
     """torchrun, accelerate launch, spawned workers and Jupyter; and the demo."""
-    pytest(session, "tests/releases/test_launchers.py", "tests/releases/test_demo.py")
+    pytest(session, "tests/releases/test_launchers.py", "tests/releases/test_demo.py", *quick_only())
 
 
 @nox.session(tags=["ci"])
@@ -103,7 +103,7 @@ def edges(session: nox.Session) -> None:
 @nox.session(tags=["ci"])
 def idioms(session: nox.Session) -> None:
     """Small programs that work without hfpatch must work the same with it."""
-    pytest(session, "tests/idioms")
+    pytest(session, "tests/idioms", *quick_only())
 
 
 @nox.session(tags=["ci"])

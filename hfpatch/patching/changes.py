@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import operator
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
 from types import FunctionType, ModuleType
 from typing import Any, Iterable, Optional, Sequence, Tuple
@@ -49,6 +49,13 @@ class Change:
     def existing(self) -> Any:
         self._find_existing()
         return self.live
+
+    def is_of_another_version(self) -> bool:
+        """Whether the installed version has no such target. One whose module is not imported yet may exist."""
+        if self.module in sys.modules:
+            return not self.finds_target()
+        folders = getattr(sys.modules.get(self.module.rpartition(".")[0]), "__path__", None)
+        return folders is not None and PathFinder.find_spec(self.module, folders) is None
 
     def finds_target(self) -> bool:
         try:

@@ -35,9 +35,12 @@ class Installation:
         return self.refusal is None and (not self.changes or standing != {change.target for change in self.changes})
 
     def plan_placeholders(self, load: Callable[[], None]) -> Plan | None:
-        """None if the patch cannot wait. One that misses a target is loaded, and then says what that means."""
-        wraps = [Wrap(target, Placeholder(load, self.row.rank)) for target in self.row.parts[self.part] or ()]
-        return Plan(wraps) if wraps and not self.changes and all(wrap.finds_target() for wrap in wraps) else None
+        """None if the patch cannot wait. One that has no target here is loaded, and then says what that means."""
+        layers = {target: Placeholder(load, self.row.rank) for target in self.row.parts[self.part] or ()}
+        wraps = [Wrap(*each) for each in layers.items()]
+        found = [wrap for wrap in wraps if wrap.finds_target()]
+        can_wait = found and not self.changes and all(wrap in found or wrap.is_of_another_version() for wrap in wraps)
+        return Plan(found) if can_wait else None
 
     def plan(self) -> Plan:
         from hfpatch.patching.handle import NotNeeded, Patch

@@ -13,7 +13,7 @@ from lab.environments import quick
 from lab.environments.stacks import Stack
 from lab.sweep.edges import Edge, claimed, edges, edges_of
 
-FOR_EDGES_ALONE = 10  # stacks; so the time of the quick tests does not follow the number of edges
+FOR_EDGES_ALONE = 6  # stacks; so the time of the quick tests does not follow the number of edges
 
 _Goal = TypeVar("_Goal")
 

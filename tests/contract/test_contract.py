@@ -138,7 +138,7 @@ def test_undoing_restores_the_very_same_objects(entry):
 def test_disabling_it_leaves_the_others(entry):
     hfpatch.activate(enable="opt-in", strict=True)
     hfpatch.activate(enable="opt-in", disable=entry.id, strict=True)
-    states = {each.id: here.record(each.id).state for each in here.NEEDED}
+    states = here.states()
     assert states == {**dict.fromkeys(states, "applied"), entry.id: "disabled"}
 
 
@@ -213,6 +213,6 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
     assert [entry.id in message and "renamed" in message for message in warnings] == [True]
 
     hfpatch.activate(enable="opt-in")
-    assert [each.id for each in here.NEEDED if here.record(each.id).state != "applied"] == [entry.id]
+    assert [name for name, state in here.states().items() if state != "applied"] == [entry.id]
     with pytest.raises(RuntimeError, match=entry.id):
         hfpatch.activate(enable="opt-in", strict=True)

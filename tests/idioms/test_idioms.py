@@ -6,11 +6,16 @@ from tests.idioms.harness.catalog import IDIOMS
 from tests.idioms.harness.compare import differences
 from tests.idioms.harness.stacks import MATRIX, has
 
-RUNS = [(idiom, stack) for idiom in IDIOMS for stack in idiom.stacks]
+RUNS = [(idiom, stack) for idiom in IDIOMS for stack in dict.fromkeys([*idiom.stacks, *idiom.quick_stacks])]
 DEFAULT_PATCHES = [entry.id for entry in MATRIX.patches if entry.kind in ("crash", "wrong-result")]
 
 
-@pytest.mark.parametrize("runs", [pytest.param([run], id=f"{run[0].name}-{run[1]}") for run in RUNS])
+def _run(idiom, stack):
+    marks = () if stack in idiom.quick_stacks else pytest.mark.slow
+    return pytest.param([(idiom, stack)], id=f"{idiom.name}-{stack}", marks=marks)
+
+
+@pytest.mark.parametrize("runs", [_run(*each) for each in RUNS])
 def test_same_with_hfpatch(runs, outcomes):
     [(idiom, stack)] = runs
     without, patched = outcomes(idiom, stack)
@@ -23,7 +28,8 @@ def test_same_with_hfpatch(runs, outcomes):
 
 
 def _claims(patch_id):
-    runs = [(idiom, stack) for idiom, stack in RUNS if patch_id in idiom.reaches and has(stack, patch_id)]
+    claiming = [idiom for idiom in IDIOMS if patch_id in idiom.reaches]
+    runs = [(idiom, stack) for idiom in claiming for stack in idiom.quick_stacks if has(stack, patch_id)]
     return pytest.param(patch_id, runs, id=patch_id)
 
 

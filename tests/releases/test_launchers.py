@@ -67,7 +67,7 @@ def accelerate_launch():
     return ["-m", "accelerate.commands.launch", *options, f"--main_process_port={free_port()}"]
 
 
-@pytest.mark.parametrize("activation", ["run", "import"])
+@pytest.mark.parametrize("activation", ["run", pytest.param("import", marks=pytest.mark.slow)])
 @pytest.mark.parametrize(
     ("launcher", "main", "world_sizes"),
     [(torchrun, MAIN, [2, 2]), (accelerate_launch, MAIN, [2, 2]), (list, SPAWN, [1, 1, 1])],

@@ -43,5 +43,11 @@ def record(patch_id):
     return next(each for each in hfpatch.status() if each.id == patch_id)
 
 
+def states():
+    """Of the patches that this stack needs."""
+    needed = {entry.id for entry in NEEDED}
+    return {each.id: each.state for each in hfpatch.status() if each.id in needed}
+
+
 def fired():
     return {each.id for each in hfpatch.status() if each.fired}

@@ -43,7 +43,7 @@ def pytest_collection_modifyitems(config, items):
         needs += (entry.id,) if entry else ()
         if stack:
             share = item.get_closest_marker("share")
-            runners = sharing.runners(needs, share.args[0] if share else "last" if entry else "ends")
+            runners = sharing.runners(needs, share.args[0] if share else "last" if entry else "first")
             orphans.extend([] if runners else [item.nodeid])
             if stack not in runners:
                 return False

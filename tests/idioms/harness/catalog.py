@@ -27,8 +27,16 @@ class Idiom(NamedTuple):
 
     @property
     def stacks(self):
+        return self._stacks(always=(*MAIN, *self.also_on))
+
+    @property
+    def quick_stacks(self):
+        """Only as many as it takes to reach its patches."""
+        return self._stacks(always=()) or self.stacks[:1]
+
+    def _stacks(self, always):
         fitting = [name for name in STACKS if all(has(name, need) for need in self.needs)]
-        chosen = {*self.also_on, *(name for name in MAIN if name in fitting)}
+        chosen = {name for name in always if name in fitting or name in self.also_on}
         for patch_id in self.reaches:
             affected = [name for name in fitting if has(name, patch_id)]
             if chosen.isdisjoint(affected):
