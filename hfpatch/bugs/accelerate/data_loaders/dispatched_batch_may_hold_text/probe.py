@@ -21,5 +21,5 @@ def _collate(rows: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def probe() -> object:
-    loader = Accelerator(cpu=True).prepare(DataLoader(_Stream(), batch_size=2, collate_fn=_collate))
+    loader = Accelerator().prepare(DataLoader(_Stream(), batch_size=2, collate_fn=_collate))
     return {"texts": [batch["text"] for batch in loader]}

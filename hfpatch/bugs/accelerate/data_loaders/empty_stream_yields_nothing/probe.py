@@ -23,7 +23,7 @@ class Stream(IterableDataset):
 
 def probe() -> object:
     prepared, lines = (
-        Accelerator(cpu=True).prepare(DataLoader(Stream(3), batch_size=4, drop_last=True)),
+        Accelerator().prepare(DataLoader(Stream(3), batch_size=4, drop_last=True)),
         itertools.count(),
     )
 

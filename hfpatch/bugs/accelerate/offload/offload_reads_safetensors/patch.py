@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import os
 from typing import Any
 
 import torch
@@ -22,6 +23,9 @@ def apply(patch: Patch) -> None:
             changes["state_dict"] = {}
         if call.index and isinstance(call.device, torch.device):
             changes["device"] = str(call.device)
+        if RELEASE[:2] == (0, 20) and any("safetensors_file" in each for each in (call.index or {}).values()):
+            # It sets this at the first read, after a log message that fails unless an Accelerator exists.
+            os.environ.setdefault("SAFETENSORS_FAST_GPU", "1")
         if changes:
             patch.fired()
         return call.proceed(**changes)

@@ -24,5 +24,5 @@ def probe() -> object:
     offloaded = folder()
     load_checkpoint_in_model(loaded, saved(model), device_map, offloaded)
     loaded[3].weight = loaded[1].weight  # as from_pretrained() does
-    dispatch_model(loaded, device_map, offload_dir=offloaded)
+    dispatch_model(loaded, device_map, "cpu", offload_dir=offloaded)
     return {"same_output": torch.equal(loaded(x), model(x))}
