@@ -22,8 +22,8 @@ def balance_for(call: Call, total: float, block: float) -> Any:
     # accelerate counts a bool as an eighth of a byte, which gives the fractions of a quantized model.
     dtype, per_byte = (torch.uint8, 1) if isinstance(total, int) else (torch.bool, 8)
     model = nn.Module()
-    model.block = nn.Module()
+    model.block = nn.Sequential()
     for holder, size in ((model.block, block), (model, total - block)):
         holder._buffers["bytes"] = torch.empty(int(size * per_byte), dtype=dtype, device="meta")
-    unused = {name: None for name in ("no_split_module_classes", "dtype", "special_dtypes") if name in call}
-    return call.proceed(model=model, **unused)
+    unused = {name: None for name in ("dtype", "special_dtypes") if name in call}
+    return call.proceed(model=model, no_split_module_classes=["Sequential"], **unused)

@@ -79,3 +79,10 @@ def test_shares_and_maps_are_those_of_the_installed_version():
     hfpatch.activate(enable="planning-takes-linear-time", disable=("crash", "wrong-result"), strict=True)
     assert [seed for seed, case in enumerate(cases) if outcome(*case) != expected[seed]] == []
     assert here.record("planning-takes-linear-time").fired == 2 * SEEDS
+
+
+def test_a_replaced_helper_keeps_it_out():
+    model = nn.Sequential(*(nn.Linear(1, 1) for _ in range(patch.FEWEST_MODULES)))
+    modeling.get_max_layer_size = lambda *arguments: (800, ["never struck"])
+    assert list(infer_auto_device_map(model, {0: 816, "cpu": 9000}).values()).count(0) == 2
+    assert "planning-takes-linear-time" not in here.fired()

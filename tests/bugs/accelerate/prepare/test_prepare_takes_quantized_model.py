@@ -47,3 +47,11 @@ def test_what_cannot_be_trained_is_still_refused(devices):
     gpus.simulate(2)
     with pytest.raises(ValueError, match="You can't train"):
         Accelerator().prepare(quantized(*devices))
+
+
+@pytest.mark.needs("accelerate <0.17.0")
+def test_an_adapter_is_still_moved_with_its_wrapper():
+    gpus.simulate(1)
+    model = Wrapper(quantized(0, 0))
+    model.model.first.adapter = nn.Linear(2, 2)
+    assert gpus.devices(Accelerator().prepare(model)) == ["cuda:0"]

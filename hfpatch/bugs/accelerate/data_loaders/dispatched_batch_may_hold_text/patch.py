@@ -6,6 +6,7 @@ from collections import abc
 from typing import Any
 
 import torch
+from torch import distributed
 
 from hfpatch.patching.handle import Call, Patch
 
@@ -20,5 +21,7 @@ def apply(patch: Patch) -> None:
             or isinstance(data[0], (torch.Tensor, tuple, list, abc.Mapping))
         ):
             return call.proceed()
+        if distributed.is_available() and distributed.is_initialized() and distributed.get_world_size() > 1:
+            return call.proceed()  # a last batch, which could not be sent to the other ranks
         patch.fired()
         return data[0]

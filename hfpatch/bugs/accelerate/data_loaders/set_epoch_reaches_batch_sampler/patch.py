@@ -49,13 +49,13 @@ def apply(patch: Patch) -> None:
                 pass_on(own, epoch)
 
     def pass_on(own: Any, epoch: int) -> None:
-        current = getattr(own, "epoch", None)
+        current, inner = getattr(own, "epoch", None), getattr(getattr(own, "sampler", None), "epoch", None)
         if current is None or not type(own).__weakrefoffset__ or not listener.attach(own):
-            if epoch and getattr(getattr(own, "sampler", None), "epoch", None) != epoch:
+            if epoch and inner != epoch:
                 patch.warn_once(
                     f"{type(own).__name__} has no `epoch` to read, so it is left to you to call its set_epoch()"
                 )
-        elif current != left_in.get(id(own), 0):
+        elif current != left_in.get(id(own), 0) or inner not in (None, 0, current, epoch):
             told_by_script[id(own)] = own
         elif current != epoch:
             if id(own) not in left_in:

@@ -73,11 +73,11 @@ def apply(patch: Patch) -> None:
     def infer_auto_device_map(call: Call) -> Any:
         balancing = balanced.pop(call.model, None)
         plan, measured = _plan(call)
-        # Without a tensor that it counts too low, or a tied one that it subtracts twice, the planner is right.
-        if not measured or not (measured[0].miscounted or tied_groups(call.model)):
+        budgets = _budgets(call.max_memory, balancing) if measured else {}
+        if not measured or not _excess(plan, measured[0], budgets):
             return plan
-        budgets = _budgets(call.max_memory, balancing)
-        if not _excess(plan, measured[0], budgets):
+        # Without a tensor that it counts too low, or a tied one that it subtracts twice, the planner is right.
+        if not (measured[0].miscounted or tied_groups(call.model)):
             return plan
         loaded = model_with(call.model, declared_ties(named_modules(call.model), patch.warn_once))
         sizes = measure(named_modules(loaded), call.dtype, call.get("special_dtypes")).sizes

@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import torch
+from accelerate.utils import modeling
 from torch import nn
 
 from hfpatch.bugs.accelerate._context import holding
@@ -18,10 +19,12 @@ from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.cleaning imp
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.layers import LargestLayers
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.shares import block_size
 from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.sites import site_of
 
 FEWEST_MODULES = 256
 _INNERMOST = -10  # other patches must see the caller's model
 _LISTING_METHODS = ("named_parameters", "named_buffers", "named_children", "named_modules")
+_BYPASSED = ("compute_module_sizes", "find_tied_parameters", "get_max_layer_size", "clean_device_map")
 
 
 class _Planning(NamedTuple):
@@ -85,8 +88,15 @@ def apply(patch: Patch) -> None:
         return call.device_map
 
 
+def _is_accelerates_own(name: str) -> bool:
+    """Other code that has wrapped it must go on getting the real model, and every call."""
+    function = getattr(modeling, name)
+    site = site_of(function)
+    return getattr(function if site is None else site.function, "__globals__", None) is vars(modeling)
+
+
 def _is_large_and_plain(modules: NamedModules) -> bool:
-    if len(modules) < FEWEST_MODULES:
+    if len(modules) < FEWEST_MODULES or not all(map(_is_accelerates_own, _BYPASSED)):
         return False
     classes = {type(module) for _, module in modules}
     return all(getattr(cls, name) is getattr(nn.Module, name) for cls in classes for name in _LISTING_METHODS)

@@ -9,6 +9,7 @@ from typing import Any, Mapping
 
 import torch
 from accelerate import Accelerator
+from torch import nn
 
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.bugs.accelerate.prepare._models import with_settings
@@ -23,7 +24,7 @@ def apply(patch: Patch) -> None:
         accelerator, model = call.self, call.model
         is_quantized = getattr(model, "is_loaded_in_8bit", False) or getattr(model, "is_loaded_in_4bit", False)
         device_map = getattr(model, "hf_device_map", None) if is_quantized else None
-        if not device_map or _is_read_rightly(device_map) or not _can_train(accelerator, device_map):
+        if not device_map or _works(model, device_map) or not _can_train(accelerator, device_map):
             return call.proceed()
         patch.fired()
         own = vars(model)
@@ -38,13 +39,17 @@ def apply(patch: Patch) -> None:
             own.update(before)
 
 
-def _is_read_rightly(device_map: Mapping[str, Any]) -> bool:
+def _works(model: nn.Module, device_map: Mapping[str, Any]) -> bool:
+    if ((0, 17) if getattr(model, "is_loaded_in_8bit", False) else (0, 20)) > RELEASE:
+        # There is no check yet. A transformers model refuses to move, and a wrapper moves, adapters and all.
+        refuses = hasattr(type(model), "base_model_prefix") and type(model).to is not nn.Module.to
+        return RELEASE >= (0, 18) or not refuses
     devices = set(device_map.values())
     if len(devices) > 1:
         return RELEASE >= (0, 30) or (RELEASE >= (0, 20) and next(iter(devices)) == 0)
     [device] = devices
     numbered = isinstance(device, torch.device) and device.index is not None
-    return (RELEASE >= (0, 17) and isinstance(device, int)) or (RELEASE >= (0, 20) and numbered)
+    return isinstance(device, int) or (RELEASE >= (0, 20) and numbered)
 
 
 def _can_train(accelerator: Accelerator, device_map: Mapping[str, Any]) -> bool:

@@ -13,7 +13,7 @@ EXPECTED = {"prepared": 2}
 
 
 class _Quantized(nn.Linear):
-    is_loaded_in_8bit = True
+    is_loaded_in_8bit, base_model_prefix = True, "model"
 
     def to(self, *args: Any, **kwargs: Any) -> None:
         raise ValueError("`.to` is not supported for `8-bit` models.")
