@@ -11,5 +11,7 @@ RANKS = 2
 
 
 def run():
-    whole = Accelerator().prepare(loader(12))
+    accelerator = Accelerator()
+    whole = accelerator.prepare(loader(12))
+    accelerator.wait_for_everyone()
     return [numbers(batch) for batch in skip_first_batches(whole, 4 // whole.total_batch_size)]

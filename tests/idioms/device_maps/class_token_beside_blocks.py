@@ -5,6 +5,7 @@ from accelerate import dispatch_model, infer_auto_device_map
 from torch import nn
 
 REACHES = ["device-map-places-lone-tensors"]
+MAY_HEAR = ["dispatch-places-root-weights"]  # the token does stay on the CPU
 GPUS = 2
 
 
