@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.data_loaders import is_a
 
 
 def apply(patch: Patch) -> None:
@@ -18,4 +19,13 @@ def apply(patch: Patch) -> None:
             if new[name] is not old[name]:
                 new[name] = old[name]
                 patch.acted()  # the two functions may cut a batch in the same way
+        batches = skipping.batch_sampler
+        if _reads_sampler(skipping) and is_a(batches, "SkipBatchSampler") and not hasattr(batches, "sampler"):
+            batches.sampler = getattr(batches.batch_sampler, "sampler", None)
+            patch.acted()
         return skipping
+
+
+def _reads_sampler(loader: Any) -> bool:
+    """A dispatcher does at the start of each epoch, without asking whether there is one."""
+    return is_a(loader, "DataLoaderDispatcher") and hasattr(loader, "set_epoch")

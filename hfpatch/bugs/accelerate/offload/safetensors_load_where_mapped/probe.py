@@ -18,5 +18,5 @@ def probe() -> object:
     file, real = saved(Pair(), "model.safetensors"), modeling.safe_open
     with mock.patch.object(modeling, "safe_load_file", return_value={}) as load_file:  # noqa: SIM117
         with mock.patch.object(modeling, "safe_open", lambda path, framework, device=None: real(path, framework)):
-            modeling.load_state_dict(file, {"first": 0, "second": "disk"})
-    return {"whole_file_to_gpu": any(each.kwargs.get("device") == 0 for each in load_file.call_args_list)}
+            modeling.load_state_dict(file, {"first": "cuda:0", "second": "disk"})
+    return {"whole_file_to_gpu": any(each.kwargs.get("device") == "cuda:0" for each in load_file.call_args_list)}

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 import torch
 from transformers import GPT2Model
 
@@ -11,5 +13,6 @@ EXPECTED = {"same_output": True}
 
 
 def probe() -> object:
+    os.environ["SAFETENSORS_FAST_GPU"] = "1"  # or accelerate 0.20 fails in a log message
     model, path = saved_gpt2(safe_serialization=True)
     return {"same_output": torch.allclose(placed(GPT2Model, path, BASE_WITH_DISK)(IDS)[0], model.transformer(IDS)[0])}
