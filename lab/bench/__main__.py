@@ -33,11 +33,15 @@ OPT_INS = {
         "zero-grad-sets-none": "a tiny step",
         "shuffle-follows-seed": "preparing a loader and reading 8 batches",
         "keep-checkpoint-dtype": "loading a tensor",
+        "skip-keys-reach-submodules": "its probe",
         "ranks-share-one-shuffle": "reading an epoch of 8 batches",
     },
+    STACK.repinned("accelerate", "0.27.2"): {"offloaded-state-dict-is-on-cpu": "its probe"},
     stacks.around("accelerate", "0.15.0"): {
         "scheduler-waits-for-accumulation": "a tiny step",
         "reduce-keeps-shape": "a call",
+        "planner-fills-gpus-first": "its probe",
+        "dispatch-places-root-weights": "its probe",
         "set-tensor-checks-shape": "loading a tensor",
     },
 }

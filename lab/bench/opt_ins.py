@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import importlib
 import io
 import json
 import sys
@@ -18,6 +19,7 @@ from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
 
 import hfpatch
 from hfpatch.bugs.accelerate._probe_loaders import as_first_of_two_ranks, on_two_ranks
+from hfpatch.catalog.matrix import load_matrix
 from lab.bench import segments
 from lab.bench.training import BATCH, Tiny
 
@@ -102,6 +104,17 @@ def loaded_tensors(tensors: int) -> None:
         utils.set_module_tensor_to_device(nn.Linear(64, 64, device="meta"), "weight", "cpu", value=value)
 
 
+def its_probe(patch_id: str) -> segments.Work:
+    """For those that act once, as a model is planned or placed."""
+    [entry] = [each for each in load_matrix().patches if each.id == patch_id]
+
+    def work(times: int) -> None:
+        for _ in range(times // 4):
+            importlib.import_module(f"{entry.package}.probe").probe()
+
+    return work
+
+
 # By the opt-in's id, and what follows a slash. The one on two ranks comes last.
 WORKS = {
     "accumulation-matches-large-batch": accumulated_tiny,
@@ -132,7 +145,7 @@ def _measure(name: str) -> list[str | None]:
         return next(each.fired for each in hfpatch.status() if each.id == patch_id)
 
     before = fired()
-    labels = segments.count(name, WORKS[name], switch, (4, 20))
+    labels = segments.count(name, WORKS.get(name) or its_probe(name), switch, (4, 20))
     if fired() == before and patch_id not in _ONLY_REFUSES and Accelerator().is_last_process:
         sys.exit(f"{patch_id} did not act in its run")
     return labels
@@ -141,9 +154,9 @@ def _measure(name: str) -> list[str | None]:
 def main(names: list[str]) -> None:
     labels = []
     with contextlib.redirect_stdout(io.StringIO()):
-        alone = [name for name in names if WORKS[name] is not shuffled_on_two_ranks]
+        alone = [name for name in names if WORKS.get(name) is not shuffled_on_two_ranks]
         for name in alone:
-            WORKS[name](8)  # fills the caches
+            (WORKS.get(name) or its_probe(name))(8)  # fills the caches
         segments.start_counting()
         for name in alone:
             labels += _measure(name)
