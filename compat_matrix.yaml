@@ -310,7 +310,7 @@ patches:
   - {id: search-frees-last-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "*"}]}
   - {id: data-parallel-takes-token-count, folder: transformers/placement, kind: wrong-result, module: transformers.trainer,
-     affects: [{transformers: ">=4.46.0,<4.47.0"}, {transformers: ">=4.50.0,<4.57.0"}]}
+     affects: [{transformers: ">=4.46.2,<4.47.1"}, {transformers: ">=4.50.0,<4.57.0"}]}
   - {id: resume-loads-optimizer-on-cpu, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "<4.28.0"}]}
 

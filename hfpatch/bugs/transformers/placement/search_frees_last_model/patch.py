@@ -63,6 +63,8 @@ def _drop_optimizer(trainer: Trainer) -> None:
     """train() does all this too, once the new model is on the GPU."""
     for holder in (trainer, trainer.callback_handler):
         holder.optimizer = holder.lr_scheduler = None
+    for name in ("model", "optimizer", "lr_scheduler"):  # one version keeps them there too
+        vars(trainer.state).pop(name, None)
     if hasattr(trainer, "accelerator"):
         trainer.accelerator.free_memory()
 
