@@ -113,7 +113,7 @@ patches:
   - {id: small-budget-is-explained, folder: accelerate/device_maps, kind: crash, module: accelerate,
      affects: [{accelerate: "*"}]}
   - {id: from-pretrained-explains-budget, folder: accelerate/device_maps, kind: crash, module: transformers.modeling_utils,
-     affects: [{transformers: "*", accelerate: "*"}]}
+     affects: [{transformers: "<4.52.0", accelerate: "*"}, {transformers: ">=4.52.1", accelerate: "*"}]}
   - {id: empty-weights-take-any-buffer, folder: accelerate/device_maps, kind: crash, module: accelerate,
      affects: [{accelerate: "<0.20.0"}]}
   - {id: parameters-may-have-attributes, folder: accelerate/device_maps, kind: crash, module: accelerate,
@@ -321,9 +321,15 @@ patches:
   - {id: save-pretrained-reads-offloaded-weights, folder: transformers/device_maps, kind: wrong-result,
      module: transformers.modeling_utils, affects: [{transformers: "<4.42.0"}]}
   - {id: offloaded-save-keeps-shared-layers, folder: transformers/device_maps, kind: wrong-result,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<5.0.0", accelerate: ">=0.31.0"}]}
+     module: transformers.modeling_utils, affects: [
+       {transformers: ">=4.42.0,<4.52.0", accelerate: ">=0.31.0"},
+       {transformers: ">=4.52.1,<5.0.0", accelerate: ">=0.31.0"},
+     ]}
   - {id: offload-state-dict-loads, folder: transformers/device_maps, kind: crash, module: transformers.modeling_utils,
-     affects: [{transformers: ">=4.38.0,<4.39.0", accelerate: "*"}]}
+     affects: [
+       {transformers: ">=4.38.0,<4.39.0", accelerate: "*"},
+       {transformers: ">=4.57.0,<4.57.1", accelerate: "*"},
+     ]}
   - {id: disk-offload-takes-base-model, folder: transformers/device_maps, kind: crash,
      module: transformers.modeling_utils, affects: [{transformers: "<4.36.0"}]}
   - {id: resize-embeddings-keeps-hooks, folder: transformers/device_maps, kind: crash,
@@ -384,6 +390,8 @@ advisories:
   - {id: resume-needs-allow-list, folder: transformers/resume, kind: advisory, module: transformers.trainer,
      pin: "transformers==4.50.3", mismatch: true, affects: [{transformers: ">=4.51.0,<4.52.0", torch: "<2.4.0"}]}
 
+  - {id: device-map-is-ignored, folder: transformers/device_maps, kind: advisory, module: transformers.modeling_utils,
+     pin: transformers==4.52.1, affects: [{transformers: ">=4.52.0,<4.52.1"}]}
   - {id: second-arguments-break-trainer, folder: transformers/training, kind: advisory, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0"}]}
 

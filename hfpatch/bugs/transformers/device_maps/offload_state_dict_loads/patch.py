@@ -1,4 +1,4 @@
-"""from_pretrained() hands the model to offload_weight() as one argument too many."""
+"""from_pretrained() hands the model to offload_weight() as one argument too many, or the option to the model."""
 
 from __future__ import annotations
 
@@ -6,10 +6,19 @@ from typing import Any
 
 from transformers import modeling_utils
 
-from hfpatch.patching.handle import Patch
+from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
+    if not hasattr(modeling_utils, "load_offloaded_weights"):  # the option is gone, and would go on to the model
+
+        @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+        def from_pretrained(call: Call) -> Any:
+            if "offload_state_dict" in call:
+                patch.fired()
+            return call.without("offload_state_dict").proceed()
+
+        return
     real = modeling_utils.offload_weight
 
     def offload_weight(weight: Any, name: str, *rest: Any, **options: Any) -> Any:
