@@ -318,7 +318,7 @@ patches:
      affects: [{transformers: "*", accelerate: "*"}]}
   - {id: device-map-auto-takes-any-model, folder: transformers/device_maps, kind: crash,
      module: transformers.modeling_utils, affects: [{transformers: "<4.50.0"}]}
-  - {id: save-pretrained-reads-offloaded-weights, folder: transformers/device_maps, kind: wrong-result,
+  - {id: offloaded-weights-are-saved, folder: transformers/device_maps, kind: wrong-result,
      module: transformers.modeling_utils, affects: [{transformers: "<4.42.0"}]}
   - {id: offloaded-save-keeps-shared-layers, folder: transformers/device_maps, kind: wrong-result,
      module: transformers.modeling_utils, affects: [

@@ -27,7 +27,7 @@ def report(rank=None):
     accelerator.step = 3
     accelerator.free_memory()
     prepared_once = accelerator.prepare(optimizer) is optimizer
-    with accelerator.accumulate(accelerator.prepare(model)):
+    with accelerator.accumulate(accelerator.prepare(torch.nn.Linear(1, 1))):
         behaviour = [size, prepared_once, accelerator.step]
     with open(f"{os.getpid()}.json", "w") as file:
         json.dump([accelerator.num_processes, behaviour], file)

@@ -2,7 +2,7 @@
 
 from tests.placement import scenarios
 
-REACHES = ["save-pretrained-reads-offloaded-weights", "disk-offload-takes-base-model", "offload-state-dict-loads"]
+REACHES = ["offloaded-weights-are-saved", "disk-offload-takes-base-model", "offload-state-dict-loads"]
 NEEDS = ["transformers <4.42.0"]
 GPUS = 2
 
