@@ -331,7 +331,7 @@ patches:
        {transformers: ">=4.57.0,<4.57.1", accelerate: "*"},
      ]}
   - {id: disk-offload-takes-base-model, folder: transformers/device_maps, kind: crash,
-     module: transformers.modeling_utils, affects: [{transformers: "<4.36.0"}]}
+     module: transformers.modeling_utils, affects: [{transformers: "<4.36.0", accelerate: ">=0.15.0"}]}
   - {id: resize-embeddings-keeps-hooks, folder: transformers/device_maps, kind: crash,
      module: transformers.modeling_utils, affects: [{transformers: "<4.32.0", accelerate: "*"}]}
 

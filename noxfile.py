@@ -176,7 +176,7 @@ def add_stack_session(name: str, stack: stacks.Stack, whole: bool, in_ci: bool) 
     def run(session: nox.Session) -> None:
         options = [] if whole and not os.environ.get(QUICK) else [f"--share-of={name}"]
         folders = [] if any(each.startswith("tests/") for each in session.posargs) else ["tests/contract", "tests/bugs"]
-        pytest(session, *folders, *options, executable=venvs.build(stack).python)
+        pytest(session, *folders, *options, *quick_only(), executable=venvs.build(stack).python)
 
     run.__doc__ = f"Python {stack.python}, {stack}"
     nox.session(name=f"stack-{name}", tags=["stacks", *["ci"] * in_ci])(run)

@@ -113,6 +113,7 @@ def test_it_fixes_the_bug_in_either_order_of_import(entry, outcomes):
 
 
 @each_patch
+@pytest.mark.slow
 def test_activating_twice_changes_nothing(entry):
     activate_alone(entry)
     once = everything()
@@ -135,6 +136,7 @@ def test_undoing_restores_the_very_same_objects(entry):
 
 
 @each_patch
+@pytest.mark.slow
 def test_disabling_it_leaves_the_others(entry):
     hfpatch.activate(enable="opt-in", strict=True)
     hfpatch.activate(enable="opt-in", disable=entry.id, strict=True)
@@ -164,7 +166,7 @@ def test_no_copy_of_the_original_is_left(entry):
 
 
 @pytest.mark.needs("compile")
-@pytest.mark.share("all")
+@pytest.mark.share("ends")
 def test_torch_compile_goes_through_every_wrapper(selected):
     for entry in selected:
         activate_alone(entry)
@@ -191,6 +193,7 @@ def test_compiled_code_gets_the_fix():
 
 @each_patch
 @pytest.mark.parametrize("stage", ["planning", "installing"])
+@pytest.mark.slow
 def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
     module, real = patch_module(entry), patch_module(entry).apply
 

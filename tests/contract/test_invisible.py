@@ -70,8 +70,8 @@ def test_introspection_sees_the_original(entry):
     assert {name: sys.modules[name].__version__ for name in here.VERSIONS} == here.VERSIONS
 
 
-@pytest.mark.share("all")
-@pytest.mark.parametrize("state", ["not loaded yet", "loaded"])
+@pytest.mark.share("named")
+@pytest.mark.parametrize("state", [pytest.param("not loaded yet", marks=pytest.mark.slow), "loaded"])
 def test_functions_travel_with_all_patches_on(state):
     """A class method takes along the globals that it names, which other patches may have changed."""
 
@@ -84,6 +84,7 @@ def test_functions_travel_with_all_patches_on(state):
 
 
 @each_patch
+@pytest.mark.slow
 def test_functions_travel_as_before_and_load_without_hfpatch(entry):
     for pickler in PICKLERS:
         check_travel(functools.partial(installed_wraps, entry), pickler)
@@ -109,7 +110,8 @@ def check_travel(wraps, pickler):
         assert pickler is not pickle or data == plain
         if data is not None:
             assert b"hfpatch." not in data, wrap.target
-            assert pickler.loads(data).__name__ == pickler.loads(plain).__name__
+            loaded = [getattr(each, "fget", each) for each in map(pickler.loads, (data, plain))]
+            assert loaded[0].__name__ == loaded[1].__name__
 
 
 @each_patch

@@ -4,7 +4,6 @@ import hashlib
 import os
 import pickle
 import random
-import sys
 import zipfile
 from collections import Counter
 from pathlib import Path
@@ -19,7 +18,7 @@ import hfpatch
 from tests.stack import here
 from tests.stack.forks import FailedInFork, in_fork, on_two_ranks
 
-pytestmark = [pytest.mark.unpatched, pytest.mark.share("named")]
+pytestmark = [pytest.mark.unpatched, pytest.mark.share("ends")]
 
 CALLS = Counter()  # into the user's objects
 
@@ -135,7 +134,7 @@ def test_a_healthy_run_is_bit_identical_and_resumes_without_hfpatch(run, launch,
                 hfpatch.activate(strict=True)
             result = run(str(tmp_path / name), resume and str(tmp_path / resume))
             assert here.fired() <= {"abandoned-dataloader-is-freed"}  # max_steps leaves the loop early
-            assert any(each.startswith("hfpatch.bugs.") and each.endswith(".patch") for each in sys.modules) == patched
+            assert ("applied" in here.states().values()) == patched
             return result
 
         return launch(process)

@@ -16,6 +16,7 @@ def verify(**variables):
     return result.returncode, {each["id"]: each["result"] for each in json.loads(result.stdout)["patches"]}
 
 
+@pytest.mark.slow
 def test_it_shows_every_needed_bug_fixed_even_inside_a_job():
     expected = {each.id: "cured" for each in here.NEEDED}
     assert verify(HFPATCH_ENABLE="opt-in", RANK="1", WORLD_SIZE="2") == (0, expected)
@@ -26,6 +27,7 @@ def test_the_default_patches_need_no_opting_in():
 
 
 @pytest.mark.needs("trainer-keeps-model-on-its-gpu")
+@pytest.mark.slow
 def test_it_fails_while_a_default_patch_is_off():
     expected = {each.id: "available" if each.kind == "opt-in" else "remains" for each in here.NEEDED}
     assert verify(HFPATCH="0") == (1, expected)

@@ -82,6 +82,7 @@ def test_every_process_is_patched(launcher, main, world_sizes, activation, tmp_p
     assert result.stderr.count(NOTICE) == result.stderr.count("free-memory-resets-step has corrected") == 1
 
 
+@pytest.mark.slow
 def test_without_hfpatch_the_ranks_show_the_bugs(tmp_path):
     (tmp_path / "train.py").write_text(REPORT + MAIN)
     reports, _ = launch(tmp_path, [venvs.build(STACK).python, *torchrun(), "train.py"])

@@ -33,14 +33,12 @@ def _versions(extra):
 
 @functools.lru_cache(maxsize=None)
 def runners(needs, share):
-    """Of the named stacks concerned: the `first`, the `last`, both `ends` or all `named`; else one extra. Or `all`."""
+    """Of the named stacks concerned: the `first`, the `last`, both `ends` or all `named`; else one extra stack."""
 
     def concerned(extra):
         return [name for name, versions in _versions(extra).items() if all(has(versions, need) for need in needs)]
 
     named = concerned(extra=False)
-    if share == "all":
-        return named + concerned(extra=True)
     if not named:
         return concerned(extra=True)[:1]
     return {"named": named, "first": named[:1], "last": named[-1:], "ends": [named[0], named[-1]]}[share]

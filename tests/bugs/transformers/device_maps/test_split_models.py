@@ -48,7 +48,8 @@ def test_a_healthy_model_is_watched_once_and_its_backbone_never():
         scenarios.output(placed, 0)
     with pytest.raises(IndexError):
         placed(torch.tensor([[99]], device=0))
-    assert [each - before for each in (*modes, torch._C._len_torch_function_stack())] == [0, 1, 0, 0, 0]
+    first = int(not hasattr(placed.transformer, "_hf_hook"))  # early versions of accelerate give it none
+    assert [each - before for each in (*modes, torch._C._len_torch_function_stack())] == [first, 1, 0, 0, 0]
     assert "split-model-aligns-devices" not in here.fired()
 
 

@@ -14,6 +14,10 @@ from tests.stack.forks import in_fork
 pytestmark = pytest.mark.needs("trainer")
 
 
+def fired_after_dispatch():
+    return here.fired() - {"dispatch-shares-tied-weights"}
+
+
 def lora(model):
     from peft import LoraConfig, get_peft_model
 
@@ -124,7 +128,7 @@ def test_an_8_bit_model_that_trains_today_keeps_its_batch_size():
     gpus.use_two()
     model = gpus.gpt2({"": 1})
     model.is_loaded_in_8bit = model._is_int8_training_enabled = True  # only the flags, which are all that Trainer reads
-    assert (gpus.trainer_for(model).args.train_batch_size, here.fired()) == (8, set())
+    assert (gpus.trainer_for(model).args.train_batch_size, fired_after_dispatch()) == (8, set())
 
 
 @pytest.mark.unpatched
@@ -138,6 +142,6 @@ def test_a_run_that_works_is_unchanged(scenario):
         model.is_parallelizable = model.model_parallel = scenario.startswith("forced")  # as qlora does
         trainer = gpus.trainer_for(model, fp16_full_eval=scenario.endswith("full eval"), _n_gpu=1)
         model.model_parallel = False
-        return gpus.trainer_losses(trainer), gpus.devices(model), trainer.is_model_parallel, here.fired()
+        return gpus.trainer_losses(trainer), gpus.devices(model), trainer.is_model_parallel, fired_after_dispatch()
 
     assert in_fork(lambda: run(True)) == in_fork(lambda: run(False))

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import torch
+from accelerate import dispatch_model
 
-from hfpatch.bugs.transformers.device_maps._probing import IDS, WITH_DISK, placed, saved_gpt2
+from hfpatch.bugs.transformers.device_maps._probing import IDS, WITH_DISK, saved_gpt2
 from hfpatch.patching.probing.models import folder
 
 EXPECTED = {"same_output": True}
@@ -12,5 +13,6 @@ EXPECTED = {"same_output": True}
 
 def probe() -> object:
     (model, path), copy = saved_gpt2(), folder()
-    placed(type(model), path, WITH_DISK).save_pretrained(copy)
+    offloaded = type(model).from_pretrained(path)
+    dispatch_model(offloaded, WITH_DISK, main_device="cpu", offload_dir=folder()).save_pretrained(copy)
     return {"same_output": torch.allclose(type(model).from_pretrained(copy)(IDS).logits, model(IDS).logits)}
