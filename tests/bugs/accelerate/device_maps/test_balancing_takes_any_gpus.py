@@ -18,7 +18,7 @@ def every_budget():
 
 
 @pytest.mark.unpatched
-@pytest.mark.share("all")
+@pytest.mark.share("named")
 def test_every_choice_of_gpus_works_and_those_that_worked_are_unchanged():
     def shares(budgets, low_zero):
         with as_if_with_gpus():

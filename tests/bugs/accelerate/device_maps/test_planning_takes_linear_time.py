@@ -70,7 +70,7 @@ def outcome(model, budgets, options, low_zero, more):
 
 
 @pytest.mark.unpatched
-@pytest.mark.share("all")
+@pytest.mark.share("named")
 @pytest.mark.filterwarnings("ignore")
 def test_shares_and_maps_are_those_of_the_installed_version():
     cases = [draw(seed) for seed in range(SEEDS)]
