@@ -353,7 +353,7 @@ patches:
      ]}
 
   - {id: trainer-calls-old-overrides, folder: transformers/training, kind: crash, module: transformers.trainer,
-     affects: [{transformers: ">=4.46.0"}]}
+     affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
   - {id: accumulation-matches-large-batch, folder: transformers/training, kind: opt-in, module: transformers.trainer,
      affects: [{transformers: "<4.48.3"}]}
   - {id: accumulation-uses-every-batch, folder: transformers/training, kind: opt-in, module: transformers.trainer,

@@ -52,12 +52,15 @@ def live(target):
     return function_of(found)
 
 
+_OF_TORCH = ("torch.nn.modules.module", "torch.nn.parallel.data_parallel")
+
+
 def everything():
     """Every global of the libraries, and every attribute of the classes that they define."""
     found = {}
     for module_name, module in list(sys.modules.items()):
         in_library = module_name.partition(".")[0] in (*here.VERSIONS, "huggingface_hub")
-        if (in_library or module_name == "torch.nn.modules.module") and issubclass(type(module), ModuleType):
+        if (in_library or module_name in _OF_TORCH) and issubclass(type(module), ModuleType):
             for name, value in list(vars(module).items()):
                 found[module_name, name] = value
                 if issubclass(type(value), type) and value.__module__ == module_name:
