@@ -341,7 +341,7 @@ patches:
        {transformers: ">=4.31.0,<4.38.0", accelerate: ">=0.26.0"},
      ]}
   - {id: resume-keeps-found-batch-size, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
-     affects: [{transformers: "<4.36.0"}]}
+     affects: [{transformers: "<4.36.0", accelerate: "*"}]}
   - {id: resume-takes-new-batch-size, folder: transformers/resume, kind: opt-in, module: transformers.trainer,
      affects: [{transformers: ">=4.36.0,<5.2.0"}]}
   - {id: trainer-resumes-peft-adapter, folder: transformers/resume, kind: crash, module: transformers.trainer,
@@ -363,7 +363,7 @@ patches:
   - {id: trainer-survives-second-arguments, folder: transformers/training, kind: crash, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0", accelerate: "*"}]}
   - {id: batch-size-retry-plans-anew, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
-     affects: [{transformers: "<4.32.0"}]}
+     affects: [{transformers: "<4.32.0", accelerate: "*"}]}
 
 advisories:
   - {id: accelerate-needs-newer-torch, folder: accelerate/imports, kind: advisory, module: accelerate,

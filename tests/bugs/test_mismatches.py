@@ -201,7 +201,7 @@ def test_a_file_with_any_other_global_is_still_refused(checkpoint, extra, tmp_pa
     others = {"code": MakesFolder(str(tmp_path / "made")), "objects": numpy.array([None]), "floats": numpy.zeros(1)}
     torch.save({**states, "extra": others[extra]}, file)
     listed, first = set(torch.serialization.get_safe_globals()), torch.rand(1)
-    if checkpoint is trainer_checkpoint:
+    if checkpoint is trainer_checkpoint or here.has("load-state-accepts-missing-step"):  # they cannot do without it
         with pytest.raises(pickle.UnpicklingError):
             load()
     else:
