@@ -25,7 +25,10 @@ def _outcome(case: Callable[[], Any], patched: bool) -> Any:
 
 def main(results: str, *names: str) -> None:
     sys.modules.update(dict.fromkeys(_HIDDEN.split()))  # type: ignore[arg-type]
-    modules = ["setuptools", "transformers.trainer", *(f"transformers.models.{each}" for each in ("gpt2", "bert"))]
+    importlib.import_module("setuptools")
+    # Trainer's collators import this name even where tokenizers is absent.
+    vars(importlib.import_module("transformers.models.bert"))["BertTokenizerFast"] = type("Absent", (), {})
+    modules = ["transformers.trainer", *(f"transformers.models.{each}" for each in ("gpt2", "bert"))]
     for name in modules:
         importlib.import_module(name)
     probes, forks = importlib.import_module("tests.gpu_probes"), importlib.import_module("tests.stack.forks")
