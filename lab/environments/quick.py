@@ -10,7 +10,7 @@ from lab.environments import stacks
 from lab.environments.stacks import Stack
 
 COVER_FILE = CHECKOUT / "lab" / "results" / "cover.json"  # written by lab/sweep/cover.py
-# Of the matrix's stacks, those that run the no-harm tests and share out the rest.
+# Of the matrix's stacks, those that share the tests out between them.
 PROJECTS = ("oldest", "mezo", "minigpt4", "zephyr", "llava", "simpo", "december-2024", "newest")
 
 
