@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import select
 import signal
 import socket
 import sys
@@ -10,12 +11,20 @@ import traceback
 
 import pytest
 
+_TWO_CPU_RANKS = {
+    "WORLD_SIZE": "2",
+    "LOCAL_WORLD_SIZE": "2",
+    "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
+    "ACCELERATE_USE_CPU": "true",
+    "ACCELERATE_TORCH_DEVICE": "cpu",  # some releases choose "cpu:0", onto which torch cannot load
+}
+
 
 class FailedInFork(Exception):
     pass
 
 
-def _start(function, variables):
+def _start(function, variables, before_leaving=tuple):
     answer = tempfile.TemporaryFile()  # noqa: SIM115
     child = os.fork()
     if child:
@@ -34,6 +43,7 @@ def _start(function, variables):
     finally:
         for stream in (answer, sys.stdout, sys.stderr):
             stream.flush()
+        before_leaving()
         os._exit(0)
 
 
@@ -58,9 +68,18 @@ def in_fork(function):
 
 def on_two_ranks(function):
     """Each rank's result, over gloo."""
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "ACCELERATE_USE_CPU": "true"}
-    shared.update(WORLD_SIZE="2", LOCAL_WORLD_SIZE="2", GLOO_SOCKET_IFNAME="lo" if sys.platform == "linux" else "lo0")
-    shared["ACCELERATE_TORCH_DEVICE"] = "cpu"  # some releases choose "cpu:0", onto which torch cannot load
-    return _finish([_start(function, {**shared, "RANK": rank, "LOCAL_RANK": rank}) for rank in "01"])
+    all_done, still_running = os.pipe()
+
+    def wait_for_the_other():
+        """Its connections would be reset while it still reads from them."""
+        os.close(still_running)
+        select.select([all_done], [], [], 2)
+
+    with socket.socket() as reserved:  # until the end, or a session beside this one could be given the same port
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        reserved.bind(("127.0.0.1", 0))
+        shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(reserved.getsockname()[1]), **_TWO_CPU_RANKS}
+        started = [_start(function, {**shared, "RANK": rank, "LOCAL_RANK": rank}, wait_for_the_other) for rank in "01"]
+        os.close(still_running)
+        os.close(all_done)
+        return _finish(started)

@@ -7,6 +7,7 @@ iterates. Unlike with upstream's fix, ranks that already agree keep their order 
 from __future__ import annotations
 
 import itertools
+import logging
 import os
 import zlib
 from typing import Any, Iterator
@@ -87,8 +88,9 @@ def detect(patch: Patch) -> None:
     def tally(key: str, more: int) -> int:
         try:
             return torch.distributed.distributed_c10d._get_default_store().add(key, more)
-        except (RuntimeError, ValueError) as error:  # the rank that holds the store may have left
-            patch.warn_once(f"cannot compare the ranks' shuffles: {error}")
+        except (RuntimeError, ValueError) as error:
+            # The first rank holds the store and does the comparing. That it has finished is no fault of the run.
+            logging.getLogger("hfpatch").debug("the ranks' shuffles are not compared: %s", error)
             return 0
 
     def compare() -> None:
