@@ -29,6 +29,7 @@ class Library(NamedTuple):
     known_from: str = ""  # the oldest release that `check` knows, if that is not `oldest`
     sampled_below: str = ""  # the sweep takes the ends of each minor series below this, and then only the newest
     leaf: bool = False  # it requires none of the others
+    silent: bool = False  # its patches are not announced: nearly every job imports it, and few need them
 
 
 class Matrix(NamedTuple):

@@ -9,7 +9,7 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.compiled import OLDEST, rows_of
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.gate import Decision, Settings
-from hfpatch.catalog.index import BROKEN
+from hfpatch.catalog.index import BROKEN, SILENT
 from hfpatch.catalog.versions import InUse, version_in_use
 from hfpatch.runtime import notices
 
@@ -39,7 +39,7 @@ def advise(advisories: Iterable[Entry], settings: Settings) -> None:
 
 def count_patches(libraries: Iterable[str], decisions: Mapping[str, Decision]) -> None:
     """One line for a library and its companions."""
-    new = [library for library in libraries if library not in _counted]
+    new = [library for library in libraries if library not in _counted and library not in SILENT]
     counts = {
         library: sum(decisions.get(row.entry.id, ("",))[0] == "waiting" for row in rows_of(library)) for library in new
     }

@@ -170,6 +170,8 @@ class Registry:
         entry, standing = row.entry, self._installations.get(row.entry.id)
         if standing is not None and standing.part == part and not standing.lacks_changes:
             return False
+        if entry.consumer == entry.module:  # it is the library's own import that needs the patch
+            return entry.module in sys.modules
         return has_run(entry.module) and (
             not entry.consumer or entry.consumer in sys.modules or entry.id in self._forced
         )

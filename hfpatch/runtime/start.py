@@ -1,6 +1,6 @@
 """Connects the watcher with the registry, which is loaded only once a library is."""
 
-from hfpatch.catalog.index import MODULES
+from hfpatch.catalog.index import EARLY, MODULES
 from hfpatch.runtime import watcher
 
 
@@ -31,4 +31,5 @@ def _tell_registry(event: str, *arguments: str) -> None:
 
 
 def start() -> None:
+    watcher.awaited.update(EARLY)
     watcher.start_once(MODULES, _Guarded())

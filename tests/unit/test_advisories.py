@@ -61,3 +61,14 @@ def test_a_name_waits_for_its_consumer(project, first):
         hfpatch.deactivate()
         assert not hasattr(accelerate, "triple")
     """)
+
+
+def test_a_patch_that_the_librarys_own_import_needs_comes_before_it(project):
+    project.entries["starts"] = {**project.entries["counts"], "id": "starts", "consumer": "accelerate"}
+    project.write("hfpatch/bugs/toy/starts/patch.py", "apply = lambda patch: patch.add('os:removed', 3)")
+    project.write("accelerate/late.py", "from os import removed")
+    project.write("accelerate/maths.py", "from . import late\n" + (project.root / "accelerate/maths.py").read_text())
+    del project.entries["greets"], project.entries["shouts"]
+    project.write_matrix()
+    assert "cannot import name 'removed'" in project.run("import accelerate", code=1).stderr
+    project.run("import hfpatch, accelerate; assert states()['starts'] == states()['doubles'] == 'applied'")
