@@ -1,8 +1,8 @@
 """Long-term support for pinned accelerate and transformers releases: importing it is enough."""
 
-# This file, the watcher and the index's first module run at every interpreter start of an auto-activated environment.
+# This file and the watcher run at every interpreter start of an auto-activated environment.
 # They import nothing that Python has not loaded already, not even typing or __future__.
-from hfpatch.runtime import start as _start
+from hfpatch.runtime import watcher as _watcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,4 +41,18 @@ def deactivate() -> None:
     registry.deactivate()
 
 
-_start.start()
+def _tell_registry(event: str, *arguments: str) -> None:
+    """Whatever goes wrong in hfpatch, the user's import goes on."""
+    try:
+        from hfpatch.runtime.registry import registry
+
+        getattr(registry, event)(*arguments)
+    except Exception as error:
+        from hfpatch.runtime import notices
+
+        if isinstance(error, notices.StrictError) or _watcher.flag("HFPATCH_STRICT", False):
+            raise
+        notices.warn_once(f"cannot patch this process: {type(error).__name__}: {error}")
+
+
+_watcher.start_once(_tell_registry)

@@ -4,24 +4,20 @@ import _thread
 import os
 import sys
 
+from hfpatch.runtime import first_watched
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Sequence
     from importlib.machinery import ModuleSpec
     from types import ModuleType
-    from typing import Any, Protocol
-
-    class Listener(Protocol):
-        def before_import(self) -> None: ...
-        def after_import(self, name: str) -> None: ...
-        def catch_up(self) -> None: ...
-
+    from typing import Any
 
 # The registry adds the submodules that it cares about, once a library has woken it.
-watched: "set[str]" = set()
+watched = set(first_watched.WATCHED)
 # Those of them that it also wants to hear of before they run.
-awaited: "set[str]" = set()
-_listener: "Listener | None" = None
+awaited = set(first_watched.AWAITED)
+_tell: "Callable[..., None] | None" = None  # takes the name of a method of the registry, and its arguments
 # Whether a .pth file or a sitecustomize has imported hfpatch, while Python was starting.
 at_startup = getattr(getattr(sys.modules.get("site"), "__spec__", None), "_initializing", False)
 
@@ -46,19 +42,19 @@ class _Loader:
 
     def exec_module(self, module: "ModuleType") -> None:
         self._spec.loader = module.__loader__ = self._real
-        assert _listener is not None
+        assert _tell is not None
         if self._spec.name in awaited:
-            _listener.before_import()
+            _tell("before_import")
         try:
             if hasattr(self._real, "exec_module"):
                 self._real.exec_module(module)
             else:  # zipimport, before Python 3.10
                 self._real.load_module(self._spec.name)
         except Exception:
-            _listener.before_import()  # an advisory may explain it
+            _tell("before_import")  # an advisory may explain it
             raise
         # Not from find_spec: importing there holds the global import lock, and deadlocks other threads.
-        _listener.after_import(self._spec.name)
+        _tell("after_import", self._spec.name)
 
 
 class _Finder:
@@ -99,13 +95,12 @@ def stop() -> None:
         sys.meta_path.remove(_finder)
 
 
-def start_once(modules: "Iterable[str]", listener: "Listener") -> None:
+def start_once(tell: "Callable[..., None]") -> None:
     """Once, so that reloading hfpatch does not overrule a `deactivate()`."""
-    global _listener
-    if _listener is None:
-        _listener = listener
-        watched.update(modules)
+    global _tell
+    if _tell is None:
+        _tell = tell
         if flag("HFPATCH", True):
             watch()
             if not watched.isdisjoint(sys.modules):
-                listener.catch_up()
+                tell("catch_up")

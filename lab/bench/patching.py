@@ -30,8 +30,8 @@ def clocked(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def clock_the_hooks() -> None:
     """The import hook, and the loading of a patch whose function is called while Trainer is still being imported."""
-    start, watcher = sys.modules["hfpatch.runtime.start"], sys.modules["hfpatch.runtime.watcher"]
-    tell = start._tell_registry
+    watcher = sys.modules["hfpatch.runtime.watcher"]
+    tell = watcher._tell
 
     def tell_registry(*event: str) -> None:
         tell(*event)
@@ -39,7 +39,7 @@ def clock_the_hooks() -> None:
         if site._set_up.__name__ != "call":
             site._set_up = clocked(site._set_up)
 
-    vars(start)["_tell_registry"] = clocked(tell_registry)
+    vars(watcher)["_tell"] = clocked(tell_registry)
     watcher._finder.find_spec = clocked(watcher._finder.find_spec)
 
 

@@ -29,10 +29,13 @@ def files(root: Path) -> dict[Path, str]:
     shapes = {name: "list[str]" if name == "COMPANIONS" else "str" for name in tables}
     lines = [f'{name}: "dict[str, {shapes[name]}]" = {json.dumps(table, indent=4)}\n' for name, table in tables.items()]
     lines.append(f'JUDGED: "list[str]" = {json.dumps(matrix.judged)}\n')
-    early = [entry.module for entry in matrix.patches if entry.consumer == entry.module]
-    lines.append(f'EARLY: "list[str]" = {json.dumps(list(dict.fromkeys(early)))}\n')
     lines.append(f'SILENT: "list[str]" = {json.dumps([name for name, row in matrix.libraries.items() if row.silent])}\n')
     found = {folder / "__init__.py": _HEAD + "".join(lines)}
+    # Beside the watcher: two more packages would be a third of what `import hfpatch` costs.
+    early = dict.fromkeys(entry.module for entry in matrix.patches if entry.consumer == entry.module)
+    found[root / "hfpatch" / "runtime" / "first_watched.py"] = _HEAD + "".join(
+        f'{name}: "tuple[str, ...]" = {tuple(some)!r}\n' for name, some in (("WATCHED", modules), ("AWAITED", early))
+    )
     for library in matrix.patched:
         rows = [
             f"    {_row(root, rank, entry)!r},\n"

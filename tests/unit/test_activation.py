@@ -31,7 +31,7 @@ def test_the_import_alone_loads_nothing_else_and_says_nothing(project):
     result = project.run("""
         import sys
         before = set(sys.modules)
-        loaded = ("catalog", "catalog.index", "runtime", "runtime.start", "runtime.watcher")
+        loaded = ("runtime", "runtime.first_watched", "runtime.watcher")
         import hfpatch
         assert set(sys.modules) - before == {"hfpatch", *(f"hfpatch.{name}" for name in loaded)}
     """)

@@ -28,5 +28,4 @@ OLDEST: "dict[str, str]" = {
 }
 BROKEN: "dict[str, str]" = {}
 JUDGED: "list[str]" = ["accelerate", "transformers", "datasets", "torch", "peft", "bitsandbytes", "huggingface-hub", "fsspec"]
-EARLY: "list[str]" = []
 SILENT: "list[str]" = []
