@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
-from typing import NamedTuple
+from typing import Any
 
 from packaging.version import Version
 
@@ -15,12 +15,13 @@ from hfpatch.catalog.versions import Range, parsed
 OLDEST: dict[str, Version] = {name: parsed(version) for name, version in index.OLDEST.items()}
 
 
-class Row(NamedTuple):
-    entry: Entry
-    rank: int  # its place in the matrix
-    # For "apply", and for "detect" if the patch has one: the functions whose first call it can wait for.
-    # None if it changes what code sees before any call, and must be loaded at once.
-    parts: dict[str, tuple[str, ...] | None]
+class Row:
+    def __init__(self, entry: Entry, rank: int, parts: dict[str, tuple[str, ...] | None]) -> None:
+        self.entry = entry
+        self.rank = rank  # its place in the matrix
+        # For "apply", and for "detect" if the patch has one: the functions whose first call it can wait for.
+        # None if it changes what code sees before any call, and must be loaded at once.
+        self.parts = parts
 
 
 @functools.lru_cache(maxsize=None)
@@ -38,5 +39,5 @@ def all_rows() -> list[Row]:
 
 
 @functools.lru_cache(maxsize=None)
-def _combinations(affects: tuple[tuple[tuple[str, str], ...], ...]) -> tuple[dict[str, Range], ...]:
-    return tuple({name: Range.parse(text) for name, text in each} for each in affects)
+def _combinations(affects: tuple[tuple[tuple[str, Any], ...], ...]) -> tuple[dict[str, Range], ...]:
+    return tuple([{name: Range(*fields) for name, fields in each} for each in affects])

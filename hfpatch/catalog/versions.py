@@ -12,8 +12,6 @@ from packaging.version import Version
 
 from hfpatch.catalog.index import MODULES
 
-_BOUND = re.compile(r"\s*(>=|<)\s*(\d+(?:\.\d+)*)\s*")
-
 parsed = functools.lru_cache(maxsize=None)(Version)
 
 
@@ -25,35 +23,47 @@ def final(version: Version) -> Version:
 class Range(NamedTuple):
     """From the first affected release up to, but without, the first fixed one."""
 
-    first: Version | None
-    fixed: Version | None
+    # As numbers, which the index holds ready: parsing hundreds of bounds would cost a job milliseconds.
+    start: tuple[int, ...] = ()
+    end: tuple[int, ...] = ()
     absent: bool = False  # it holds no release: the bug needs the distribution not to be installed
 
     @classmethod
     @functools.lru_cache(maxsize=None)
     def parse(cls, text: str) -> Range:
         if text == "absent":
-            return cls(None, None, absent=True)
-        bounds: dict[str, Version] = {}
+            return cls(absent=True)
+        bounds: dict[str, tuple[int, ...]] = {}
         for part in [] if text == "*" else text.split(","):
-            match = _BOUND.fullmatch(part)
+            match = re.fullmatch(r"\s*(>=|<)\s*(\d+(?:\.\d+)*)\s*", part)
             if not match or match[1] in bounds:
                 raise ValueError(
                     f"{text!r} is not a range: write '*', 'absent', '>=FIRST', '<FIXED' or '>=FIRST,<FIXED'"
                 )
-            bounds[match[1]] = parsed(match[2])
-        if len(bounds) == 2 and bounds[">="] >= bounds["<"]:
+            bounds[match[1]] = tuple(map(int, match[2].split(".")))
+        span = cls(bounds.get(">=", ()), bounds.get("<", ()))
+        if span.first and not span.holds(span.first):
             raise ValueError(f"the range {text!r} holds no release")
-        return cls(bounds.get(">="), bounds.get("<"))
+        return span
+
+    @property
+    def first(self) -> Version | None:
+        return parsed(".".join(map(str, self.start))) if self.start else None
+
+    @property
+    def fixed(self) -> Version | None:
+        return parsed(".".join(map(str, self.end))) if self.end else None
 
     def holds(self, version: Version) -> bool:
         # 4.30.0.dev0 may lie on either side of a change in 4.30.0, so it is inside at both ends.
         # A SpecifierSet puts it outside at both.
-        reached = self.first is None or version >= self.first or final(version) >= self.first
-        return not self.absent and reached and (self.fixed is None or version < self.fixed)
+        numbers = (*version.release, 0, 0, 0)  # so that 2.1 is not below 2.1.0
+        if self.absent or numbers < self.start:
+            return False
+        return not self.end or numbers < self.end or (version.is_prerelease and version < self.fixed)  # type: ignore[operator]
 
     def __str__(self) -> str:
-        bounds = [f"{sign}{bound}" for sign, bound in zip((">=", "<"), self) if bound is not None]
+        bounds = [f"{sign}{bound}" for sign, bound in ((">=", self.first), ("<", self.fixed)) if bound is not None]
         return ",".join(bounds) or ("(not installed)" if self.absent else "(any release)")
 
 

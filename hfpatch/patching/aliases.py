@@ -6,7 +6,7 @@ import os
 import sys
 import types
 from types import ModuleType
-from typing import Any, Sequence
+from typing import Any, Iterator, Sequence
 
 # Reads a module's globals without waking it: lazy modules import on any attribute, __dict__ included.
 _globals_of = vars(ModuleType)["__dict__"].__get__
@@ -18,19 +18,15 @@ _FOUNDATIONS = {
 _STANDARD_NAMES = getattr(sys, "stdlib_module_names", ())  # from Python 3.10
 _STANDARD_FOLDER = os.path.dirname(getattr(types, "__file__", None) or os.devnull) + os.sep
 
-_sorted_in: set[str] = set()
-_by_package: dict[str, list[str]] = {}
 
-
-def rebind(swaps: Sequence[tuple[Any, Any]]) -> None:
-    """Give every module global the result of making the (old, new) swaps in turn."""
+def rebind(swaps: Sequence[tuple[Any, Any]], copies: float) -> None:
+    """Give every module global the result of making the (old, new) swaps in turn. There are at most `copies`."""
     final: dict[int, Any] = {}
     for old, new in reversed(swaps):
         final[id(old)] = final.get(id(new), new)
-    if not final:
-        return
     stale = set(final)
-    for name in _may_hold_copies({str(getattr(old, "__module__", "")).partition(".")[0] for old, _ in swaps}):
+    sources = {str(getattr(old, "__module__", "")).partition(".")[0] for old, _ in swaps}
+    for name in _may_hold_copies(sources) if copies else ():
         module = sys.modules.get(name)
         if issubclass(type(module), ModuleType):
             namespace = _globals_of(module)
@@ -39,16 +35,19 @@ def rebind(swaps: Sequence[tuple[Any, Any]]) -> None:
                 for key, value in namespace.copy().items():
                     if id(value) in final:
                         namespace[key] = final[id(value)]
+                        copies -= 1
+                if not copies:
+                    return
 
 
-def _may_hold_copies(sources: set[str]) -> list[str]:
-    """Each module's name is sorted in once, since a job has thousands and is patched in several rounds."""
-    new = set(sys.modules).difference(_sorted_in)
-    for name in new:
-        _by_package.setdefault(name.partition(".")[0], []).append(name)
-    _sorted_in.update(new)
-    packages = set(_by_package) - (_FOUNDATIONS - sources)
-    return [name for package in packages if not _is_standard(package) for name in _by_package[package]]
+def _may_hold_copies(sources: set[str]) -> Iterator[str]:
+    """The likeliest first, since a job has thousands: the functions' own packages from the top, then the newest."""
+    names, prefixes = list(sys.modules)[::-1], tuple(sources)
+    yield from sorted([name for name in names if name.startswith(prefixes)], key=lambda name: name.count("."))
+    for name in names:
+        package = name.partition(".")[0]
+        if package not in _FOUNDATIONS and not name.startswith(prefixes) and not _is_standard(package):
+            yield name
 
 
 def _is_standard(package: str) -> bool:

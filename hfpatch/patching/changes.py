@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
 import sys
 from importlib.machinery import ModuleSpec, PathFinder
@@ -14,7 +15,8 @@ from hfpatch.patching.aliases import rebind
 from hfpatch.patching.parameters import library_parameters
 from hfpatch.patching.sites import Layer, Site, site_at
 
-Swap = Optional[Tuple[Any, Any]]  # a function and its successor, for the modules that have copied it
+# A function, its successor, and how many modules at most have copied it.
+Swap = Optional[Tuple[Any, Any, float]]
 
 _ABSENT: Any = object()
 
@@ -137,18 +139,18 @@ class Wrap(Change):
             return None
         self._find_existing()
         name_parameters = functools.partial(library_parameters, module=sys.modules[self.module], path=self._path)
-        standing = site_at(self.owner, self.name)
+        standing, copies = site_at(self.owner, self.name), sys.getrefcount(self.live) - 2  # its own name, and this call
         self.site = standing or Site(self.owner, self.name, name_parameters, shared=True)
         self.site.add(self.layer)
         self.installed = self.site.installed
-        return None if standing else self._swap(self.site.replaced, self.installed)
+        return None if standing else self._swap(self.site.replaced, self.installed, copies)
 
     def remove(self) -> Swap:
         self.site.remove(self.layer)
-        return None if self.site.layers else self._swap(self.installed, self.site.replaced)
+        return None if self.site.layers else self._swap(self.installed, self.site.replaced, math.inf)
 
-    def _swap(self, old: Any, new: Any) -> Swap:
-        return (old, new) if isinstance(self.owner, ModuleType) else None
+    def _swap(self, old: Any, new: Any, copies: float) -> Swap:
+        return (old, new, copies) if isinstance(self.owner, ModuleType) else None
 
 
 class Batch:
@@ -161,7 +163,8 @@ class Batch:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        rebind([swap for swap in self._swaps if swap])
+        swaps = [swap for swap in self._swaps if swap]
+        rebind([(old, new) for old, new, _ in swaps], sum(copies for _, _, copies in swaps))
 
     def install(self, changes: Iterable[Change]) -> None:
         """Install all the changes, or none."""

@@ -60,6 +60,10 @@ class Patch:
         """Define a name that the installed version lacks."""
         self.changes.append(Change(target, value))
 
+    def add_for_wrappers(self, target: str, value: Any) -> None:
+        """The same for a name that nobody misses until one of the patch's wrappers has run. It can wait with them."""
+        self.add(target, value)
+
     def add_module(self, name: str, names: dict[str, Any]) -> None:
         """Make a module importable that the installed version lacks."""
         self.changes.append(AddedModule(name, names))

@@ -11,16 +11,9 @@ import sys
 import types
 from inspect import CO_VARARGS, CO_VARKEYWORDS, Parameter
 from types import CodeType, FunctionType
-from typing import Any, NamedTuple, Sequence
+from typing import Any, Sequence
 
 _RECEIVER = "_hfpatch_receiver"
-
-
-class _Shape(NamedTuple):
-    positional: tuple[str, ...]
-    keywords: tuple[str, ...]
-    rest: str  # the name of its *args, if it has one
-    options: str  # and of its **kwargs
 
 
 def lookalike(model: Any, receiver: object) -> FunctionType:
@@ -42,23 +35,24 @@ def receiver_of(function: Any) -> Any:
 def reshape(function: FunctionType, model: Any, added: Sequence[Parameter] = (), lenient: bool = False) -> None:
     """Give it the model's parameters and the added ones. A lenient one takes any others too, and does not show it."""
     like = model if type(model) is FunctionType else _takes_anything
-    code, shape = like.__code__, _shape_of(like.__code__)
-    defaults, keyword_defaults = like.__defaults__, like.__kwdefaults__
-    for each in () if shape.rest and shape.options else added:
+    code, defaults, keyword_defaults = like.__code__, like.__defaults__, like.__kwdefaults__
+    names, named = code.co_varnames, code.co_argcount + code.co_kwonlyargcount
+    positional, keywords = names[: code.co_argcount], names[code.co_argcount : named]
+    rest = (names[named],) if code.co_flags & CO_VARARGS else ()
+    options = (names[named + len(rest)],) if code.co_flags & CO_VARKEYWORDS else ()
+    for each in () if rest and options else added:
         if each.kind is each.VAR_POSITIONAL:
-            shape = shape._replace(rest=shape.rest or each.name)
+            rest = rest or (each.name,)
         elif each.kind is each.KEYWORD_ONLY:
-            shape = shape._replace(keywords=(*shape.keywords, each.name))
-            keyword_defaults = {**(keyword_defaults or {}), each.name: each.default}
+            keywords, keyword_defaults = (*keywords, each.name), {**(keyword_defaults or {}), each.name: each.default}
         else:
-            shape = shape._replace(positional=(*shape.positional, each.name))
-            defaults = (*(defaults or ()), each.default)
+            positional, defaults = (*positional, each.name), (*(defaults or ()), each.default)
     if lenient:
-        shape = shape._replace(rest=shape.rest or "_more_args", options=shape.options or "_more_kwargs")
+        rest, options = rest or ("_more_args",), options or ("_more_kwargs",)
 
-    template = _template(len(shape.positional), shape.keywords, bool(shape.rest), bool(shape.options))
+    template = _template(len(positional), keywords, bool(rest), bool(options))
     function.__code__ = template.replace(
-        co_varnames=(*shape.positional, *shape.keywords, *filter(None, (shape.rest, shape.options))),
+        co_varnames=(*positional, *keywords, *rest, *options),
         co_posonlyargcount=code.co_posonlyargcount,
         co_name=code.co_name,
         co_filename=code.co_filename,
@@ -81,16 +75,6 @@ def in_order(parameters: Sequence[Parameter]) -> list[Parameter]:
 
 def _takes_anything(*args: Any, **kwargs: Any) -> None:
     """The shape for a callable that has no code of its own."""
-
-
-def _shape_of(code: CodeType) -> _Shape:
-    names = iter(code.co_varnames[code.co_argcount + code.co_kwonlyargcount :])
-    return _Shape(
-        positional=code.co_varnames[: code.co_argcount],
-        keywords=code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount],
-        rest=next(names) if code.co_flags & CO_VARARGS else "",
-        options=next(names) if code.co_flags & CO_VARKEYWORDS else "",
-    )
 
 
 @functools.lru_cache(maxsize=None)

@@ -5,12 +5,11 @@ from __future__ import annotations
 import sys
 from typing import Iterable, Mapping
 
-from hfpatch.catalog import gate
-from hfpatch.catalog.compiled import OLDEST, rows_of
+from hfpatch.catalog.compiled import rows_of
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.gate import Decision, Settings
 from hfpatch.catalog.index import BROKEN, SILENT
-from hfpatch.catalog.versions import InUse, version_in_use
+from hfpatch.catalog.versions import version_in_use
 from hfpatch.runtime import notices
 
 _counted: set[str] = set()  # the libraries
@@ -30,10 +29,8 @@ def report_problems(decisions: Mapping[str, Decision], settings: Settings) -> No
 
 
 def advise(advisories: Iterable[Entry], settings: Settings) -> None:
-    versions = InUse()
     for entry in advisories:
-        is_due = entry.module in sys.modules and entry.id not in settings.disable
-        if is_due and gate.affected(entry, versions, OLDEST, explain=False).state == "waiting":
+        if entry.module in sys.modules and entry.id not in settings.disable:
             notices.notify(f'{entry.readme.summary} To fix it, install "{entry.pin}" (hfpatch explain {entry.id})')
 
 

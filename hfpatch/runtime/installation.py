@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any, Callable, NamedTuple, Sequence
+from typing import Any, Callable, Sequence
 
 from hfpatch.catalog.compiled import Row
 from hfpatch.catalog.gate import Decision
@@ -12,10 +12,11 @@ from hfpatch.patching.sites import Placeholder
 from hfpatch.runtime.notices import Reporter
 
 
-class Plan(NamedTuple):
-    changes: Sequence[Change] = ()
-    overrides: Sequence[Any] = ()
-    refusal: Decision | None = None
+class Plan:
+    def __init__(
+        self, changes: Sequence[Change] = (), overrides: Sequence[Any] = (), refusal: Decision | None = None
+    ) -> None:
+        self.changes, self.overrides, self.refusal = changes, overrides, refusal
 
 
 class Installation:
@@ -31,13 +32,15 @@ class Installation:
     @property
     def lacks_changes(self) -> bool:
         """Also after a reload. The superseded changes stay: other modules still hold the objects from before."""
-        standing = {change.target for change in self.changes if not change.superseded}
-        return self.refusal is None and (not self.changes or standing != {change.target for change in self.changes})
+        lost = [change.target for change in self.changes if change.superseded]
+        if lost:
+            standing = {change.target for change in self.changes if not change.superseded}
+            return self.refusal is None and not standing.issuperset(lost)
+        return self.refusal is None and not self.changes
 
     def plan_placeholders(self, load: Callable[[], None]) -> Plan | None:
         """None if the patch cannot wait. One that has no target here is loaded, and then says what that means."""
-        layers = {target: Placeholder(load, self.row.rank) for target in self.row.parts[self.part] or ()}
-        wraps = [Wrap(*each) for each in layers.items()]
+        wraps = [Wrap(target, Placeholder(load, self.row.rank)) for target in self.row.parts[self.part] or ()]
         found = [wrap for wrap in wraps if wrap.finds_target()]
         can_wait = found and not self.changes and all(wrap in found or wrap.is_of_another_version() for wrap in wraps)
         return Plan(found) if can_wait else None

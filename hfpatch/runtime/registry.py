@@ -34,7 +34,7 @@ class _Choice:
     def __init__(self, settings: Settings, libraries: list[str], forced: set[str]) -> None:
         self.settings, self.libraries, self.versions = settings, libraries, InUse()
         rows = [row for library in libraries for row in rows_of(library)]
-        self.advisories = [row.entry for row in rows if row.entry.pin]
+        self.advisories = [row.entry for row in rows if row.entry.pin and self._has(row.entry)]
         self.decisions: dict[str, Decision] = {}
         self.wanted: dict[str, tuple[Row, str]] = {}
         for row in rows:
@@ -45,6 +45,9 @@ class _Choice:
                 )
                 if _PARTS.get(decision.state) in row.parts:
                     self.wanted[row.entry.id] = row, _PARTS[decision.state]
+
+    def _has(self, entry: Entry) -> bool:
+        return gate.affected(entry, self.versions, OLDEST, explain=False).state == "waiting"
 
     def still_holds(self, settings: Settings, libraries: list[str]) -> bool:
         """A module that has been loaded since may have another version than its metadata says."""

@@ -22,7 +22,7 @@ from hfpatch.catalog.matrix import Library, load_matrix
 from hfpatch.catalog.releases import RELEASES_FILE, Release, load_releases
 from hfpatch.catalog.versions import Range
 
-ANY = Range(None, None)
+ANY = Range()
 
 
 def tracked() -> dict[str, Version]:

@@ -15,7 +15,7 @@ from lab.environments import releases, stacks
 from lab.environments.interpreters import OLD_NUMPY
 from lab.environments.stacks import TODAY, Stack
 
-SERIES = Range(Version("4.28"), Version("4.58"))
+SERIES = Range.parse(">=4.28,<4.58")
 ACCELERATES = ("oldest", "contemporary", "newest")
 PEFTS = ("contemporary", "newest")
 # The newest of each that conda-forge has for a Python on which every tokenizers in the grid has a wheel.

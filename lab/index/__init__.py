@@ -7,7 +7,6 @@ from pathlib import Path
 
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import FILE_NAME, parse_matrix
-from hfpatch.catalog.versions import Range
 from lab.index.targets import parts_of
 
 _HEAD = '"""Generated from compat_matrix.yaml by `python -m lab docs`."""\n\n'
@@ -29,7 +28,9 @@ def files(root: Path) -> dict[Path, str]:
     shapes = {name: "list[str]" if name == "COMPANIONS" else "str" for name in tables}
     lines = [f'{name}: "dict[str, {shapes[name]}]" = {json.dumps(table, indent=4)}\n' for name, table in tables.items()]
     lines.append(f'JUDGED: "list[str]" = {json.dumps(matrix.judged)}\n')
-    lines.append(f'SILENT: "list[str]" = {json.dumps([name for name, row in matrix.libraries.items() if row.silent])}\n')
+    lines.append(
+        f'SILENT: "list[str]" = {json.dumps([name for name, row in matrix.libraries.items() if row.silent])}\n'
+    )
     found = {folder / "__init__.py": _HEAD + "".join(lines)}
     # Beside the watcher: two more packages would be a third of what `import hfpatch` costs.
     early = dict.fromkeys(entry.module for entry in matrix.patches if entry.consumer == entry.module)
@@ -53,10 +54,6 @@ def write(root: Path) -> None:
 
 
 def _row(root: Path, rank: int, entry: Entry) -> tuple[object, ...]:
-    affects = tuple(tuple((name, _as_written(span)) for name, span in each.items()) for each in entry.affects)
+    affects = tuple(tuple((name, tuple(span)) for name, span in each.items()) for each in entry.affects)
     parts = {} if entry.kind == ADVISORY else parts_of(root, f"{entry.package}.patch")
     return rank, *entry._replace(affects=affects), parts  # type: ignore[arg-type]
-
-
-def _as_written(span: Range) -> str:
-    return "absent" if span.absent else str(span) if span.first or span.fixed else "*"

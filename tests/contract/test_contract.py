@@ -152,6 +152,7 @@ def test_the_index_names_every_function_that_a_deferred_patch_wraps(entry):
     [row] = [row for row in all_rows() if row.entry == entry]
     for part, listed in row.parts.items():
         patch = Patch(Reporter(entry, tuple))
+        patch.add_for_wrappers = lambda target, value: None
         getattr(patch_module(entry), part)(patch)
         plain = [
             each.target

@@ -8,6 +8,7 @@ from typing import Any, Callable
 from accelerate import Accelerator
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 LOAD = "accelerate.checkpointing:load_accelerator_state"
 
@@ -18,10 +19,7 @@ def who_is_loading(patch: Patch) -> Callable[[], Accelerator | None]:
 
     @patch.wrap("accelerate.accelerator:Accelerator.load_state")
     def load_state(call: Call) -> Any:
-        token = loading.set(call.self)
-        try:
+        with holding(loading, call.self):
             return call.proceed()
-        finally:
-            loading.reset(token)
 
     return loading.get

@@ -8,6 +8,7 @@ from typing import Any, Callable
 from accelerate.utils import modeling
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 
 def reads_with_torch() -> bool:
@@ -21,10 +22,7 @@ def current_load(patch: Patch, concerns: Callable[[Call], bool]) -> Callable[[],
 
     @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
     def load_checkpoint_in_model(call: Call) -> Any:
-        token = current.set(call if call.device_map is not None and concerns(call) else None)
-        try:
+        with holding(current, call if call.device_map is not None and concerns(call) else None):
             return call.proceed()
-        finally:
-            current.reset(token)
 
     return current.get

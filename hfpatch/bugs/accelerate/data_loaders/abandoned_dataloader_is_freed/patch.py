@@ -52,7 +52,9 @@ def _set_active_dataloader(state: GradientState, entry: Any) -> None:
 
 def apply(patch: Patch) -> None:
     patch.only_if(not hasattr(GradientState, "dataloader_references"), "its references to loaders are weak")
-    patch.add("accelerate.state:GradientState.active_dataloader", property(_active_dataloader, _set_active_dataloader))
+    patch.add_for_wrappers(
+        "accelerate.state:GradientState.active_dataloader", property(_active_dataloader, _set_active_dataloader)
+    )
     freed_datasets: list[weakref.ref[Any]] = []  # the datasets of the loaders that were freed since a loop last began
 
     def hold_weakly(loader: DataLoader) -> None:

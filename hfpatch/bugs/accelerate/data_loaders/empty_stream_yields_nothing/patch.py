@@ -9,8 +9,8 @@ from typing import Any, Iterator
 from accelerate import data_loader
 from torch.utils.data import DataLoader
 
-from hfpatch.bugs.accelerate._context import holding
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 
 class _NoBatch(Exception):

@@ -13,8 +13,8 @@ from weakref import WeakValueDictionary
 
 from torch.utils.data import DataLoader, DistributedSampler
 
-from hfpatch.bugs.accelerate._context import holding
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.helpers.data_loaders import batch_samplers, layer
 
 _by_the_loader: ContextVar[bool] = ContextVar("by_the_loader", default=False)

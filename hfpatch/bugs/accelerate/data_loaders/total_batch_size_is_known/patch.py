@@ -12,9 +12,9 @@ from typing import Any, Iterator
 
 from accelerate import data_loader
 
-from hfpatch.bugs.accelerate._context import holding
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a
 
 _starting: ContextVar[bool] = ContextVar("starting", default=False)
@@ -23,10 +23,12 @@ _starting: ContextVar[bool] = ContextVar("starting", default=False)
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.data_loader:DataLoaderShard.total_batch_size")
     def total_batch_size(call: Call) -> Any:
+        if _starting.get():
+            return call.proceed()
         layers = batch_samplers(call.self)
         sized = next(each for each in layers if not is_a(each, "SkipBatchSampler"))
         works = sized is layers[0] and (RELEASE >= (0, 19) or hasattr(sized, "split_batches"))
-        if works or _starting.get() or getattr(sized, "batch_size", None) is None:
+        if works or getattr(sized, "batch_size", None) is None:
             return call.proceed()
         patch.fired()
         return sized.batch_size * (1 if getattr(sized, "split_batches", False) else getattr(sized, "num_processes", 1))

@@ -10,9 +10,9 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate._context import holding
 from hfpatch.bugs.accelerate.device_maps._shortfall import Shortfall
 from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 _planned: ContextVar[list[tuple[nn.Module, Shortfall]] | None] = ContextVar("planned", default=None)
 

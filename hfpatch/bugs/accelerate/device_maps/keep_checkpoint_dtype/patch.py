@@ -17,6 +17,7 @@ from torch import nn
 
 from hfpatch.bugs.accelerate._modules import saved_tensors, tensor_at
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 # Inside load_checkpoint_in_model(): whether it was called without a dtype.
 _load_is_undecided: ContextVar[bool | None] = ContextVar("load_is_undecided", default=None)
@@ -41,11 +42,8 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
     def load_checkpoint_in_model(call: Call) -> Any:
-        token = _load_is_undecided.set(call.dtype is None)
-        try:
+        with holding(_load_is_undecided, call.dtype is None):
             result = call.proceed()
-        finally:
-            _load_is_undecided.reset(token)
         if call.dtype is None and "disk" in (call.device_map or {}).values():
             _retype_placeholders(call.model, Path(call.offload_folder) / "index.json")
         return result

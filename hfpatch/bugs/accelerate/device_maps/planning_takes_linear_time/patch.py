@@ -9,7 +9,6 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate._context import holding
 from hfpatch.bugs.accelerate._modules import NamedModules, named_modules
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.bugs.accelerate.device_maps._balancing import balance_for, sizes_for
@@ -19,6 +18,7 @@ from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.cleaning imp
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.layers import LargestLayers
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.shares import block_size
 from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.sites import site_of
 
 FEWEST_MODULES = 256

@@ -11,6 +11,7 @@ from torch import nn
 from hfpatch.bugs.accelerate._modules import saved_tensors
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 _as_installed: ContextVar[bool] = ContextVar("as_installed", default=False)
 
@@ -31,11 +32,8 @@ def apply(patch: Patch) -> None:
         return type(found)(complete)
 
     def as_installed(call: Call) -> Any:
-        token = _as_installed.set(True)
-        try:
+        with holding(_as_installed, True):
             return call.proceed()
-        finally:
-            _as_installed.reset(token)
 
     # The planner never visits these names, and raises IndexError on them, as in the fixed version.
     patch.wrap("accelerate.utils.modeling:infer_auto_device_map")(as_installed)

@@ -11,10 +11,10 @@ from weakref import WeakValueDictionary
 import torch
 from torch import nn
 
-from hfpatch.bugs.accelerate._context import holding
 from hfpatch.bugs.accelerate._modules import owner_of, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 
 class _Copies:

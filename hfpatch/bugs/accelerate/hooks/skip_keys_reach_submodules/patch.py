@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import Any
 
-from hfpatch.bugs.accelerate._context import holding
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 _skip_keys: ContextVar[Any] = ContextVar("skip_keys", default=None)
 

@@ -13,6 +13,7 @@ from hfpatch.bugs.accelerate._modules import device_in, saved_tensors, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.offload._loads import reads_with_torch
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 
 class _Keys:
@@ -49,11 +50,8 @@ def apply(patch: Patch) -> None:
         if call.device_map is None or call.get("strict"):
             return call.proceed()
         keys = _Keys(call.model)
-        token = _current.set(keys)
-        try:
+        with holding(_current, keys):
             result = call.proceed(device_map=_with_default(call.model, call.device_map))
-        finally:
-            _current.reset(token)
         misnamed = keys.misnamed() if keys.skipped else None
         if misnamed is not None:
             _refuse(call, misnamed)

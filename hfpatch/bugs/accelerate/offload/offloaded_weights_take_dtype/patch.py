@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from torch import nn
 
-from hfpatch.bugs.accelerate._context import holding
 from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate.offload._loads import current_load
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 _chose_by_itself: ContextVar[bool] = ContextVar("chose_by_itself", default=False)  # whether to offload the state dict
 

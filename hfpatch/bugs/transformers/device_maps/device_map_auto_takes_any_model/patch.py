@@ -13,6 +13,7 @@ from transformers.modeling_utils import PreTrainedModel
 
 from hfpatch.bugs.transformers.device_maps._blocks import blocks_of, models_in
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 _AUTOMATIC = ("auto", "balanced", "balanced_low_0", "sequential")
 
@@ -24,11 +25,8 @@ def apply(patch: Patch) -> None:
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
     def from_pretrained(call: Call) -> Any:
         device_map = call.get("device_map")
-        token = _building.set([] if isinstance(device_map, str) and device_map in _AUTOMATIC else None)
-        try:
+        with holding(_building, [] if isinstance(device_map, str) and device_map in _AUTOMATIC else None):
             return call.proceed()
-        finally:
-            _building.reset(token)
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.__init__")
     def __init__(call: Call) -> None:

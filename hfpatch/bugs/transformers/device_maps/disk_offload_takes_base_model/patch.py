@@ -9,6 +9,7 @@ from typing import Any
 from transformers import modeling_utils
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 # What the checkpoint's names have and the model's lack, in the load that is under way.
 _prefix: ContextVar[str] = ContextVar("prefix", default="")
@@ -26,12 +27,9 @@ def apply(patch: Patch) -> None:
             or not any(each.startswith(f"{base}.") for each in call.loaded_keys)
         ):
             return call.proceed()
-        token = _prefix.set(f"{base}.")
-        try:
+        with holding(_prefix, f"{base}."):
             model, missing, unexpected, mismatched, index, errors = call.proceed()
             return model, missing, unexpected, mismatched, _without_prefix(index or {}) or index, errors
-        finally:
-            _prefix.reset(token)
 
     @patch.wrap("transformers.modeling_utils:expand_device_map")
     def expand_device_map(call: Call) -> Any:

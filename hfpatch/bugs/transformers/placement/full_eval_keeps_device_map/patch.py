@@ -10,6 +10,7 @@ from torch import nn
 from transformers.trainer import Trainer
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.helpers.placement import has_hooks, mapped_gpus, move_unmapped, place_of
 
 _to_be_cast: ContextVar[nn.Module | None] = ContextVar("to_be_cast", default=None)
@@ -39,11 +40,8 @@ def apply(patch: Patch) -> None:
         if trainer.is_in_train or not (args.fp16_full_eval or args.bf16_full_eval) or not _cannot_move(trainer):
             return call.proceed()
         own_to.attach(trainer.model)
-        token = _to_be_cast.set(trainer.model)
-        try:
+        with holding(_to_be_cast, trainer.model):
             return call.proceed()
-        finally:
-            _to_be_cast.reset(token)
 
 
 def _cannot_move(trainer: Trainer) -> bool:

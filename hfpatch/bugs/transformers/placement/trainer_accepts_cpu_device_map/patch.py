@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 _MAP = "hf_device_map"
 
@@ -29,11 +30,8 @@ def apply(patch: Patch) -> None:
     def __init__(call: Call) -> Any:
         with ExitStack() as restore:
             hide_map_without_gpu(call.model, restore)
-            token = restoring.set(restore)
-            try:
+            with holding(restoring, restore):
                 return call.proceed()
-            finally:
-                restoring.reset(token)
 
     @patch.wrap("transformers.trainer:Trainer.call_model_init")
     def call_model_init(call: Call) -> Any:

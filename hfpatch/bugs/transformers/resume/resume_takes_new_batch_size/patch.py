@@ -23,6 +23,7 @@ from hfpatch.bugs.transformers._loop import (
     steps_per_epoch,
 )
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 
 class _Resized:
@@ -39,11 +40,8 @@ def apply(patch: Patch) -> None:
         if not _is_overruled(attempt):
             return attempt.proceed()
         patch.fired()
-        token = resized.set(_Resized(attempt.self))
-        try:
+        with holding(resized, _Resized(attempt.self)):
             return attempt.proceed(batch_size=attempt.self.args.train_batch_size)
-        finally:
-            resized.reset(token)
 
     def note_loader(call: Call) -> Any:
         loader, run = call.proceed(), resized.get()
