@@ -114,8 +114,8 @@ def upstream(session: nox.Session) -> None:
 
 @nox.session
 def bench(session: nox.Session) -> None:
-    """Speed and memory against their limits. Needs valgrind. Not part of CI."""
-    python(session, "-m", "lab.bench")
+    """Speed and memory against their limits. Needs valgrind. Takes parts. Not part of CI."""
+    python(session, "-m", "lab.bench", *session.posargs)
 
 
 @nox.session(name="bench-planning")

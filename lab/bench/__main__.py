@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 
 from hfpatch.catalog.matrix import load_matrix
@@ -34,6 +35,7 @@ OPT_INS = {
         "shuffle-follows-seed": "preparing a loader and reading 8 batches",
         "keep-checkpoint-dtype": "loading a tensor",
         "skip-keys-reach-submodules": "its probe",
+        "low-zero-keeps-gpu-0-free": "its probe",
         "ranks-share-one-shuffle": "reading an epoch of 8 batches",
     },
     STACK.repinned("accelerate", "0.27.2"): {"offloaded-state-dict-is-on-cpu": "its probe"},
@@ -131,34 +133,58 @@ def seconds(*arguments: str) -> float:
     return time.monotonic() - start
 
 
-def main() -> int:
+def idle_import() -> dict[str, float]:
+    loaded = "import sys; old = set(sys.modules); import hfpatch; print(*set(sys.modules) - old)"
+    return {
+        "import-instructions": (instructions("import hfpatch") - instructions("pass")) / 1e6,
+        "import-modules": sum(not name.startswith("hfpatch") for name in python("-c", loaded).stdout.split()),
+    }
+
+
+def commands() -> dict[str, float]:
+    status = statistics.median(seconds("-m", "hfpatch", "status") for _ in range(RUNS))
+    return {"status": status, "verify": seconds("-m", "hfpatch", "verify")}
+
+
+def opt_ins() -> dict[str, float]:
+    each_stack = (overheads(stack, "lab.bench.opt_ins", *names) for stack, names in OPT_INS.items())
+    return {name: figure for figures in each_stack for name, figure in figures.items()}
+
+
+PARTS: dict[str, Callable[[], dict[str, float]]] = {
+    "import": idle_import,
+    "commands": commands,
+    "patching": patching_shares,
+    "sizes": lambda: json.loads(python("-m", "lab.bench.sizes").stdout),
+    "memory": lambda: json.loads(python("-m", "lab.bench.training", "memory").stdout),
+    "steps": lambda: overheads(STACK, "lab.bench.training", "steps"),
+    "opt-ins": opt_ins,
+}
+
+
+def report(figures: dict[str, float]) -> bool:
+    """Whether one is over its limit."""
+    measured = {name: row for name, row in FIGURES.items() if name in figures}
+    over = {name for name, (_, limit) in measured.items() if limit is not None and figures[name] > limit}
+    rows = [
+        (what, f"{round(figures[name], 2):g}", "" if limit is None else limit, "OVER" if name in over else "")
+        for name, (what, limit) in measured.items()
+    ]
+    print(f"\n{table.render(('what', 'found', 'at most', ''), rows)}", flush=True)
+    return bool(over)
+
+
+def main(parts: list[str]) -> int:
+    if unknown := set(parts) - PARTS.keys():
+        sys.exit(f"The benchmark has no part {', '.join(sorted(unknown))}. It has {', '.join(PARTS)}.")
     if not shutil.which("valgrind"):
         sys.exit("The benchmark counts instructions with valgrind, which is not on PATH.")
     if unmeasured := {each.id for each in load_matrix().patches if each.kind == "opt-in"} - FIGURES.keys():
         sys.exit(f"lab/bench/opt_ins.py has no run for {', '.join(sorted(unmeasured))}")
     python("-c", "import hfpatch, transformers.trainer")  # writes the bytecode
-    loaded = "import sys; old = set(sys.modules); import hfpatch; print(*set(sys.modules) - old)"
-    figures = {
-        "import-instructions": (instructions("import hfpatch") - instructions("pass")) / 1e6,
-        "import-modules": sum(not name.startswith("hfpatch") for name in python("-c", loaded).stdout.split()),
-        "status": statistics.median(seconds("-m", "hfpatch", "status") for _ in range(RUNS)),
-        "verify": seconds("-m", "hfpatch", "verify"),
-    }
-    figures.update(patching_shares())
-    figures.update(overheads(STACK, "lab.bench.training", "steps"))
-    for stack, names in OPT_INS.items():
-        figures.update(overheads(stack, "lab.bench.opt_ins", *names))
-    figures.update(json.loads(python("-m", "lab.bench.training", "memory").stdout))
-    figures.update(json.loads(python("-m", "lab.bench.sizes").stdout))
-
-    over = {name for name, (_, limit) in FIGURES.items() if limit is not None and figures[name] > limit}
-    rows = [
-        (what, f"{round(figures[name], 2):g}", "" if limit is None else limit, "OVER" if name in over else "")
-        for name, (what, limit) in FIGURES.items()
-    ]
-    print(f"{STACK}\n\n{table.render(('what', 'found', 'at most', ''), rows)}")
-    return int(bool(over))
+    print(STACK)
+    return max(report(PARTS[name]()) for name in parts or PARTS)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

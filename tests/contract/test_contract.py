@@ -94,7 +94,8 @@ def selected(request):
     return list(dict.fromkeys(case["entry"] for case in cases))
 
 
-@pytest.fixture(scope="module", params=ORDERS)
+# In the quick tests, `verify` and the edges run every probe with hfpatch first.
+@pytest.fixture(scope="module", params=[pytest.param("hfpatch first", marks=pytest.mark.slow), "hfpatch last"])
 def outcomes(request, selected, tmp_path_factory):
     """Every probe, with all the patches on together, in a new interpreter."""
     results = tmp_path_factory.mktemp("order") / "results"
