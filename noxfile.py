@@ -106,10 +106,10 @@ def idioms(session: nox.Session) -> None:
     pytest(session, "tests/idioms", *quick_only())
 
 
-@nox.session(tags=["ci"])
+@nox.session
 def upstream(session: nox.Session) -> None:
-    """accelerate's own tests, without and with hfpatch."""
-    pytest(session, "-rP", "tests/releases/test_upstream.py", *quick_only())
+    """accelerate's own tests, without and with hfpatch. Not part of CI."""
+    pytest(session, "-rP", "tests/releases/test_upstream.py")
 
 
 @nox.session

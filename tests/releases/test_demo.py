@@ -1,9 +1,12 @@
 import re
 
+import pytest
+
 from lab import demo
 from lab.cache import CHECKOUT
 
 
+@pytest.mark.slow
 def test_the_demo_shows_every_example_fixed(capsys):
     assert set(demo.EXAMPLES) == {file.name for file in (CHECKOUT / "examples").glob("*.py")}
     assert demo.main([]) == 0

@@ -12,9 +12,7 @@ ASSERT_THE_BUG = {
 }
 
 
-@pytest.mark.parametrize(
-    "release", [pytest.param(each, marks=() if each == "0.21.0" else pytest.mark.slow) for each in ASSERT_THE_BUG]
-)
+@pytest.mark.parametrize("release", ASSERT_THE_BUG)
 def test_accelerates_own_tests(release):
     passing = [name for name, outcome in upstream.outcomes(release, patched=False).items() if outcome == "passed"]
     patched = upstream.outcomes(release, patched=True)

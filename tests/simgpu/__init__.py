@@ -36,7 +36,10 @@ def install(gpus: int = 2, capacity=16 << 30) -> Ledger:
                 run()
 
         thread.run = run_with_gpus
+        is_replica = getattr(getattr(thread, "_target", None), "__module__", "") == "torch.nn.parallel.parallel_apply"
         start(thread)
+        if is_replica:  # one after another, or they would race for the generator and for each "warn once"
+            thread.join()
 
     threading.Thread.start = start_with_gpus
     Kernels().__enter__()
