@@ -92,7 +92,7 @@ patches:
      affects: [{accelerate: "<1.16.0"}]}
   - {id: balanced-shares-hold-the-model, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "<0.21.0"}]}
-  - {id: low-zero-keeps-gpu-0-free, folder: accelerate/device_maps, kind: opt-in, module: accelerate,
+  - {id: low-zero-keeps-gpu-0-free, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.21.0,<1.16.0"}]}
   - {id: no-split-classes-take-a-set, folder: accelerate/device_maps, kind: crash, module: accelerate,
      affects: [{accelerate: "<1.14.0"}]}

@@ -35,7 +35,6 @@ OPT_INS = {
         "shuffle-follows-seed": "preparing a loader and reading 8 batches",
         "keep-checkpoint-dtype": "loading a tensor",
         "skip-keys-reach-submodules": "its probe",
-        "low-zero-keeps-gpu-0-free": "its probe",
         "ranks-share-one-shuffle": "reading an epoch of 8 batches",
     },
     STACK.repinned("accelerate", "0.27.2"): {"offloaded-state-dict-is-on-cpu": "its probe"},

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import weakref
-from typing import Any, Mapping
+from typing import Any
 
 from torch import nn
 
@@ -21,7 +21,9 @@ def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=-1)
     def get_balanced_memory(call: Call) -> Any:
         shares = call.proceed()
-        if _fills_gpu_0_needlessly(call, shares):
+        used = gpus_of(shares)
+        has_gap = call.low_zero and used and used[0] == 0 and used[-1] >= len(used)
+        if has_gap and sizes_for(call)[""] <= shares[used[-1]]:
             shares[0] = 0
             changed.add(call.model)
             patch.fired()
@@ -34,18 +36,3 @@ def apply(patch: Patch) -> None:
             changed.remove(call.model)
             note_changed(call.model, plan)
         return plan
-
-
-def detect(patch: Patch) -> None:
-    @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=-1)
-    def get_balanced_memory(call: Call) -> Any:
-        shares = call.proceed()
-        if _fills_gpu_0_needlessly(call, shares):
-            patch.met()
-        return shares
-
-
-def _fills_gpu_0_needlessly(call: Call, shares: Mapping[Any, float]) -> bool:
-    used = gpus_of(shares) if call.low_zero else []
-    has_gap = bool(used) and used[0] == 0 and used[-1] >= len(used)
-    return has_gap and sizes_for(call)[""] <= shares[used[-1]]
