@@ -1,5 +1,5 @@
 import torch
-from transformers import LlamaConfig, LlamaForCausalLM
+import transformers
 
 from tests import gpus
 from tests.placement.scenarios import SIZES
@@ -9,7 +9,7 @@ EXPECTED = {"rows": 8}
 
 def probe():
     gpus.use_two()
-    model, rows = LlamaForCausalLM(LlamaConfig(**SIZES["Llama"])), []
+    model, rows = transformers.LlamaForCausalLM(transformers.LlamaConfig(**SIZES["Llama"])), []
     model.lm_head.register_forward_hook(lambda module, inputs, logits: rows.append(len(logits)))
     trainer = gpus.trainer_for(model, max_steps=1)
     trainer.model_accepts_loss_kwargs = hasattr(trainer, "get_batch_samples")
