@@ -9,9 +9,10 @@ from pathlib import Path
 
 FOLDER = Path(__file__).parent / "wheels"
 # accelerate and transformers. Between them, they need most patches about placement.
-STACKS = [("0.17.1", "4.27.4"), ("0.21.0", "4.31.0"), ("0.29.3", "4.38.2"), ("1.2.1", "4.46.3")]
+STACKS = [("0.17.1", "4.27.4"), ("0.21.0", "4.31.0"), ("0.29.3", "4.38.2"), ("1.2.1", "4.47.1")]
 # For all of them. setuptools brings pkg_resources and distutils, which the old ones import.
 _SHARED = ("huggingface-hub==0.24.7", "safetensors", "regex", "psutil", "pytest", "setuptools<80")
+_MORE = {"4.47.1": ("tokenizers==0.21.0",)}  # its models cannot be imported without
 _PLATFORMS = ("manylinux2014_x86_64", "manylinux_2_28_x86_64")
 
 
@@ -23,7 +24,8 @@ def fetch(python: str) -> None:
 
     download(f"py{python}", *_SHARED)
     for accelerate, transformers in STACKS:
-        download(accelerate, "--no-deps", f"accelerate=={accelerate}", f"transformers=={transformers}")
+        pins = f"accelerate=={accelerate}", f"transformers=={transformers}", *_MORE.get(transformers, ())
+        download(accelerate, "--no-deps", *pins)
     print(f"The wheels are in {FOLDER}")
 
 

@@ -5,13 +5,15 @@ from __future__ import annotations
 import functools
 import importlib
 import json
+import os
 import pkgutil
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any, Callable
 
 # The machine's own versions of these may not fit the old libraries, and no case needs them.
-_HIDDEN = "tokenizers peft datasets deepspeed bitsandbytes apex transformer_engine tensorflow jax torchvision timm"
+_HIDDEN = "peft datasets deepspeed bitsandbytes apex transformer_engine tensorflow jax torchvision timm"
 
 
 def _outcome(case: Callable[[], Any], patched: bool) -> Any:
@@ -25,6 +27,8 @@ def _outcome(case: Callable[[], Any], patched: bool) -> Any:
 
 def main(results: str, *names: str) -> None:
     sys.modules.update(dict.fromkeys(_HIDDEN.split()))  # type: ignore[arg-type]
+    if not PathFinder.find_spec("tokenizers", os.environ["PYTHONPATH"].split(os.pathsep)):  # not among the wheels
+        sys.modules["tokenizers"] = None  # type: ignore[assignment]
     importlib.import_module("setuptools")
     # Trainer's collators import this name even where tokenizers is absent.
     vars(importlib.import_module("transformers.models.bert"))["BertTokenizerFast"] = type("Absent", (), {})
