@@ -11,8 +11,11 @@ from hfpatch.patching.lookalike import in_order
 
 
 def parameters_of(function: Any) -> list[Parameter]:
+    # transformers copies class methods, and marks each copy as a wrapper of the bound one, which has no `cls`.
+    model = getattr(function, "__wrapped__", None)
+    is_copy = inspect.ismethod(model) and getattr(function, "__code__", 0) is getattr(model, "__code__", 1)
     try:
-        return list(inspect.signature(function).parameters.values())
+        return list(inspect.signature(function, follow_wrapped=not is_copy).parameters.values())
     except ValueError:  # some callables that are written in C have no signature
         return []
 

@@ -202,3 +202,12 @@ def test_an_override_is_wrapped_once_is_not_kept_alive_and_is_given_back(toy):
     assert alive() is None
     hook.undo()
     assert (own.method, hook.attach(own())) == (original, False)
+
+
+def test_a_copy_of_a_class_method_keeps_its_first_argument(toy):
+    """As the auto classes of transformers have them."""
+    exec("class Auto:\n    @classmethod\n    def load(cls, path): return path", vars(toy))
+    copied = functools.update_wrapper(type(toy.function)(toy.Auto.load.__code__, vars(toy)), toy.Auto.load)
+    toy.Child.load = classmethod(copied)
+    Wrap("toy:Child.load", Layer(lambda call: (call.cls, call.path))).install()
+    assert toy.Child.load("folder") == (toy.Child, "folder")
