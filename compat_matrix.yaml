@@ -4,10 +4,10 @@
 libraries:
   accelerate: {modules: [accelerate], oldest: 0.12.0, companions: [transformers]}
   transformers: {modules: [transformers], oldest: 4.25.0, companions: [accelerate], sampled_below: "5.1"}
+  peft: {modules: [peft], oldest: 0.0.2, known_from: 0.0.1, companions: [accelerate, transformers]}
   datasets: {modules: [datasets], oldest: 2.7.0, companions: [accelerate, transformers], sampled_below: "2.16"}
   # Not patched themselves. Ranges name them, or they decide what a fresh install takes of the others.
   torch: {oldest: 1.13.0, known_from: "1.10", leaf: true}
-  peft: {oldest: 0.0.1, companions: [accelerate, transformers]}
   bitsandbytes: {oldest: 0.35.0}
   huggingface-hub: {oldest: 0.10.0, leaf: true}
   trl: {known_from: "0.2", companions: [accelerate, transformers]}
@@ -364,6 +364,44 @@ patches:
      affects: [{transformers: ">=4.30.0", accelerate: "*"}]}
   - {id: batch-size-retry-plans-anew, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
      affects: [{transformers: "<4.32.0", accelerate: "*"}]}
+
+  - {id: config-reads-later-rope, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.configuration_utils, affects: [{transformers: "<5.0.0"}]}
+  - {id: config-reads-later-dtype, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.configuration_utils, affects: [{transformers: "<4.56.0"}]}
+  - {id: auto-model-takes-later-dtype, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.models.auto.modeling_auto, affects: [{transformers: ">=4.27.0,<4.30.0"}]}
+  - {id: unknown-model-type-is-explained, folder: transformers/later_files, kind: crash,
+     module: transformers.models.auto.configuration_auto, affects: [{transformers: "<5.0.0"}]}
+  - {id: rope-follows-later-config, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: "<4.56.0"}]}
+  - {id: t5-reads-later-tying, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: "<5.0.0"}]}
+  - {id: sliding-window-keeps-its-size, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.34.0,<4.35.0"}, {transformers: ">=4.37.0,<4.46.0"}]}
+  - {id: generate-reads-later-settings, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.26.0,<4.41.0"}]}
+  - {id: later-settings-are-refused, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.26.0,<5.0.0"}]}
+  - {id: tokenizer-reads-later-json, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.tokenization_utils_fast, affects: [{transformers: "<4.45.0"}]}
+  - {id: lossy-tokenizer-is-refused, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.tokenization_utils_fast, affects: [{transformers: "<4.40.0"}]}
+  - {id: auto-tokenizer-knows-later-class, folder: transformers/later_files, kind: crash,
+     module: transformers.models.auto.tokenization_auto, affects: [{transformers: "<5.0.0"}]}
+  - {id: tokenizer-reads-later-config, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<5.0.0"}]}
+  - {id: chat-template-file-is-read, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.47.0"}]}
+  - {id: chat-template-takes-later-jinja, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.45.0"}]}
+  - {id: trainer-resumes-later-checkpoint, folder: transformers/later_files, kind: crash,
+     module: transformers.trainer, affects: [{transformers: "<4.50.0"}]}
+
+  - {id: adapter-reads-later-config, folder: peft/later_files, kind: wrong-result,
+     module: peft, affects: [{peft: ">=0.1.0,<0.16.0"}]}
+  - {id: lossy-adapter-is-refused, folder: peft/later_files, kind: wrong-result,
+     module: peft, affects: [{peft: ">=0.1.0,<0.22.0"}]}
 
 advisories:
   - {id: accelerate-needs-newer-torch, folder: accelerate/imports, kind: advisory, module: accelerate,

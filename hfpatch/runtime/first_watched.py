@@ -1,4 +1,4 @@
 """Generated from compat_matrix.yaml by `python -m lab docs`."""
 
-WATCHED: "tuple[str, ...]" = ('accelerate', 'transformers', 'datasets')
+WATCHED: "tuple[str, ...]" = ('accelerate', 'transformers', 'peft', 'datasets')
 AWAITED: "tuple[str, ...]" = ()

@@ -3,6 +3,7 @@
 MODULES: "dict[str, str]" = {
     "accelerate": "accelerate",
     "transformers": "transformers",
+    "peft": "peft",
     "datasets": "datasets"
 }
 COMPANIONS: "dict[str, list[str]]" = {
@@ -12,6 +13,10 @@ COMPANIONS: "dict[str, list[str]]" = {
     "transformers": [
         "accelerate"
     ],
+    "peft": [
+        "accelerate",
+        "transformers"
+    ],
     "datasets": [
         "accelerate",
         "transformers"
@@ -20,12 +25,12 @@ COMPANIONS: "dict[str, list[str]]" = {
 OLDEST: "dict[str, str]" = {
     "accelerate": "0.12.0",
     "transformers": "4.25.0",
+    "peft": "0.0.2",
     "datasets": "2.7.0",
     "torch": "1.13.0",
-    "peft": "0.0.1",
     "bitsandbytes": "0.35.0",
     "huggingface-hub": "0.10.0"
 }
 BROKEN: "dict[str, str]" = {}
-JUDGED: "list[str]" = ["accelerate", "transformers", "datasets", "torch", "peft", "bitsandbytes", "huggingface-hub", "fsspec"]
+JUDGED: "list[str]" = ["accelerate", "transformers", "peft", "datasets", "torch", "bitsandbytes", "huggingface-hub", "fsspec"]
 SILENT: "list[str]" = []

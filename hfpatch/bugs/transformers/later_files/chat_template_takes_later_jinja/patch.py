@@ -1,0 +1,77 @@
+"""Later versions give chat templates more tags, filters and globals."""
+
+from __future__ import annotations
+
+import functools
+import json
+import re
+from typing import Any
+
+from hfpatch.bugs.transformers.later_files._chat import has_later_keys
+from hfpatch.bugs.transformers.later_files._hub import file_beside
+from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, written_by
+from hfpatch.patching.handle import Call, Patch
+
+_LATER_TAG = re.compile(r"\{%[-+]?\s*(break|continue" + ("|generation" if SERIES < (4, 43) else "") + r")\b")
+_LATER_NAME = re.compile(r"\b(tojson|strftime_now|tools|documents)\b")
+_OWN_ENVIRONMENT = "{# later #}"  # the library makes one for each text
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase.from_pretrained")
+    def from_pretrained(call: Call) -> Any:
+        tokenizer = call.proceed()
+        if SERIES < (4, 34) and _templates_of(tokenizer):
+            vars(tokenizer).setdefault("chat_template", tokenizer.init_kwargs["chat_template"])
+        is_open = "chat_template" not in call and any(map(_LATER_NAME.search, _templates_of(tokenizer)))
+        config = file_beside(call, "config.json") if is_open and not has_later_keys(tokenizer) else None
+        entries = json.loads(config.read_bytes()) if config else {}
+        if is_later(entries):
+            tokenizer.init_kwargs[ORIGINAL_VERSION] = written_by(entries)
+        return tokenizer
+
+    def compile_template(call: Call) -> Any:
+        text = call.chat_template
+        is_from_later_file = text in _templates_of(call.self) and has_later_keys(call.self)
+        if not (_LATER_TAG.search(text) or (is_from_later_file and _LATER_NAME.search(text))):
+            return call.proceed()
+        from hfpatch.bugs.transformers.later_files.chat_template_takes_later_jinja.rendering import compiled
+
+        patch.acted()
+        return compiled(text, call.proceed(chat_template=_OWN_ENVIRONMENT).environment, patch.fired)
+
+    if SERIES >= (4, 34):
+        patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase._compile_jinja_template")(
+            compile_template
+        )
+    else:
+        patch.add_for_wrappers(
+            "transformers.tokenization_utils_base:PreTrainedTokenizerBase.apply_chat_template", _WithATemplate(patch)
+        )
+
+
+def _templates_of(tokenizer: Any) -> list[str]:
+    """Those that it was loaded with."""
+    given = getattr(tokenizer, "init_kwargs", {}).get("chat_template") or []
+    if isinstance(given, str):
+        return [given]
+    return list(given.values()) if isinstance(given, dict) else [each["template"] for each in given]
+
+
+class _WithATemplate:
+    """A method that only a tokenizer with a template has. Code asks hasattr() to choose its own format."""
+
+    def __init__(self, patch: Patch) -> None:
+        self._patch = patch
+
+    def __get__(self, tokenizer: Any, cls: type) -> Any:
+        if not _templates_of(tokenizer):
+            raise AttributeError(f"{cls.__name__!r} object has no attribute 'apply_chat_template'")
+        self._patch.acted()
+        return functools.partial(_apply_chat_template, tokenizer)
+
+
+def _apply_chat_template(*args: Any, **kwargs: Any) -> Any:
+    from hfpatch.bugs.transformers.later_files.chat_template_takes_later_jinja.rendering import apply_chat_template
+
+    return apply_chat_template(*args, **kwargs)

@@ -1,0 +1,13 @@
+"""The error for a file whose setting the installed version would get wrong."""
+
+from __future__ import annotations
+
+import reprlib
+
+
+def refusal(file: object, key: str, value: object, *, installed: str, first: str, patch_id: str) -> ValueError:
+    """`installed` and `first` name a library and a version."""
+    return ValueError(
+        f"hfpatch: {file} has {key}={reprlib.repr(value)}, which {installed} cannot honour: the results would be wrong."
+        f" It needs {first} or later. To go on anyway, set HFPATCH_DISABLE={patch_id}"
+    )
