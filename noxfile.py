@@ -112,6 +112,18 @@ def upstream(session: nox.Session) -> None:
     pytest(session, "-rP", "tests/releases/test_upstream.py")
 
 
+@nox.session(name="later-files", tags=["ci"])
+def later_files(session: nox.Session) -> None:
+    """New releases write models, tokenizers, adapters and checkpoints, and old ones read them. In `test`, three."""
+    pytest(session, "tests/later_files", *quick_only())
+
+
+@nox.session(name="model-types")
+def model_types(session: nox.Session) -> None:
+    """Write down anew which release of transformers first had each model type."""
+    python(session, "-m", "lab.model_types")
+
+
 @nox.session
 def bench(session: nox.Session) -> None:
     """Speed and memory against their limits. Needs valgrind. Takes parts. Not part of CI."""

@@ -20,6 +20,7 @@ from hfpatch.runtime import table
 from lab.bench import padding
 from lab.cache import CHECKOUT, environment
 from lab.environments import stacks, venvs
+from lab.models import downloaded
 
 STACK = stacks.named()["llava"]
 RUNS = 7
@@ -54,6 +55,7 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 1),
     "padded-first": ("the same with 250 entries, first", 1),
     "padded-last": ("the same with 250 entries, last", 1),
+    "loading": ("loading distilgpt2 and its tokenizer, % more for the patches of later files", 2),
     "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
     "step-trainer": ("a step of Trainer, % more instructions", 0.5),
     "short-epochs": ("the same with a new epoch every 8 steps", 0.5),
@@ -145,6 +147,11 @@ def commands() -> dict[str, float]:
     return {"status": status, "verify": seconds("-m", "hfpatch", "verify")}
 
 
+def loading() -> dict[str, float]:
+    ids = [each.id for each in load_matrix().patches if each.folder.endswith("/later_files")]
+    return json.loads(python("-m", "lab.bench.loading", str(downloaded("distilbert/distilgpt2")), *ids).stdout)
+
+
 def opt_ins() -> dict[str, float]:
     each_stack = (overheads(stack, "lab.bench.opt_ins", *names) for stack, names in OPT_INS.items())
     return {name: figure for figures in each_stack for name, figure in figures.items()}
@@ -154,6 +161,7 @@ PARTS: dict[str, Callable[[], dict[str, float]]] = {
     "import": idle_import,
     "commands": commands,
     "patching": patching_shares,
+    "loading": loading,
     "sizes": lambda: json.loads(python("-m", "lab.bench.sizes").stdout),
     "memory": lambda: json.loads(python("-m", "lab.bench.training", "memory").stdout),
     "steps": lambda: overheads(STACK, "lab.bench.training", "steps"),

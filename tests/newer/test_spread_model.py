@@ -5,27 +5,15 @@ import subprocess
 
 import pytest
 
-from lab.cache import ROOT, environment, once
+from lab.cache import environment
 from lab.environments import venvs
+from lab.models import downloaded
 from tests.newer import runs
-
-MODEL = "distilbert/distilgpt2"
-_FILES = ["config.json", "model.safetensors", "vocab.json", "merges.txt", "tokenizer.json"]
-_DOWNLOAD = f"""
-import sys, huggingface_hub
-huggingface_hub.snapshot_download({MODEL!r}, allow_patterns={_FILES}, local_dir=sys.argv[1])
-"""
 
 
 @pytest.fixture(scope="module")
 def model():
-    """Fetched by a recent client, with the caller's HF_* variables."""
-    python = venvs.build(runs.stack_of(runs.NEWEST), tools=runs.TOOLS).python
-
-    def download(folder):
-        subprocess.run([python, "-c", _DOWNLOAD, folder], env=environment(), check=True)
-
-    return once(ROOT / "models" / MODEL, download)
+    return downloaded("distilbert/distilgpt2")
 
 
 @pytest.mark.parametrize("release", runs.RELEASES)
