@@ -54,8 +54,12 @@ def main(order: str, package_folder: str = "") -> None:
 
     hfpatch = clocked(__import__)("hfpatch")
     total, share = time.process_time() - start, spent
+    from hfpatch.catalog.compiled import all_rows
+
+    unimported = {row.entry.id for row in all_rows() if row.entry.module not in sys.modules}
     states = [record.state for record in hfpatch.status()]
-    assert not {"waiting", "failed", "disabled"}.intersection(states)
+    assert not [each for each in hfpatch.status() if each.state == "waiting" and each.id not in unimported]
+    assert not {"failed", "disabled"}.intersection(states)
     print(
         json.dumps({"share": 100 * share / (total - share), "patches": len(states), "applied": states.count("applied")})
     )

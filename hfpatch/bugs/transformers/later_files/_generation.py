@@ -25,7 +25,7 @@ SETTINGS = {
     "dola_layers": Setting("4.43.0"),
     "top_h": Setting("5.0.0", only_samples=True),
 }
-_IN_EVERY_FILE = re.compile(r"_.*|.*_token_id|transformers_version|use_cache|output_.*")
+_IN_EVERY_FILE = r"_.*|.*_token_id|transformers_version|use_cache|output_.*"
 UNKNOWN = {key: each for key, each in SETTINGS.items() if series(each.first) > SERIES}
 
 
@@ -54,7 +54,7 @@ def keep_unknown_settings(patch: Patch) -> None:
 
 def _would_be_replaced(entries: dict[str, Any]) -> bool:
     """By a generation config that is made from config.json, once this one no longer counts as later."""
-    has_settings = any(not _IN_EVERY_FILE.fullmatch(key) for key in entries)
+    has_settings = any(not re.fullmatch(_IN_EVERY_FILE, key) for key in entries)
     return SERIES < (4, 37) and bool(entries.get("_from_model_config")) and has_settings
 
 

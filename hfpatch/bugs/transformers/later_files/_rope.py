@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Iterator, Mapping
 
 from hfpatch.bugs.transformers.later_files._configs import is_the_librarys
+from hfpatch.bugs.transformers.later_files._versions import SERIES
 
 # Holds a rope_scaling that the config class would reject. In a saved file it is rope_scaling again.
 HELD_BACK = "later_rope_scaling"
@@ -40,3 +41,11 @@ def reads_any_scaling(module: Any) -> bool:
 
 def is_made_for_one_scaling(module: Any) -> bool:
     return "Scal" in type(module).__name__
+
+
+def theta_of(config: Any) -> float:
+    return vars(config).get("rotary_emb_base") or vars(config).get("rope_theta") or 10000
+
+
+def ignores_theta(config: Any) -> bool:
+    return SERIES < (4, 33) and config.model_type == "llama" and theta_of(config) != 10000

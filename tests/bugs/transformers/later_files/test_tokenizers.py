@@ -53,3 +53,10 @@ def test_a_later_template_stays_in_the_sandbox():
     tokenizer = AutoTokenizer.from_pretrained(later_tokenizer(chat_template=template))
     with pytest.raises(SecurityError):
         tokenizer.apply_chat_template(MESSAGES, tokenize=False)
+
+
+@pytest.mark.needs("tokenizer-reads-later-json")
+def test_the_word_merges_may_be_a_token():
+    vocab = {"a": 0, "b": 1, "merges": 2, "ab": 3, "<s>": 4, "amerges": 5}
+    folder = later_tokenizer({"vocab": vocab, "merges": [["a", "b"], ["a", "merges"]]})
+    assert AutoTokenizer.from_pretrained(folder).encode("ab") == [3]

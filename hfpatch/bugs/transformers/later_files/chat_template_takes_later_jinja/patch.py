@@ -12,8 +12,8 @@ from hfpatch.bugs.transformers.later_files._hub import file_beside
 from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, written_by
 from hfpatch.patching.handle import Call, Patch
 
-_LATER_TAG = re.compile(r"\{%[-+]?\s*(break|continue" + ("|generation" if SERIES < (4, 43) else "") + r")\b")
-_LATER_NAME = re.compile(r"\b(tojson|strftime_now|tools|documents)\b")
+_LATER_TAG = r"\{%[-+]?\s*(break|continue" + ("|generation" if SERIES < (4, 43) else "") + r")\b"
+_LATER_NAME = r"\b(tojson|strftime_now|tools|documents)\b"
 _OWN_ENVIRONMENT = "{# later #}"  # the library makes one for each text
 
 
@@ -23,7 +23,7 @@ def apply(patch: Patch) -> None:
         tokenizer = call.proceed()
         if SERIES < (4, 34) and _templates_of(tokenizer):
             vars(tokenizer).setdefault("chat_template", tokenizer.init_kwargs["chat_template"])
-        is_open = "chat_template" not in call and any(map(_LATER_NAME.search, _templates_of(tokenizer)))
+        is_open = "chat_template" not in call and any(re.search(_LATER_NAME, each) for each in _templates_of(tokenizer))
         config = file_beside(call, "config.json") if is_open and not has_later_keys(tokenizer) else None
         entries = json.loads(config.read_bytes()) if config else {}
         if is_later(entries):
@@ -33,7 +33,7 @@ def apply(patch: Patch) -> None:
     def compile_template(call: Call) -> Any:
         text = call.chat_template
         is_from_later_file = text in _templates_of(call.self) and has_later_keys(call.self)
-        if not (_LATER_TAG.search(text) or (is_from_later_file and _LATER_NAME.search(text))):
+        if not (re.search(_LATER_TAG, text) or (is_from_later_file and re.search(_LATER_NAME, text))):
             return call.proceed()
         from hfpatch.bugs.transformers.later_files.chat_template_takes_later_jinja.rendering import compiled
 

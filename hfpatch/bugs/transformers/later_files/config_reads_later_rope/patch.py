@@ -8,8 +8,6 @@ from typing import Any
 from hfpatch.bugs.transformers.later_files._configs import Entries, after_reading, before_writing, sections
 from hfpatch.bugs.transformers.later_files._rope import HELD_BACK
 from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, written_by
-from hfpatch.bugs.transformers.later_files.config_reads_later_rope.old_keys import old_keys
-from hfpatch.bugs.transformers.later_files.config_reads_later_rope.validation import acceptable, class_of
 from hfpatch.patching.handle import Call, Patch
 
 _ASSUMED = {"rope_theta": 10000, "partial_rotary_factor": 1}  # by a class that has no such parameter
@@ -21,6 +19,12 @@ def apply(patch: Patch) -> None:
             if section.get("head_dim", 0) is None and is_later(entries) and "auto_map" not in entries:
                 del section["head_dim"]  # earlier code takes any head_dim for a number
             if isinstance(section.get("rope_parameters"), dict):
+                from hfpatch.bugs.transformers.later_files.config_reads_later_rope.old_keys import old_keys
+                from hfpatch.bugs.transformers.later_files.config_reads_later_rope.validation import (
+                    acceptable,
+                    class_of,
+                )
+
                 added = {key: value for key, value in old_keys(section).items() if key not in section}
                 section.update(acceptable(added, class_of(section)))
                 if _differ_from_defaults(added, class_of(section)):
@@ -30,7 +34,13 @@ def apply(patch: Patch) -> None:
     @patch.wrap("transformers.configuration_utils:PretrainedConfig.from_dict")
     def from_dict(call: Call) -> Any:
         given = call.config_dict
-        entries = acceptable(given, call.cls) if isinstance(given, dict) else given
+        if not isinstance(given, dict) or not any(
+            each.get("rope_scaling") or HELD_BACK in each for each in sections(given)
+        ):
+            return call.proceed()
+        from hfpatch.bugs.transformers.later_files.config_reads_later_rope.validation import acceptable
+
+        entries = acceptable(given, call.cls)
         if "rope_scaling" in call and HELD_BACK in entries:
             entries = {key: each for key, each in entries.items() if key != HELD_BACK}
         if entries is given:

@@ -8,7 +8,6 @@ from hfpatch.bugs.transformers.later_files._configs import library_models
 from hfpatch.bugs.transformers.later_files._generation import UNKNOWN, config_of, is_on, keep_unknown_settings
 from hfpatch.bugs.transformers.later_files._rope import is_held_back
 from hfpatch.bugs.transformers.later_files._versions import INSTALLED, is_later
-from hfpatch.bugs.transformers.later_files.later_settings_are_refused.settings import ignored_dropouts, unhonoured
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.refusals import refusal
 
@@ -26,6 +25,11 @@ def apply(patch: Patch) -> None:
     def post_init(call: Call) -> Any:
         config = call.self.config
         for model in library_models(call.self) if is_later(vars(config)) or is_held_back(config) else ():
+            from hfpatch.bugs.transformers.later_files.later_settings_are_refused.settings import (
+                ignored_dropouts,
+                unhonoured,
+            )
+
             for key, value, first in unhonoured(model):
                 raise refuse(call.self, "config.json", key, value, first)
             for key, first in ignored_dropouts(model.config):

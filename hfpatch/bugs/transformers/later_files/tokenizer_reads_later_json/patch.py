@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import weakref
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,6 @@ import tokenizers
 from hfpatch.bugs.transformers.later_files._tokenizer_files import TOKENIZERS, content_of, metaspaces
 from hfpatch.patching.handle import Call, Patch
 
-_PAIRS = re.compile(rb'"merges"\s*:\s*\[\s*\[')
-
 
 def apply(patch: Patch) -> None:
     unprefixed: weakref.WeakSet[Any] = weakref.WeakSet()
@@ -22,7 +19,8 @@ def apply(patch: Patch) -> None:
     @patch.wrap("transformers.tokenization_utils_fast:PreTrainedTokenizerFast.__init__")
     def init(call: Call) -> Any:
         content = content_of(call) if TOKENIZERS < (0, 20) else b""
-        has_pairs = _PAIRS.match(content, max(content.rfind(b'"merges"'), 0))
+        # The word can also be a token.
+        has_pairs = any(b"".join(each[:200].split()).startswith(b":[[") for each in content.split(b'"merges"')[1:])
         if not has_pairs and not (TOKENIZERS < (0, 19) and b'"prepend_scheme"' in content):
             return call.proceed()
         entries = json.loads(content)
