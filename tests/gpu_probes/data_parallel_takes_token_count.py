@@ -9,6 +9,7 @@ EXPECTED = {"rows": 8}
 
 def probe():
     gpus.use_two()
+    torch.empty(1, device=1)  # with one GPU there is no DataParallel, and nothing to see
     model, rows = transformers.LlamaForCausalLM(transformers.LlamaConfig(**SIZES["Llama"])), []
     model.lm_head.register_forward_hook(lambda module, inputs, logits: rows.append(len(logits)))
     trainer = gpus.trainer_for(model, max_steps=1)
