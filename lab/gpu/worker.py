@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
+import gc
 import importlib
 import json
 import os
 import pkgutil
 import sys
 from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Callable
 
@@ -33,6 +35,7 @@ def main(results: str, *names: str) -> None:
     # Trainer's collators import this name even where tokenizers is absent.
     vars(importlib.import_module("transformers.models.bert"))["BertTokenizerFast"] = type("Absent", (), {})
     modules = ["transformers.trainer", *(f"transformers.models.{each}" for each in ("gpt2", "bert"))]
+    modules += ["torch._dynamo"] if find_spec("torch._dynamo") else []  # or each fork would take seconds for it
     for name in modules:
         importlib.import_module(name)
     probes, forks = importlib.import_module("tests.gpu_probes"), importlib.import_module("tests.stack.forks")
@@ -40,6 +43,7 @@ def main(results: str, *names: str) -> None:
     for module in pkgutil.iter_modules(probes.__path__):
         cases[module.name] = lambda name=module.name: importlib.import_module(f"{probes.__name__}.{name}").probe()
 
+    gc.freeze()  # or each collection in a fork would copy all of the libraries' memory
     found = {}
     for name in names or cases:
         found[name] = [forks.in_fork(functools.partial(_outcome, cases[name], False))]
