@@ -6,13 +6,28 @@ libraries:
   transformers: {modules: [transformers], oldest: 4.25.0, companions: [accelerate], sampled_below: "5.1"}
   peft: {modules: [peft], oldest: 0.0.2, known_from: 0.0.1, companions: [accelerate, transformers]}
   datasets: {modules: [datasets], oldest: 2.7.0, companions: [accelerate, transformers], sampled_below: "2.16"}
+  huggingface-hub: {modules: [huggingface_hub], oldest: 0.10.0, leaf: true, silent: true}
+  trl: {modules: [trl], known_from: "0.2", companions: [accelerate, transformers]}
+  diffusers: {modules: [diffusers], known_from: "0.12"}
+  sentence-transformers: {modules: [sentence_transformers], known_from: "2.0"}
+  sentencepiece: {modules: [sentencepiece], known_from: 0.1.96, leaf: true}
+  wandb: {modules: [wandb], known_from: "0.13"}
+  deepspeed: {modules: [deepspeed], known_from: "0.8", leaf: true}
   # Not patched themselves. Ranges name them, or they decide what a fresh install takes of the others.
   torch: {oldest: 1.13.0, known_from: "1.10", leaf: true}
   bitsandbytes: {oldest: 0.35.0}
-  huggingface-hub: {oldest: 0.10.0, leaf: true}
-  trl: {known_from: "0.2", companions: [accelerate, transformers]}
   tokenizers: {known_from: "0.11"}
+  evaluate: {known_from: "0.3"}
   numpy: {known_from: "1.21", leaf: true}
+  pyarrow: {known_from: "8"}
+  pandas: {known_from: "1.3"}
+  scikit-learn: {known_from: "1.0"}
+  opencv-python: {known_from: "4.5.4"}
+  opencv-python-headless: {known_from: "4.5.4"}
+  protobuf: {known_from: "3.19", leaf: true}
+  setuptools: {known_from: "65", leaf: true}
+  openai: {known_from: "0.26", leaf: true}
+  gradio: {known_from: "3.20"}
 
 patches:
   - {id: accumulation-survives-evaluation, folder: accelerate/accumulation, kind: wrong-result, module: accelerate,
@@ -245,6 +260,45 @@ patches:
 
   - {id: datasets-load-from-local-cache, folder: datasets/loading, kind: crash, module: datasets,
      affects: [{datasets: "<2.14.6", fsspec: ">=2023.10.0"}]}
+  - {id: datasets-finds-files-on-new-fsspec, folder: datasets/loading, kind: crash, module: datasets, mismatch: true,
+     affects: [{datasets: "<2.14.5", fsspec: ">=2023.12.0"}]}
+  - {id: datasets-imports-on-new-pyarrow, folder: datasets/imports, kind: crash, module: datasets, consumer: datasets,
+     mismatch: true, affects: [{datasets: "<2.14.7", pyarrow: ">=21.0.0"}]}
+  - {id: datasets-formats-on-numpy-2, folder: datasets/formatting, kind: crash, module: datasets, mismatch: true,
+     affects: [{datasets: "<2.21.0", numpy: ">=2.0.0"}]}
+
+  - {id: accelerate-needs-no-pkg-resources, folder: accelerate/imports, kind: crash, module: accelerate,
+     consumer: accelerate, mismatch: true, affects: [
+       {accelerate: ">=0.16.0,<0.21.0", setuptools: ">=82.0.0"},
+       {accelerate: ">=0.16.0,<0.21.0", setuptools: absent},
+     ]}
+  - {id: accelerate-needs-newer-hub, folder: accelerate/imports, kind: crash, module: accelerate, consumer: accelerate,
+     mismatch: true, affects: [{huggingface-hub: "<0.21.0", accelerate: ">=0.32.0"}]}
+  - {id: hub-keeps-private-errors, folder: huggingface_hub/imports, kind: crash, module: huggingface_hub,
+     mismatch: true, affects: [{huggingface-hub: ">=0.25.0"}]}
+  - {id: hub-keeps-cached-download, folder: huggingface_hub/imports, kind: opt-in, module: huggingface_hub,
+     mismatch: true, affects: [{huggingface-hub: ">=0.26.0"}]}
+  - {id: diffusers-imports-on-new-hub, folder: diffusers/imports, kind: crash, module: diffusers, consumer: diffusers,
+     mismatch: true, affects: [{diffusers: "<0.29.0", huggingface-hub: ">=0.26.0"}]}
+  - {id: sentence-transformers-takes-new-hub, folder: sentence_transformers/imports, kind: crash,
+     module: sentence_transformers, consumer: sentence_transformers, mismatch: true,
+     affects: [{sentence-transformers: "<2.3.0", huggingface-hub: ">=0.26.0"}]}
+  - {id: wandb-imports-on-numpy-2, folder: wandb/imports, kind: crash, module: wandb, consumer: wandb, mismatch: true,
+     affects: [{wandb: "<0.17.2", numpy: ">=2.0.0"}]}
+  - {id: wandb-needs-no-pkg-resources, folder: wandb/imports, kind: crash, module: wandb, consumer: wandb,
+     mismatch: true, affects: [{wandb: "<0.16.4", setuptools: ">=82.0.0"}]}
+  - {id: tokenizers-convert-on-new-protobuf, folder: transformers/imports, kind: crash, module: transformers,
+     mismatch: true, affects: [{transformers: "<4.31.0", protobuf: ">=4.21.0"}]}
+  - {id: sentencepiece-takes-any-protobuf, folder: sentencepiece/imports, kind: crash, module: sentencepiece,
+     mismatch: true, affects: [
+       {sentencepiece: "<0.2.0", protobuf: ">=4.21.0"},
+       {sentencepiece: ">=0.2.0", protobuf: "<3.20.0"},
+       {sentencepiece: ">=0.2.3", protobuf: "<7.36.1"},
+     ]}
+  - {id: trl-imports-on-new-neighbours, folder: trl/imports, kind: crash, module: trl, consumer: trl, mismatch: true,
+     affects: [{trl: "<0.8.0", transformers: ">=4.39.0"}, {trl: ">=0.4.2,<0.7.2", peft: ">=0.10.0"}]}
+  - {id: deepspeed-imports-on-new-torch, folder: deepspeed/imports, kind: crash, module: deepspeed, consumer: deepspeed,
+     mismatch: true, affects: [{deepspeed: "<0.14.4", torch: ">=2.4.0"}]}
 
   - {id: peft-imports-on-old-accelerate, folder: peft/imports, kind: crash, module: accelerate,
      consumer: peft, mismatch: true, affects: [
@@ -406,8 +460,18 @@ patches:
 advisories:
   - {id: accelerate-needs-newer-torch, folder: accelerate/imports, kind: advisory, module: accelerate,
      pin: "accelerate==1.10.1", mismatch: true, affects: [{accelerate: ">=1.10.0,<1.10.1", torch: "<2.2.0"}]}
-  - {id: accelerate-needs-newer-hub, folder: accelerate/imports, kind: advisory, module: accelerate,
-     pin: "accelerate==0.31.0", mismatch: true, affects: [{accelerate: ">=0.32.0", huggingface-hub: "<0.21.0"}]}
+
+  - {id: wheels-need-numpy-1, folder: numpy/wheels, kind: advisory, module: transformers, pin: "numpy<2 pyarrow<26",
+     mismatch: true, affects: [
+       {numpy: ">=2.0.0", torch: "<2.3.0"},
+       {numpy: ">=2.0.0", scikit-learn: "<1.4.2"},
+       {numpy: ">=2.0.0", pandas: "<2.2.2"},
+       {numpy: ">=2.0.0", pyarrow: "<16.0.0"},
+       {numpy: ">=2.0.0", opencv-python: "<4.10.0.84"},
+       {numpy: ">=2.0.0", opencv-python-headless: "<4.10.0.84"},
+     ]}
+  - {id: pyarrow-needs-numpy-2, folder: numpy/wheels, kind: advisory, module: datasets, pin: "pyarrow<26",
+     mismatch: true, affects: [{pyarrow: ">=26.0.0", numpy: "<2.0.0"}]}
 
   - {id: scheduler-unsaved-after-free-memory, folder: accelerate/memory, kind: advisory, module: accelerate,
      affects: [{accelerate: "*"}]}

@@ -14,6 +14,11 @@ from lab.cache import CHECKOUT, ROOT, once
 OLD_NUMPY = "+numpy1"  # after a release of torch, asks for that one beside numpy 1
 
 
+def has_old_numpy(torch: str) -> bool:
+    """Older builds cannot read numpy 2's arrays, and import pkg_resources."""
+    return Version(torch) < Version("2.3") or torch.endswith(OLD_NUMPY)
+
+
 def interpreter(python: str, torch: str = "") -> Path:
     def build(folder: Path) -> None:
         print(f"Installing Python {python}" + (f" with torch {torch} (CPU)" if torch else ""), file=sys.stderr)
@@ -28,9 +33,7 @@ async def _install(python: str, torch: str, folder: str) -> None:
 
     specs = [f"python {python}.*"]
     if torch:
-        # Older builds cannot read numpy 2's arrays, and import pkg_resources.
-        old_numpy = Version(torch) < Version("2.3") or torch.endswith(OLD_NUMPY)
-        companions = ["numpy <2", "setuptools <70"] if old_numpy else ["numpy"]
+        companions = ["numpy <2", "setuptools <70"] if has_old_numpy(torch) else ["numpy"]
         specs += [f"pytorch =={Version(torch).public} cpu*", *companions]
     records = await rattler.solve(
         ["conda-forge"],

@@ -36,6 +36,19 @@ FOR_IDIOMS = {
     "dtensor": _stack("2.1.2", "1.2.1", "4.52.4"),
     "parallelism": _stack("2.10.0", "1.10.0", "4.56.2"),
     "quantized": _stack("2.10.0", "1.13.0", "4.57.6", bitsandbytes="0.49.2"),
+    # Old libraries beside today's neighbours.
+    "fsspec": _stack("2.1.2", "0.23.0", "4.34.1", datasets="2.7.0", fsspec="2023.12.2"),
+    "neighbours": _stack(
+        *("2.1.2", "0.20.3", "4.30.0"),
+        **{"setuptools": "82.0.0", "huggingface_hub": "0.36.0", "pyarrow": "21.0.0", "protobuf": "4.25.8"},
+        **{"datasets": "2.14.6", "diffusers": "0.25.1", "sentence_transformers": "2.2.2"},
+        **{"sentencepiece": "0.1.99", "wandb": "0.15.3"},
+    ),
+    "numpy2": _stack(
+        *("2.10.0", "0.32.1", "4.40.2"),
+        **{"huggingface_hub": "0.20.3", "datasets": "2.18.0", "pyarrow": "17.0.0", "wandb": "0.16.6"},
+        **{"trl": "0.7.4", "deepspeed": "0.14.2"},
+    ),
 }
 
 

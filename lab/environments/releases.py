@@ -7,6 +7,7 @@ import functools
 import io
 import json
 import re
+import tarfile
 import urllib.request
 import zipfile
 from collections import defaultdict
@@ -74,26 +75,29 @@ def files(package: str) -> list[dict[str, Any]]:
 
 
 def _published(package: str, known: dict[str, Release]) -> dict[str, Release]:
-    wheels = defaultdict(list)
+    wheels, sources = defaultdict(list), {}
     for file in files(package):
-        match = re.fullmatch(r"\w+-([\d.]+)-.*\.whl", file["filename"])
+        match = re.fullmatch(r"[\w-]+?-([\d.]*\d)(-.*\.whl|\.tar\.gz)", file["filename"])
         if match and Version(match[1]) >= tracked()[package]:
-            wheels[match[1]].append(file)
+            if match[2] == ".tar.gz":
+                sources[match[1]] = [file]
+            else:
+                wheels[match[1]].append(file)
+    # Of a library that is patched, a source archive will do: none of them needs a compiler to be installed.
+    archives = {**sources, **wheels} if package in load_matrix().patched else wheels
 
     def describe(version: str) -> Release:
-        smallest = min(wheels[version], key=lambda file: file["size"])
+        smallest = min(archives[version], key=lambda file: file["size"])
         if version in known:
             requires, accepts = known[version].requires, known[version].accepts
+        elif load_matrix().libraries.get(package, Library(leaf=True)).leaf:
+            requires, accepts = {}, {}
         else:
-            requires, accepts = (
-                ({}, {})
-                if load_matrix().libraries.get(package, Library(leaf=True)).leaf
-                else _requirements(smallest["url"])
-            )
-        tags = [re.search(r"-cp3(\d+)-cp|-(abi3|none)-.*(linux|any)", file["filename"]) for file in wheels[version]]
-        minors = {tag[1] for tag in tags if tag}
+            requires, accepts = _requirements(smallest)
+        pattern = r"-cp3(\d+)-cp|-(abi3|none)-.*(linux|any)"
+        minors = {tag[1] for file in archives[version] if (tag := re.search(pattern, file["filename"]))}
         return Release(
-            day=min(file["upload-time"][:10] for file in wheels[version]),
+            day=min(file["upload-time"][:10] for file in archives[version]),
             python=smallest.get("requires-python") or "",
             wheels=[] if None in minors else [f"3.{minor}" for minor in sorted(minors, key=int)],
             requires=requires,
@@ -101,18 +105,54 @@ def _published(package: str, known: dict[str, Release]) -> dict[str, Release]:
             yanked=bool(smallest["yanked"]),  # kept, since a pin still installs it
         )
 
-    versions = sorted(wheels, key=Version)
+    versions = sorted(archives, key=Version)
     with ThreadPoolExecutor(4) as pool:
         return dict(zip(versions, pool.map(describe, versions)))
 
 
-def _requirements(url: str) -> tuple[dict[str, str], dict[str, str]]:
-    with urllib.request.urlopen(url, timeout=120) as response, zipfile.ZipFile(io.BytesIO(response.read())) as wheel:
-        [name] = [each for each in wheel.namelist() if each.endswith(".dist-info/METADATA")]
-        lines = email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist", [])
+class _Remote(io.RawIOBase):
+    """A file of which only the parts that are read are downloaded."""
+
+    def __init__(self, url: str, size: int) -> None:
+        self._url, self._size, self._position = url, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        self._position = offset + (0, self._position, self._size)[whence]
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        if self._position >= self._size:
+            return 0
+        span = f"bytes={self._position}-{min(self._position + len(buffer), self._size) - 1}"
+        with urllib.request.urlopen(urllib.request.Request(self._url, headers={"Range": span}), timeout=120) as answer:
+            data = answer.read()
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+
+def _declared(file: dict[str, Any]) -> list[str]:
+    remote = io.BufferedReader(_Remote(file["url"], file["size"]), 2**18)
+    if file["filename"].endswith(".whl"):
+        with zipfile.ZipFile(remote) as wheel:
+            [name] = [each for each in wheel.namelist() if re.fullmatch(r"[^/]+\.dist-info/METADATA", each)]
+            return email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist", [])
+    with tarfile.open(fileobj=remote, mode="r|gz") as archive:
+        listing = next(archive.extractfile(each) for each in archive if each.name.endswith(".egg-info/requires.txt"))
+        assert listing
+        return listing.read().decode().partition("\n[")[0].split()
+
+
+def _requirements(file: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
     requires: dict[str, str] = {}
     accepts: dict[str, str] = {}
-    for each in map(Requirement, lines):
+    for each in map(Requirement, _declared(file)):
         if canonicalize_name(each.name) in tracked():
             if each.marker is None or each.marker.evaluate({"extra": ""}):
                 requires[canonicalize_name(each.name)] = str(each.specifier)

@@ -13,8 +13,11 @@ from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases, releases_as_of
 from hfpatch.catalog.versions import Range
 from lab.environments import releases
+from lab.environments.interpreters import has_old_numpy
 
 LATEST = "latest"
+ABSENT = "absent"  # a pin that takes away a package that comes with torch
+WITH_TORCH = ("numpy", "setuptools")
 # A pin that has all that is not pinned resolved as it would be today.
 TODAY = ("huggingface-hub", LATEST)
 
@@ -39,13 +42,18 @@ class Stack(NamedTuple):
         dates = releases.dates()
         if LATEST in dict(self.pins).values():
             return releases_as_of()
-        return max(dates[name][version] for name, version in self.pins if name in dates)
+        return max(dates[name][version] for name, version in self.pins if version in dates.get(name, ()))
 
     @property
     @functools.lru_cache(maxsize=None)  # noqa: B019
     def versions(self) -> dict[str, str]:
-        """Of torch and the pins, with the newest release that its Python and torch allow for each `latest`."""
-        found = {"torch": self.torch, **dict(self.pins)}
+        """Of torch and the pins, with the newest release that its Python and torch allow for each `latest`.
+
+        For numpy and setuptools, unless they are pinned, a release on the same side of each range stands in.
+        """
+        beside = ("1.26.4", "69.5.1") if has_old_numpy(self.torch) else ("2.0.0", "82.0.0")
+        found = {"torch": self.torch, **dict(zip(WITH_TORCH, beside)), **dict(self.pins)}
+        found = {name: version for name, version in found.items() if version != ABSENT}
         for name in [name for name, version in self.pins if version == LATEST]:
             newest_first = reversed(releases.within(name))
             found[name] = next(each for each in newest_first if _runs_on(name, each, self.python, self.torch))
@@ -95,9 +103,10 @@ def around(package: str, release: str, limits: Mapping[str, Range] | None = None
                 day = max(releases.dates()[each][version] for each, version in chosen.items())
     pins = tuple(sorted(chosen.items(), key=lambda pin: (pin[0] not in matrix.patched, _row_of(pin[0]))))
     day = max(releases.dates()[name][version] for name, version in pins)
+    taken_away = tuple((name, ABSENT) for name in absent if name in WITH_TORCH)
     for python, torch in (max(era for era in _ERAS if era[0] <= day)[1:], *_BUILDS):
         if torch in torches and all(_runs_on(*pin, python, torch) for pin in pins):
-            return Stack(python, torch, pins)
+            return Stack(python, torch, pins + taken_away)
     raise Unfit(f"no Python with torch in {torches} runs {chosen}")
 
 

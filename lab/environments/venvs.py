@@ -9,6 +9,7 @@ import json
 import re
 import subprocess
 import tempfile
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,11 +20,12 @@ from uv import find_uv_bin
 from hfpatch.catalog.releases import load_releases
 from lab.cache import CHECKOUT, ROOT, environment, once
 from lab.environments.interpreters import interpreter
-from lab.environments.stacks import LATEST, Stack
+from lab.environments.stacks import ABSENT, LATEST, WITH_TORCH, Stack
 
 _UV = find_uv_bin()  # here, because it is not thread-safe
 # These come with the interpreter. From PyPI, torch would be a CUDA build.
 _PROVIDED = ("torch", "numpy", "typing-extensions", "setuptools")
+_FOR_CUDA_TORCH = ("torchvision",)  # its wheels do not load beside a CPU build
 _COMPANIONS = ("psutil", "packaging", "PyYAML", "safetensors")
 _TOOLS = ("wrapt", "pytest", "cloudpickle", "dill")  # today's, unless the stack pins them
 
@@ -49,22 +51,52 @@ def uv(*arguments: object, stdin: str = "") -> str:
 def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
     base = interpreter(stack.python, stack.torch)
     tools = (*_TOOLS, *tools)
+    replaced = [name for name, _ in stack.pins if name in WITH_TORCH]
 
     def create(folder: Path) -> None:
-        uv("venv", "--system-site-packages", "--python", base, folder)
-        pins = [name if version == LATEST else f"{name}=={version}" for name, version in stack.pins]
+        uv("venv", *[] if replaced else ["--system-site-packages"], "--python", base, folder)
+        wanted = [pin for pin in stack.pins if pin[1] != ABSENT]
+        pins = [name if version == LATEST else f"{name}=={version}" for name, version in wanted]
         caps = [_cap_for_torch(name, stack.torch) for name, version in stack.pins if version == LATEST]
         next_day = datetime.date.fromisoformat(stack.day) + datetime.timedelta(days=1)
-        chosen = _resolve(base, folder, [*pins, *_COMPANIONS, *caps], "--exclude-newer", f"{next_day}T00:00:00Z")
+        provided = [name for name in _PROVIDED if name not in dict(wanted)]
+        cutoff = ("--exclude-newer", f"{next_day}T00:00:00Z")
+        chosen = _resolve(base, folder, [*pins, *_COMPANIONS, *caps], provided, *cutoff)
         chosen = {**_todays(base, tools), **chosen}
         packages = [_install(base, stack.python, requirement) for requirement in chosen.values()]
-        _path_file(folder, stack).write_text("".join(f"{package}\n" for package in packages))
+        _path_file(folder, stack.python).write_text("".join(f"{package}\n" for package in packages))
+        if replaced:
+            _link_from(base, folder, stack.python, lambda name: name not in replaced)
 
     recipe = _digest(stack, stack.day, tools, _PROVIDED, _COMPANIONS)
     label = "-".join(version for _, version in stack.pins[:2])
     folder = once(ROOT / "stacks" / f"{label}-{recipe}", create)
-    packages = [Path(line) for line in _path_file(folder, stack).read_text().splitlines()]
-    return Environment(folder / "bin" / "python", base, packages)
+    packages = [Path(line) for line in _path_file(folder, stack.python).read_text().splitlines()]
+    python = folder / "bin" / "python"
+    return Environment(python, python if replaced else base, packages)
+
+
+def of_pins(python: str, torch: str, pins: Sequence[str]) -> Path:
+    """A Python with exactly these releases, and nothing else but a CPU build of torch."""
+    base = interpreter(python, torch)
+
+    def create(folder: Path) -> None:
+        uv("venv", "--python", base, folder)
+        _path_file(folder, python).write_text("".join(f"{_install(base, python, each)}\n" for each in pins))
+        _link_from(base, folder, python, lambda name: name in ("torch", "torchgen", "functorch"))
+
+    return once(ROOT / "stacks" / f"pins-{_digest(python, torch, pins)}", create) / "bin" / "python"
+
+
+def _link_from(base: Path, folder: Path, python: str, keeps: Callable[[str], bool]) -> None:
+    """Gives an environment some of the packages that came with torch, behind its own."""
+    links = folder / "with-torch"
+    links.mkdir()
+    for each in _path_file(base.parent.parent, python).parent.iterdir():
+        name = re.split(r"[-.]", each.name)[0]
+        if keeps({"pkg_resources": "setuptools", "_distutils_hack": "setuptools"}.get(name, name)):
+            (links / each.name).symlink_to(each)
+    _path_file(folder, python).with_name("01-torch.pth").write_text(f"{links}\n")
 
 
 def without_libraries(python: str, resolution: str) -> Path:
@@ -84,7 +116,7 @@ def without_libraries(python: str, resolution: str) -> Path:
 @functools.lru_cache(maxsize=None)
 def _todays(base: Path, requirements: tuple[str, ...]) -> dict[str, str]:
     with tempfile.TemporaryDirectory() as folder:
-        return _resolve(base, Path(folder), list(requirements))
+        return _resolve(base, Path(folder), list(requirements), _PROVIDED)
 
 
 def _cap_for_torch(package: str, torch: str) -> str:
@@ -98,14 +130,14 @@ def _digest(*recipe: object) -> str:
     return hashlib.sha1(repr(recipe).encode()).hexdigest()[:6]
 
 
-def _path_file(folder: Path, stack: Stack) -> Path:
+def _path_file(folder: Path, python: str) -> Path:
     # Named to be read before any other .pth file, which may import from these paths.
-    return folder / "lib" / f"python{stack.python}" / "site-packages" / "00-stack.pth"
+    return folder / "lib" / f"python{python}" / "site-packages" / "00-stack.pth"
 
 
-def _resolve(base: Path, folder: Path, requirements: list[str], *options: str) -> dict[str, str]:
+def _resolve(base: Path, folder: Path, requirements: list[str], provided: Sequence[str], *options: str) -> dict[str, str]:
     overrides = folder / "provided.txt"
-    overrides.write_text("".join(f"{name}; sys_platform == 'never'\n" for name in _PROVIDED))
+    overrides.write_text("".join(f"{name}; sys_platform == 'never'\n" for name in (*provided, *_FOR_CUDA_TORCH)))
     quiet = ("--no-header", "--no-annotate")
     lines = uv(
         "pip",

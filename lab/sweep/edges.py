@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import functools
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from hfpatch.catalog import gate
@@ -64,8 +64,12 @@ def edges(entry: Entry) -> list[Stack]:
 
 
 def with_its_pin(advisory: Entry, stack: Stack) -> Stack:
-    name, version = re.split("[=>]=", advisory.pin)
-    return stack.repinned(name, version)
+    for pin in map(Requirement, advisory.pin.split()):
+        if pin.name in stack.versions and stack.versions[pin.name] not in pin.specifier:
+            [bound] = pin.specifier
+            older = list(pin.specifier.filter(releases.within(pin.name)))
+            stack = stack.repinned(pin.name, older[-1] if bound.operator == "<" else bound.version)
+    return stack
 
 
 def _first_fitting(package: str, known: list[str], combination: Combination, positions: Sequence[int]) -> list[Edge]:

@@ -1,0 +1,20 @@
+"""copy=False meant "only if needed" on numpy 1, and means "never" on numpy 2."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy
+
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.loans import extended
+
+
+def apply(patch: Patch) -> None:
+    def array(values: Any, *args: Any, copy: bool | None = True, **kwargs: Any) -> Any:
+        if copy is False and isinstance(values, list):
+            patch.fired()
+            copy = None
+        return numpy.array(values, *args, copy=copy, **kwargs)
+
+    patch.replace("datasets.formatting.formatting:np", extended(numpy, {"array": array}))

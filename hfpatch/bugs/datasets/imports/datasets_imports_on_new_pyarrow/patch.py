@@ -1,0 +1,31 @@
+"""pyarrow's PyExtensionType stored a type as a pickle. The base that datasets gets here stores its two arguments."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+import pyarrow
+
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.loans import lend
+
+
+class ArrayType(pyarrow.ExtensionType):
+    def __init__(self, storage_type: Any) -> None:
+        super().__init__(storage_type, f"{type(self).__module__}.{type(self).__name__}")
+
+    def __init_subclass__(cls: Any) -> None:
+        if getattr(cls, "ndims", None):  # now, since a file may be read before any such type is made
+            pyarrow.register_extension_type(cls((1,) * cls.ndims, "int64"))
+
+    def __arrow_ext_serialize__(self) -> bytes:
+        return json.dumps([self.shape, self.value_type]).encode()
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls: Any, storage_type: Any, serialized: bytes) -> Any:
+        return cls(*json.loads(serialized))
+
+
+def apply(patch: Patch) -> None:
+    lend(patch, "datasets", "pyarrow", {"PyExtensionType": ArrayType})

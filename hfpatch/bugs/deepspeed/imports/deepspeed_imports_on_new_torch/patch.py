@@ -1,0 +1,19 @@
+"""Only deepspeed's elastic agent uses the two names, but every import of deepspeed loads it."""
+
+import logging
+import socket
+
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.loans import lend
+
+_AGENT = "torch.distributed.elastic.agent.server.api"
+
+
+def _get_socket_with_port() -> socket.socket:
+    return socket.create_server(("localhost", 0))
+
+
+def apply(patch: Patch) -> None:
+    names = {"log": logging.getLogger(_AGENT), "_get_socket_with_port": _get_socket_with_port}
+    lend(patch, "deepspeed.elasticity", _AGENT, names)
+    lend(patch, "deepspeed.autotuning", "numpy", {"BUFSIZE": 8192})

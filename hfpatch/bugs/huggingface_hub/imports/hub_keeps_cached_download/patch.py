@@ -1,0 +1,21 @@
+"""For code that cannot be told from code that only tries the import."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from typing import Any
+
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.downloads import cached_download
+
+
+def apply(patch: Patch) -> None:
+    patch.only_if(not hasattr(sys.modules["huggingface_hub"], "cached_download"), "huggingface_hub has the function")
+
+    @functools.wraps(cached_download)
+    def counted(*args: Any, **kwargs: Any) -> str:
+        patch.fired()
+        return cached_download(*args, **kwargs)
+
+    patch.add("huggingface_hub:cached_download", counted)

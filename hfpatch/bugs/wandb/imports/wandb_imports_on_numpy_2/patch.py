@@ -1,0 +1,26 @@
+"""wandb lists numpy's number types as it is imported, two of them under their old second names."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+from hfpatch.bugs.wandb.imports._service import patch_the_service
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.loans import extended, lend
+
+_RENAMED = {"float_": "float64", "complex_": "complex128"}
+
+
+def apply(patch: Patch) -> None:
+    def get_module(name: str, *args: Any, **kwargs: Any) -> Any:
+        module = sys.modules["wandb.util"].get_module(name, *args, **kwargs)
+        if name != "numpy" or not module:
+            return module
+        lacking = {old: getattr(module, new) for old, new in _RENAMED.items() if not hasattr(module, old)}
+        if lacking:
+            patch.fired()
+        return extended(module, lacking) if lacking else module
+
+    lend(patch, "wandb.sdk.data_types._dtypes", "wandb.util", {"get_module": get_module}, instead=True)
+    patch_the_service(patch, "numpy")

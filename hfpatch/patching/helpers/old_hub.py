@@ -1,0 +1,25 @@
+"""The names that huggingface_hub has removed and that old libraries import, by the module that had them."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+from hfpatch.patching.helpers.downloads import cached_download
+
+
+class HfFolder:
+    @classmethod
+    def get_token(cls) -> str | None:
+        from huggingface_hub import get_token
+
+        return get_token()
+
+
+def old_names() -> dict[str, dict[str, Any]]:
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.join("~", ".cache")
+    home = os.path.expanduser(os.environ.get("HF_HOME") or os.path.join(cache, "huggingface"))
+    return {
+        "huggingface_hub": {"cached_download": cached_download, "HfFolder": HfFolder},
+        "huggingface_hub.constants": {"hf_cache_home": home},
+    }
