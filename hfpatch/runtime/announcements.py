@@ -31,7 +31,10 @@ def report_problems(decisions: Mapping[str, Decision], settings: Settings) -> No
 def advise(advisories: Iterable[Entry], settings: Settings) -> None:
     for entry in advisories:
         if entry.module in sys.modules and entry.id not in settings.disable:
-            notices.notify(f'{entry.readme.summary} To fix it, install "{entry.pin}" (hfpatch explain {entry.id})')
+            from hfpatch.catalog.diagnosis.fixes import quoted_pins
+
+            fix = f"To fix it, install {quoted_pins(entry)} (hfpatch explain {entry.id})"
+            notices.notify(f"{entry.readme.summary} {fix}")
 
 
 def count_patches(libraries: Iterable[str], decisions: Mapping[str, Decision]) -> None:

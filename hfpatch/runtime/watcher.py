@@ -1,6 +1,7 @@
 """Notices that a target module has been imported. Uses only what Python has loaded at start-up."""
 
 import _thread
+import atexit
 import os
 import sys
 
@@ -95,6 +96,15 @@ def stop() -> None:
         sys.meta_path.remove(_finder)
 
 
+def _at_exit() -> None:
+    """Python keeps the exception that ended the job, so sys.excepthook can stay as it is."""
+    error = getattr(sys, "last_value", None)
+    if error is not None and _finder in sys.meta_path and not hasattr(sys, "ps1") and not flag("HFPATCH_QUIET", False):
+        from hfpatch.runtime import last_line
+
+        last_line.explain(error, getattr(sys, "last_traceback", None))
+
+
 def start_once(tell: "Callable[..., None]") -> None:
     """Once, so that reloading hfpatch does not overrule a `deactivate()`."""
     global _tell
@@ -102,5 +112,6 @@ def start_once(tell: "Callable[..., None]") -> None:
         _tell = tell
         if flag("HFPATCH", True):
             watch()
+            atexit.register(_at_exit)
             if not watched.isdisjoint(sys.modules):
                 tell("catch_up")

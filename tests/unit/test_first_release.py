@@ -8,12 +8,15 @@ from tests.first_release import surface
 from tests.unit.conftest import CHECKOUT, clean_environment
 
 FOLDER = Path(first_release.__file__).parent
-# It changed runs that worked, so it keeps its id and needs HFPATCH_ENABLE.
-BECAME_OPT_IN = {"id resume-takes-new-batch-size wrong-result": "id resume-takes-new-batch-size opt-in"}
+OF_ANOTHER_KIND = {
+    # It changed runs that worked, so it keeps its id and needs HFPATCH_ENABLE.
+    "id resume-takes-new-batch-size wrong-result": "id resume-takes-new-batch-size opt-in",
+    "id accelerate-needs-newer-hub advisory": "id accelerate-needs-newer-hub crash",  # it has got a patch
+}
 
 
 def test_functions_commands_flags_exit_codes_json_keys_ids_and_kinds(tmp_path):
-    then = {BECAME_OPT_IN.get(line, line) for line in (FOLDER / "surface.txt").read_text().splitlines()}
+    then = {OF_ANOTHER_KIND.get(line, line) for line in (FOLDER / "surface.txt").read_text().splitlines()}
     assert sorted(then - surface.read(tmp_path, clean_environment(PYTHONPATH=str(CHECKOUT)))) == []
 
 

@@ -6,11 +6,11 @@ import argparse
 import sys
 from typing import TYPE_CHECKING, Any
 
-from hfpatch.catalog.entries import ADVISORY, Entry
+from hfpatch.catalog.diagnosis.fixes import how_to_fix
 from hfpatch.cli import _output, _text
 
 if TYPE_CHECKING:
-    from hfpatch.cli.diagnose.matching import Match
+    from hfpatch.catalog.diagnosis.matching import Match
 
 
 def register(commands: Any) -> None:
@@ -19,7 +19,8 @@ def register(commands: Any) -> None:
 
 
 def main(options: argparse.Namespace) -> int:
-    from hfpatch.cli.diagnose import matching, stream
+    from hfpatch.catalog.diagnosis import matching
+    from hfpatch.cli.diagnose import stream
 
     if options.file == _text.STANDARD_INPUT and sys.stdin is not None and sys.stdin.isatty():
         print("Paste the traceback, and end it with Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)
@@ -61,12 +62,5 @@ def _fields(match: Match) -> dict[str, Any]:
         **_output.entry_fields(match.entry),
         "confidence": confidence,
         "evidence": evidence,
-        "cure": _how_to_fix(match.entry),
+        "cure": how_to_fix(match.entry),
     }
-
-
-def _how_to_fix(entry: Entry) -> str:
-    if entry.kind == ADVISORY:
-        return f'Install "{entry.pin}". {entry.readme.remedy}' if entry.pin else entry.readme.remedy
-    switch = f", and set HFPATCH_ENABLE={entry.id}" if entry.kind == "opt-in" else ""
-    return f"Put `import hfpatch` at the top of the script{switch}. {entry.readme.remedy}"

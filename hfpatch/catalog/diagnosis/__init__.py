@@ -1,0 +1,1 @@
+"""From tracebacks to the known bugs and causes behind them."""
