@@ -3,7 +3,8 @@
 
 libraries:
   accelerate: {modules: [accelerate], oldest: 0.12.0, companions: [transformers]}
-  transformers: {modules: [transformers], oldest: 4.25.0, companions: [accelerate], sampled_below: "5.1"}
+  transformers: {modules: [transformers], oldest: 4.25.0, companions: [accelerate], sampled_below: "5.1",
+                 bugs_from: 4.20.0}
   peft: {modules: [peft], oldest: 0.0.2, known_from: 0.0.1, companions: [accelerate, transformers]}
   datasets: {modules: [datasets], oldest: 2.7.0, companions: [accelerate, transformers], sampled_below: "2.16"}
   huggingface-hub: {modules: [huggingface_hub], oldest: 0.10.0, leaf: true, silent: true}
@@ -73,9 +74,11 @@ patches:
   - {id: split-between-processes-is-exact, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<1.16.0"}]}
   - {id: accelerator-takes-loader-options, folder: accelerate/data_loaders, kind: crash, module: accelerate,
-     mismatch: true, affects: [{transformers: ">=4.32.0,<4.40.0", accelerate: ">=1.0.0"}]}
+     mismatch: true, affects: [{transformers: ">=4.32.0,<4.40.0", accelerate: ">=1.0.0"}],
+     stops: Trainer cannot be created}
   - {id: accelerator-takes-seedable-sampler, folder: accelerate/data_loaders, kind: crash, module: accelerate,
-     mismatch: true, affects: [{transformers: ">=4.38.0", accelerate: "<0.26.0"}]}
+     mismatch: true, affects: [{transformers: ">=4.38.0", accelerate: "<0.26.0"}],
+     stops: Trainer cannot be created}
   - {id: set-epoch-reaches-batch-sampler, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.24.0,<1.2.0"}]}
   - {id: total-batch-size-is-known, folder: accelerate/data_loaders, kind: crash, module: accelerate,
@@ -235,9 +238,11 @@ patches:
   - {id: unwrap-restores-forward, folder: accelerate/prepare, kind: crash, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<1.16.0"}]}
   - {id: optimizer-modes-are-optional, folder: accelerate/prepare, kind: crash, module: accelerate,
-     mismatch: true, affects: [{accelerate: ">=0.30.0,<0.34.0"}]}
+     mismatch: true, affects: [{accelerate: ">=0.30.0,<0.34.0"}],
+     stops: Trainer cannot train, stops_beside: [{transformers: ">=4.45.0"}]}
   - {id: unwrap-takes-keep-torch-compile, folder: accelerate/prepare, kind: crash, module: accelerate,
-     mismatch: true, affects: [{transformers: ">=4.52.0", accelerate: "<1.3.0"}]}
+     mismatch: true, affects: [{transformers: ">=4.52.0", accelerate: "<1.3.0"}],
+     stops: Trainer cannot train}
   - {id: prepare-takes-quantized-model, folder: accelerate/prepare, kind: crash, module: accelerate,
      affects: [{accelerate: "<1.13.0"}]}
   - {id: prepare-takes-frozen-model, folder: accelerate/prepare, kind: crash, module: accelerate,
@@ -259,11 +264,14 @@ patches:
      affects: [{accelerate: ">=0.17.0,<0.19.0"}]}
 
   - {id: datasets-load-from-local-cache, folder: datasets/loading, kind: crash, module: datasets,
-     affects: [{datasets: "<2.14.6", fsspec: ">=2023.10.0"}]}
+     affects: [{datasets: "<2.14.6", fsspec: ">=2023.10.0"}],
+     stops: load_dataset() fails}
   - {id: datasets-finds-files-on-new-fsspec, folder: datasets/loading, kind: crash, module: datasets, mismatch: true,
-     affects: [{datasets: "<2.14.5", fsspec: ">=2023.12.0"}]}
+     affects: [{datasets: "<2.14.5", fsspec: ">=2023.12.0"}],
+     stops: load_dataset() finds no files}
   - {id: datasets-imports-on-new-pyarrow, folder: datasets/imports, kind: crash, module: datasets, consumer: datasets,
-     mismatch: true, affects: [{datasets: "<2.14.7", pyarrow: ">=21.0.0"}]}
+     mismatch: true, affects: [{datasets: "<2.14.7", pyarrow: ">=21.0.0"}],
+     stops: datasets and Trainer cannot be imported}
   - {id: datasets-formats-on-numpy-2, folder: datasets/formatting, kind: crash, module: datasets, mismatch: true,
      affects: [{datasets: "<2.21.0", numpy: ">=2.0.0"}]}
 
@@ -271,64 +279,83 @@ patches:
      consumer: accelerate, mismatch: true, affects: [
        {accelerate: ">=0.16.0,<0.21.0", setuptools: ">=82.0.0"},
        {accelerate: ">=0.16.0,<0.21.0", setuptools: absent},
-     ]}
+     ],
+     stops: accelerate and Trainer cannot be imported}
   - {id: accelerate-needs-newer-hub, folder: accelerate/imports, kind: crash, module: accelerate, consumer: accelerate,
-     mismatch: true, affects: [{huggingface-hub: "<0.21.0", accelerate: ">=0.32.0"}]}
+     mismatch: true, affects: [{huggingface-hub: "<0.21.0", accelerate: ">=0.32.0"}],
+     stops: accelerate and Trainer cannot be imported}
   - {id: hub-keeps-private-errors, folder: huggingface_hub/imports, kind: crash, module: huggingface_hub,
-     mismatch: true, affects: [{huggingface-hub: ">=0.25.0"}]}
+     mismatch: true, affects: [{huggingface-hub: ">=0.25.0"}],
+     stops: cannot import the Hub's exceptions, uses: huggingface_hub.utils._errors}
   - {id: hub-keeps-cached-download, folder: huggingface_hub/imports, kind: opt-in, module: huggingface_hub,
-     mismatch: true, affects: [{huggingface-hub: ">=0.26.0"}]}
+     mismatch: true, affects: [{huggingface-hub: ">=0.26.0"}],
+     stops: cannot import cached_download, uses: huggingface_hub.cached_download}
   - {id: diffusers-imports-on-new-hub, folder: diffusers/imports, kind: crash, module: diffusers, consumer: diffusers,
-     mismatch: true, affects: [{diffusers: "<0.29.0", huggingface-hub: ">=0.26.0"}]}
+     mismatch: true, affects: [{diffusers: "<0.29.0", huggingface-hub: ">=0.26.0"}],
+     stops: diffusers cannot be imported}
   - {id: sentence-transformers-takes-new-hub, folder: sentence_transformers/imports, kind: crash,
      module: sentence_transformers, consumer: sentence_transformers, mismatch: true,
-     affects: [{sentence-transformers: "<2.3.0", huggingface-hub: ">=0.26.0"}]}
+     affects: [{sentence-transformers: "<2.3.0", huggingface-hub: ">=0.26.0"}],
+     stops: sentence_transformers cannot be imported}
   - {id: wandb-imports-on-numpy-2, folder: wandb/imports, kind: crash, module: wandb, consumer: wandb, mismatch: true,
-     affects: [{wandb: "<0.17.2", numpy: ">=2.0.0"}]}
+     affects: [{wandb: "<0.17.2", numpy: ">=2.0.0"}],
+     stops: wandb cannot be imported}
   - {id: wandb-needs-no-pkg-resources, folder: wandb/imports, kind: crash, module: wandb, consumer: wandb,
-     mismatch: true, affects: [{wandb: "<0.16.4", setuptools: ">=82.0.0"}]}
+     mismatch: true, affects: [{wandb: "<0.16.4", setuptools: ">=82.0.0"}],
+     stops: wandb cannot be imported}
   - {id: tokenizers-convert-on-new-protobuf, folder: transformers/imports, kind: crash, module: transformers,
-     mismatch: true, affects: [{transformers: "<4.31.0", protobuf: ">=4.21.0"}]}
+     mismatch: true, affects: [{transformers: "<4.31.0", protobuf: ">=4.21.0"}],
+     stops: sentencepiece tokenizers cannot be converted}
   - {id: sentencepiece-takes-any-protobuf, folder: sentencepiece/imports, kind: crash, module: sentencepiece,
      mismatch: true, affects: [
        {sentencepiece: "<0.2.0", protobuf: ">=4.21.0"},
        {sentencepiece: ">=0.2.0", protobuf: "<3.20.0"},
        {sentencepiece: ">=0.2.3", protobuf: "<7.36.1"},
-     ]}
+     ],
+     stops: sentencepiece tokenizers cannot be converted, stops_beside: [{transformers: ">=4.45.0"}]}
   - {id: trl-imports-on-new-neighbours, folder: trl/imports, kind: crash, module: trl, consumer: trl, mismatch: true,
-     affects: [{trl: "<0.8.0", transformers: ">=4.39.0"}, {trl: ">=0.4.2,<0.7.2", peft: ">=0.10.0"}]}
+     affects: [{trl: "<0.8.0", transformers: ">=4.39.0"}, {trl: ">=0.4.2,<0.7.2", peft: ">=0.10.0"}],
+     stops: trl cannot be imported}
   - {id: deepspeed-imports-on-new-torch, folder: deepspeed/imports, kind: crash, module: deepspeed, consumer: deepspeed,
-     mismatch: true, affects: [{deepspeed: "<0.14.4", torch: ">=2.4.0"}]}
+     mismatch: true, affects: [{deepspeed: "<0.14.4", torch: ">=2.4.0"}],
+     stops: deepspeed cannot be imported}
 
   - {id: peft-imports-on-old-accelerate, folder: peft/imports, kind: crash, module: accelerate,
      consumer: peft, mismatch: true, affects: [
        {accelerate: "<0.32.0", peft: ">=0.15.0"},
        {accelerate: "<0.21.0", peft: ">=0.5.0"},
-     ]}
+     ],
+     stops: peft and Trainer cannot be imported}
   - {id: peft-imports-on-other-transformers, folder: peft/imports, kind: crash, module: transformers,
      consumer: peft, mismatch: true, affects: [
        {transformers: "<4.43.0", peft: ">=0.14.0"},
        {transformers: "<4.44.0", peft: ">=0.16.0,<0.18.0"},
        {transformers: ">=5.0.0", peft: ">=0.16.0,<0.18.0"},
        {transformers: "<4.52.0", peft: ">=0.18.0,<0.18.1"},
-     ]}
+     ],
+     stops: peft and Trainer cannot be imported}
   - {id: peft-imports-on-old-hub, folder: peft/imports, kind: crash, module: transformers,
-     consumer: peft, mismatch: true, affects: [{peft: ">=0.13.0,<0.14.0", huggingface-hub: "<0.23.0"}]}
+     consumer: peft, mismatch: true, affects: [{peft: ">=0.13.0,<0.14.0", huggingface-hub: "<0.23.0"}],
+     stops: peft and Trainer cannot be imported}
 
   - {id: trainer-imports-on-old-accelerate, folder: transformers/imports, kind: crash, module: accelerate,
      consumer: transformers.trainer, mismatch: true, affects: [
        {transformers: ">=4.43.0,<4.45.0", accelerate: "<0.29.0"},
-     ]}
+     ],
+     stops: Trainer cannot be imported}
   - {id: from-pretrained-needs-no-accelerate, folder: transformers/imports, kind: crash,
      module: transformers.modeling_utils, mismatch: true,
-     affects: [{transformers: ">=4.51.0,<4.51.1", accelerate: absent}]}
+     affects: [{transformers: ">=4.51.0,<4.51.1", accelerate: absent}],
+     stops: no model can be loaded}
   - {id: parallelism-config-is-optional, folder: transformers/imports, kind: crash, module: transformers.training_args,
-     mismatch: true, affects: [{transformers: ">=4.56.0,<4.57.0", accelerate: "<1.10.1"}]}
+     mismatch: true, affects: [{transformers: ">=4.56.0,<4.57.0", accelerate: "<1.10.1"}],
+     stops: Trainer's arguments cannot be parsed}
   - {id: models-work-without-tensor-parallel, folder: transformers/imports, kind: crash, module: transformers.modeling_utils,
      mismatch: true, affects: [
        {transformers: ">=4.52.0,<4.52.2", torch: "<2.5.0"},
        {transformers: ">=4.52.3,<4.53.0", torch: "<2.5.0"},
-     ]}
+     ],
+     stops: models cannot be loaded or saved}
 
   - {id: gamma-and-beta-are-loaded, folder: transformers/loading, kind: wrong-result, module: transformers.modeling_utils,
      affects: [{transformers: "<4.49.0"}]}
@@ -459,7 +486,8 @@ patches:
 
 advisories:
   - {id: accelerate-needs-newer-torch, folder: accelerate/imports, kind: advisory, module: accelerate,
-     pin: "accelerate==1.10.1", mismatch: true, affects: [{accelerate: ">=1.10.0,<1.10.1", torch: "<2.2.0"}]}
+     pin: "accelerate==1.10.1", mismatch: true, affects: [{accelerate: ">=1.10.0,<1.10.1", torch: "<2.2.0"}],
+     stops: accelerate cannot be imported}
 
   - {id: wheels-need-numpy-1, folder: numpy/wheels, kind: advisory, module: transformers, pin: "numpy<2 pyarrow<26",
      mismatch: true, affects: [
@@ -469,9 +497,11 @@ advisories:
        {numpy: ">=2.0.0", pyarrow: "<16.0.0"},
        {numpy: ">=2.0.0", opencv-python: "<4.10.0.84"},
        {numpy: ">=2.0.0", opencv-python-headless: "<4.10.0.84"},
-     ]}
+     ],
+     stops: a wheel that was built for numpy 1 fails on numpy 2}
   - {id: pyarrow-needs-numpy-2, folder: numpy/wheels, kind: advisory, module: datasets, pin: "pyarrow<26",
-     mismatch: true, affects: [{pyarrow: ">=26.0.0", numpy: "<2.0.0"}]}
+     mismatch: true, affects: [{pyarrow: ">=26.0.0", numpy: "<2.0.0"}],
+     stops: pyarrow and datasets cannot be imported}
 
   - {id: scheduler-unsaved-after-free-memory, folder: accelerate/memory, kind: advisory, module: accelerate,
      affects: [{accelerate: "*"}]}
@@ -483,9 +513,11 @@ advisories:
      affects: [{accelerate: ">=0.19.0,<0.20.0"}]}
 
   - {id: transformers-needs-newer-torch, folder: transformers/imports, kind: advisory, module: transformers,
-     pin: "torch>=2.6.0", mismatch: true, affects: [{transformers: ">=4.56.0", torch: "<2.2.0"}]}
+     pin: "torch>=2.6.0", mismatch: true, affects: [{transformers: ">=4.56.0", torch: "<2.2.0"}],
+     stops: transformers cannot be imported}
   - {id: models-need-tensor-parallel-torch, folder: transformers/imports, kind: advisory, module: transformers,
-     pin: "transformers==4.52.4", mismatch: true, affects: [{transformers: ">=4.52.2,<4.52.3", torch: "<2.5.0"}]}
+     pin: "transformers==4.52.4", mismatch: true, affects: [{transformers: ">=4.52.2,<4.52.3", torch: "<2.5.0"}],
+     stops: no model can be imported}
 
   - {id: resume-needs-safe-torch, folder: transformers/resume, kind: advisory, module: transformers.trainer,
      pin: "torch>=2.6.0", mismatch: true, affects: [{transformers: ">=4.52.0", torch: "<2.6.0"}]}

@@ -18,6 +18,7 @@ FILE_NAME = "compat_matrix.yaml"
 _ID = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _TEXT_FIELDS = ("id", "folder", "kind", "module")
 _OPTIONAL_TEXT_FIELDS = ("consumer", "pin")
+_FOR_CHECK = ("stops", "stops_beside", "uses")  # no job needs these, so an Entry lacks them
 
 
 class Library(NamedTuple):
@@ -28,8 +29,16 @@ class Library(NamedTuple):
     companions: tuple[str, ...] = ()  # used with it: the lab installs them as of its date, and they share one notice
     known_from: str = ""  # the oldest release that `check` knows, if that is not `oldest`
     sampled_below: str = ""  # the sweep takes the ends of each minor series below this, and then only the newest
+    bugs_from: str = ""  # an older release lacks the features that the bugs are in, and `check` does not judge it
     leaf: bool = False  # it requires none of the others
     silent: bool = False  # its patches are not announced: nearly every job imports it, and few need them
+
+
+class Stop(NamedTuple):
+    """What a bug keeps from starting."""
+
+    what: str
+    beside: tuple[Combination, ...]  # only where one of these holds too, if there are any
 
 
 class Matrix(NamedTuple):
@@ -39,6 +48,8 @@ class Matrix(NamedTuple):
     advisories: tuple[Entry, ...]
     broken: dict[str, str]  # the name of each entry that was left out, and why
     stacks: dict[str, Any]  # only the project's own sessions read these
+    stops: dict[str, Stop]  # by id
+    uses: dict[str, list[str]]  # by id: only code that uses one of these names meets the bug
 
     @property
     def patched(self) -> list[str]:
@@ -69,6 +80,8 @@ def parse_matrix(text: str | bytes) -> Matrix:
 
     entries: dict[str, Entry] = {}
     broken: dict[str, str] = {}
+    stops: dict[str, Stop] = {}
+    uses: dict[str, list[str]] = {}
     for section, kinds in (("patches", KINDS), ("advisories", (ADVISORY,))):
         for position, fields in enumerate(document.get(section) or (), 1):
             name = str((isinstance(fields, dict) and fields.get("id")) or f"{section} #{position}")
@@ -76,12 +89,18 @@ def parse_matrix(text: str | bytes) -> Matrix:
                 if name in entries or name in broken:
                     entries.pop(name, None)
                     raise ValueError("the id is used twice")
-                entries[name] = _entry(fields, kinds, modules)
+                entry = _entry(fields, kinds, modules)
+                if "stops" in fields:
+                    beside = _combinations(fields["stops_beside"]) if "stops_beside" in fields else ()
+                    stops[name] = Stop(str(fields["stops"]), beside)
+                if "uses" in fields:
+                    uses[name] = str(fields["uses"]).split()
+                entries[name] = entry
             except ValueError as error:
                 broken[name] = f"{FILE_NAME}, entry {name}: {error}"
     patches = tuple(entry for entry in entries.values() if entry.kind != ADVISORY)
     advisories = tuple(entry for entry in entries.values() if entry.kind == ADVISORY)
-    return Matrix(libraries, oldest, patches, advisories, broken, document.get("stacks", {}))
+    return Matrix(libraries, oldest, patches, advisories, broken, document.get("stacks", {}), stops, uses)
 
 
 def _library(name: str, fields: object) -> Library:
@@ -100,7 +119,7 @@ def _entry(fields: object, kinds: tuple[str, ...], modules: list[str]) -> Entry:
     if not isinstance(fields, dict):
         raise ValueError("it is not a mapping")
     for name in fields:
-        if name not in Entry._fields:
+        if name not in (*Entry._fields, *_FOR_CHECK):
             raise ValueError(f"unknown field {name!r}")
     texts = (*_TEXT_FIELDS, *(name for name in _OPTIONAL_TEXT_FIELDS if name in fields))
     for name in texts:

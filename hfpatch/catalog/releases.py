@@ -36,12 +36,12 @@ def releases_as_of() -> str:
 
 @functools.lru_cache(maxsize=None)
 def resolved_packages() -> tuple[str, ...]:
-    """Those that a range names or that bring one in. Whichever asks for another comes before it, as in pip."""
+    """All that the matrix names. Whichever asks for another comes before it, as in pip."""
     matrix, known = load_matrix(), load_releases()
 
     def asked_for(name: str) -> set[str]:
         newest = list(known[name].values())[-1]
         return {name}.union(*map(asked_for, {*newest.requires, *newest.accepts} & known.keys() - {name}))
 
-    named = [*matrix.judged, *(name for name, library in matrix.libraries.items() if not library.leaf)]
+    named = [*matrix.judged, *matrix.libraries]
     return tuple(sorted(filter(known.__contains__, dict.fromkeys(named)), key=lambda name: -len(asked_for(name))))

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
@@ -24,6 +25,7 @@ from hfpatch.catalog.releases import RELEASES_FILE, Release, load_releases
 from hfpatch.catalog.versions import Range
 
 ANY = Range()
+_PYTHONS = [f"3.{minor}" for minor in range(8, 16)]
 
 
 def tracked() -> dict[str, Version]:
@@ -150,12 +152,23 @@ def _declared(file: dict[str, Any]) -> list[str]:
 
 
 def _requirements(file: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
-    requires: dict[str, str] = {}
-    accepts: dict[str, str] = {}
-    for each in map(Requirement, _declared(file)):
-        if canonicalize_name(each.name) in tracked():
-            if each.marker is None or each.marker.evaluate({"extra": ""}):
-                requires[canonicalize_name(each.name)] = str(each.specifier)
-            elif each.marker.evaluate({"extra": "torch"}):
-                accepts[canonicalize_name(each.name)] = str(each.specifier)
-    return requires, accepts
+    declared = [each for each in map(Requirement, _declared(file)) if canonicalize_name(each.name) in tracked()]
+    pythons = [each for each in _PYTHONS if f"{each}.99" in SpecifierSet(file.get("requires-python") or "")]
+    oldest, *others = (_asked_on(python, declared) for python in pythons)
+    # Where it depends on the Python: the lowest floor, and the limits that all have.
+    requires = {
+        name: ",".join(sorted(it for it in limits if it[0] == ">" or all(it in each.get(name, ()) for each in others)))
+        for name, limits in oldest.items()
+    }
+    optional = (each for each in declared if each.marker and not each.marker.evaluate({"extra": ""}))
+    with_torch = (each for each in optional if each.marker and each.marker.evaluate({"extra": "torch"}))
+    return requires, {canonicalize_name(each.name): str(each.specifier) for each in with_torch}
+
+
+def _asked_on(python: str, declared: list[Requirement]) -> dict[str, set[str]]:
+    setting = {"extra": "", "python_version": python, "python_full_version": f"{python}.99"}
+    found: dict[str, set[str]] = {}
+    for each in declared:
+        if each.marker is None or each.marker.evaluate(setting):
+            found.setdefault(canonicalize_name(each.name), set()).update(map(str, each.specifier))
+    return found

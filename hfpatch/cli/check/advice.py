@@ -19,6 +19,7 @@ from hfpatch.cli.check.model import Pin
 from hfpatch.cli.check.resolve import Stack
 
 _MOST_TRIED = 12  # releases of each package
+_WITH_PYTHON = ("setuptools",)  # files seldom name it, and a pin is still the way out
 
 
 class Change(NamedTuple):
@@ -28,20 +29,22 @@ class Change(NamedTuple):
 
 
 def has(stack: Stack, entry: Entry) -> bool:
-    return gate.affected(entry, stack.versions, load_matrix().oldest).state != "not-needed"
+    return gate.affected(entry, stack.versions, load_matrix().oldest, explain=False).state != "not-needed"
 
 
-def smallest_change(stack: Stack, entry: Entry) -> Change | None:
+def pin_for(stack: Stack, entry: Entry) -> str:
+    change = _smallest_change(stack, entry) if entry.mismatch and not entry.pin else None
+    return change.pin if change else entry.pin
+
+
+def _smallest_change(stack: Stack, entry: Entry) -> Change | None:
     """A floating package moves before a pinned one, torch last, and then whichever moves the fewest days."""
-    if entry.pin:
-        package, version = re.split("[=>]=", entry.pin)
-        return Change(package, version, entry.pin)
-    if not entry.mismatch:
-        return None
     matrix = load_matrix()
     # It should not trade one crash for another.
-    absent = [each for each in (*matrix.patches, *matrix.advisories) if each.mismatch and not has(stack, each)]
+    absent = [each for each in (*matrix.patches, *matrix.advisories) if each.mismatch and each.id not in matrix.uses and not has(stack, each)]
     ranked = []
+    if missing := [name for name in entry.packages if name not in stack.choices and name in _WITH_PYTHON]:
+        stack = resolve.install([*stack.pins, Pin(missing[0], SpecifierSet(), "")], stack.python, stack.complete)
     for package in (name for name in entry.packages if name in stack.versions):
         for days, change in islice(_ways_out(stack, entry, package), _MOST_TRIED):
             changed = _with(stack, change)
@@ -73,7 +76,7 @@ def _ways_out(stack: Stack, entry: Entry, package: str) -> Iterator[tuple[int, C
             or Version(version) < oldest.get(package, Version("0"))
         ):
             continue
-        if gate.affected(entry, {**stack.versions, package: version}, oldest).state == "not-needed":
+        if gate.affected(entry, {**stack.versions, package: version}, oldest, explain=False).state == "not-needed":
             # An upper limit is enough on the way down. On the way up, a lower one would float to the newest.
             down = Version(version) < Version(now) and at + 1 < len(names)
             pin = f"{package}<{re.sub(r'([.]0)+$', '', names[at + 1])}" if down else f"{package}=={version}"

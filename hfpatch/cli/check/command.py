@@ -1,4 +1,4 @@
-"""`hfpatch check FILE...`: the known bugs that a project's pins bring."""
+"""`hfpatch check FILE...`: whether a project starts, and the known bugs that its pins bring."""
 
 from __future__ import annotations
 
@@ -7,32 +7,32 @@ import re
 import sys
 from typing import TYPE_CHECKING, Any
 
+from packaging.version import Version
+
 from hfpatch.catalog import gate
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.catalog.releases import releases_as_of
+from hfpatch.catalog.releases import load_releases, releases_as_of
 from hfpatch.cli import _output, _text
+from hfpatch.cli.check import report
 
 if TYPE_CHECKING:
+    from hfpatch.cli.check.model import Reading
     from hfpatch.cli.check.resolve import Stack
-
-# Worst first.
-_SECTIONS = {
-    "no-patch": "No patch: change a pin",
-    "wrong-result": "Silent wrong results that hfpatch fixes by default",
-    "crash": "Crashes that hfpatch fixes by default",
-    "opt-in": "Fixed only with HFPATCH_ENABLE=ID, since the fix moves numbers",
-    "unfixed": "No patch, and no release fixes them",
-}
 
 
 def register(commands: Any) -> None:
-    parser = _output.add_command(commands, "check", main, "list the known bugs that a project's pins bring")
+    parser = _output.add_command(commands, "check", main, "say whether a project starts, and which known bugs it has")
     parser.add_argument(
         "files", metavar="FILE", nargs="*", help="a file of pins, a project's folder, or - (the default)"
     )
+    add_project_options(parser)
+    parser.add_argument("--all", action="store_true", help="also list the crashes and the opt-in patches")
+
+
+def add_project_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--python", type=_python, metavar="3.X", help="the Python that the project is installed on")
-    parser.add_argument("--extra", action="append", default=[], metavar="NAME", help="also judge this optional group")
+    parser.add_argument("--extra", action="append", default=[], metavar="NAME", help="also take this optional group")
 
 
 def _python(text: str) -> str:
@@ -43,42 +43,64 @@ def _python(text: str) -> str:
 
 
 def main(options: argparse.Namespace) -> int:
-    from hfpatch.cli.check import files, resolve
+    from hfpatch.cli.check import code, files, resolve, verdict
 
     if not options.files and sys.stdin is not None and sys.stdin.isatty():
         raise _output.CommandError("check needs a file or a folder, or input as in: pip freeze | hfpatch check")
     reading = files.read(options.files or [_text.STANDARD_INPUT], options.extra)
     python, why = (options.python, "from --python") if options.python else resolve.python_for(reading)
     stack = resolve.resolve(reading, python)
-    report = {
+    project = code.Code(reading.folders, reading.files)
+    used = verdict.used_by_the_code(stack, project)
+    obstacles = verdict.obstacles(stack, reading, project, used)
+    answer: dict[str, Any] = {
+        "starts_without_hfpatch": not obstacles,
+        "starts_with_hfpatch": all(each.patched for each in obstacles),
+        "obstacles": [each._asdict() for each in obstacles],
+        "cautions": verdict.cautions(stack, used),
+    }
+    for_lock = [*(options.files or ["requirements.txt"]), *(f"--extra={each}" for each in options.extra)]
+    findings = _findings(stack, used)
+    unknown = [] if reading.complete else _unknown_packages(reading)
+    notes = [*reading.notes, *project.notes, *resolve.from_source(stack), *_limits(stack, findings, unknown)]
+    found = {
+        "verdict": {**answer, "commands": report.to_type(answer, for_lock)},
         "files": reading.files,
         "python": {"version": python, "why": why},
         "releases_as_of": releases_as_of(),
         "packages": {name: each._asdict() for name, each in stack.choices.items()},
-        "notes": [*dict.fromkeys(reading.notes), *resolve.from_source(stack)],
+        "unknown_packages": unknown,
+        "notes": list(dict.fromkeys(notes)),
         "problems": resolve.unmet(stack),
-        **_findings(stack),
+        **findings,
     }
-    _output.print_json(report) if options.json else _print(report)
-    findings = (*report["patches"], *report["advisories"])
-    return int(bool(report["problems"]) or any(each["section"] == "no-patch" for each in findings))
+    _output.print_json(found) if options.json else report.show(found, options.all)
+    has_no_patch = any(each["section"] == "no-patch" for each in (*findings["patches"], *findings["advisories"]))
+    return int(not answer["starts_with_hfpatch"] or bool(found["problems"]) or has_no_patch)
 
 
-def _findings(stack: Stack) -> dict[str, Any]:
+def _unknown_packages(reading: Reading) -> list[str]:
+    named = (pin.name for pin in reading.pins if not pin.constraint and pin.name not in load_releases())
+    return list(dict.fromkeys([*named, *(each.source for each in reading.unnamed)]))
+
+
+def _findings(stack: Stack, used: dict[str, str]) -> dict[str, Any]:
     from hfpatch.cli.check import advice
 
     matrix = load_matrix()
     unknown = {name: None for name, each in stack.choices.items() if each.version is None}
+    versions = {name: each for name, each in stack.versions.items() if name not in _before_the_bugs(stack)}
     found, undecided = [], []
     for entry in (*matrix.patches, *matrix.advisories):
-        state, reason = gate.affected(entry, stack.versions, matrix.oldest)
+        if entry.id in matrix.uses and entry.id not in used:
+            continue
+        state, reason = gate.affected(entry, versions, matrix.oldest)
         if state != "not-needed":
-            change = advice.smallest_change(stack, entry)
-            fields = {"section": _section(entry, state), "reason": reason, "pin": change.pin if change else ""}
+            fields = {"section": _section(entry, state), "reason": reason, "pin": advice.pin_for(stack, entry)}
             found.append({**_output.entry_fields(entry), **fields})
-        elif gate.possible(entry, {**{name: [each] for name, each in stack.versions.items()}, **unknown}, absent=False):
+        elif gate.possible(entry, {**{name: [each] for name, each in versions.items()}, **unknown}, absent=False):
             undecided.append(entry.id)
-    found.sort(key=lambda each: list(_SECTIONS).index(each["section"]))
+    found.sort(key=lambda each: list(report.SECTIONS).index(each["section"]))
     return {
         "patches": [each for each in found if each["kind"] != ADVISORY],
         "advisories": [each for each in found if each["kind"] == ADVISORY],
@@ -92,49 +114,27 @@ def _section(entry: Entry, state: str) -> str:
     return "no-patch" if state == "failed" else entry.kind
 
 
-def _print(report: dict[str, Any]) -> None:
-    packages, say = report["packages"], _output.print_text
-    if not any(library in packages for library in load_matrix().patched):
-        say(f"{', '.join(report['files'])}: none of the patched libraries is there, so no known bug applies.")
-    else:
-        say(f"{', '.join(report['files'])}, on Python {report['python']['version']} ({report['python']['why']})")
-        print()
-        rows = [
-            (
-                name,
-                each["version"] or "unknown",
-                _text.printable(f"assumed: {each['why']}" if each["assumed"] else each["why"]),
-            )
-            for name, each in packages.items()
-            if name in load_matrix().judged
-        ]
-        _output.print_table(("package", "release", "from"), rows)
-        if any(each["assumed"] for each in packages.values()):
-            print()
-            say(f"Assumed is what a fresh install would take, of the releases up to {report['releases_as_of']}.")
-    for problem in report["problems"]:
-        print()
-        say(f"These releases do not go together: {problem}.")
-    for section, title in _SECTIONS.items():
-        found = [each for each in (*report["advisories"], *report["patches"]) if each["section"] == section]
-        if found:
-            print(f"\n{title}\n")
-            _output.print_table(("id", "bug"), [(each["id"], _describe(each)) for each in found])
-    notes = list(report["notes"])
-    if report["undecided"]:
-        unknown = " and ".join(name for name, each in packages.items() if each["version"] is None)
+def _before_the_bugs(stack: Stack) -> list[str]:
+    bounds = {name: row.bugs_from for name, row in load_matrix().libraries.items() if row.bugs_from}
+    return [name for name, each in stack.versions.items() if Version(each) < Version(bounds.get(name, "0"))]
+
+
+def _limits(stack: Stack, findings: dict[str, Any], unknown_packages: list[str]) -> list[str]:
+    """What the answer does not cover."""
+    notes = [
+        f"{name} {stack.versions[name]} is older than all that hfpatch knows. It is not judged, and not patched."
+        for name in _before_the_bugs(stack)
+    ]
+    if findings["undecided"]:
+        unknown = " and ".join(name for name, each in stack.choices.items() if each.version is None)
         notes.append(
-            f"The version of {unknown} cannot be known from this, so {len(report['undecided'])} bugs are not judged. "
+            f"The version of {unknown} cannot be known from this, so {len(findings['undecided'])} bugs are not judged. "
             "Where it is installed, run: pip list | hfpatch check"
         )
-    for note in notes:
-        print()
-        say(note)
-
-
-def _describe(finding: dict[str, Any]) -> str:
-    if finding["section"] != "no-patch":
-        return finding["summary"] + (finding["pin"] and f" Or pin {finding['pin']}")
-    return f"{finding['summary']} " + (
-        f"Pin {finding['pin']}" if finding["kind"] == ADVISORY else f"Not patched: {finding['reason']}."
-    )
+    if unknown_packages:
+        some = ", ".join(unknown_packages[:3]) + (f" and {len(unknown_packages) - 3} more" * (len(unknown_packages) > 3))
+        notes.append(
+            f"hfpatch does not know what {some} may bring in, or which releases they rule out. "
+            "Install the project and run: pip freeze | hfpatch check"
+        )
+    return notes

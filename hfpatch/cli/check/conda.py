@@ -33,6 +33,9 @@ def read(text: str, file: str, reading: Reading, include: lines.Include) -> None
     replaced = {each.name for each in from_pip.pins if each.specifier or each.source}
     reading.pins += [each for each in from_conda.pins if each.name not in replaced] + from_pip.pins
     reading.pythons += from_conda.pythons
+    reading.unnamed += from_pip.unnamed
+    reading.index_options += from_pip.index_options
+    reading.notes += from_pip.notes
 
 
 def _items(node: yaml.Node | None, key: str, file: str) -> list[yaml.Node]:

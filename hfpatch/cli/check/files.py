@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import glob
 import os
@@ -11,20 +12,19 @@ from typing import Collection, Sequence
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _text
 from hfpatch.cli._text import InputError
-from hfpatch.cli.check import conda, lines, model, setup_cfg, toml_files
+from hfpatch.cli.check import commands, conda, lines, model, pipenv, setup_cfg, setup_py, toml_files
 from hfpatch.cli.check.model import Reading
 
 MOST_MEGABYTES = 10  # for all files together. The largest locks have two or three.
 _DEEPEST = 50
 
 _IN_A_FOLDER = (
-    *("uv.lock", "poetry.lock", "requirements.txt", "pyproject.toml", "setup.cfg", "environment.yml"),
-    *("environment.yaml", "requirements*.txt", "requirements*.in", "requirements/*.txt"),
+    *("uv.lock", "poetry.lock", "Pipfile.lock", "requirements.txt", "pyproject.toml", "setup.cfg", "environment.yml"),
+    *("environment.yaml", "Pipfile", "pixi.toml", "requirement*.txt", "requirement*.in", "setup.py", "env*.y*ml"),
+    *("conda*.y*ml", "*requirement*.txt", "requirements/*.txt", "requirements/*/*.txt", "Dockerfile*", "*.[Dd]ockerfile"),
+    *("*/requirement*.txt", "*/environment.y*ml", "*/*/requirement*.txt", "docker/Dockerfile*", "install*.sh"),
 )
-_INSTEAD_OF_SETUP_PY = (
-    "a setup.py is a program, and hfpatch never runs it. "
-    "Pass the requirements file that it reads, or install it and run: pip freeze | hfpatch check -"
-)
+_BESIDE_THE_CODE = re.compile(r"requirements?|reqs|docker|envs?|conda")  # folders that hold only such files
 _TYPED = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
 _PROMPT = r"(?:.{0,300}[$%>#\u276f\u279c] ?|[!%])"
 _LISTER = r"(?:uv |pip|conda|mamba|micromamba).*\b(?:freeze|list|export)\b"
@@ -39,6 +39,9 @@ def read(paths: Sequence[str], extras: Collection[str] = ()) -> Reading:
             reader.folder(path)
         else:
             reader.file(path, constraint=len(paths) > 1 and "constraint" in os.path.basename(path).lower())
+        reader.reading.folders += [] if path == _text.STANDARD_INPUT else [_folder_of(path)]
+    reader.reading.folders = list(dict.fromkeys(reader.reading.folders))
+    reader.local_projects()
     for extra in sorted(reader.extras - reader.reading.groups):
         raise InputError(", ".join(reader.reading.files), f"there is no optional group {extra!r}")
     return reader.reading
@@ -54,38 +57,67 @@ class _Reader:
     def folder(self, path: str) -> None:
         """Its files are alternatives, so the first that names one of the libraries is taken."""
         patterns = (os.path.join(glob.escape(path), name) for name in _IN_A_FOLDER)
-        found = list(dict.fromkeys(file for each in patterns for file in sorted(glob.glob(each)) if _has_content(file)))
+        matches = (os.path.normpath(file) for each in patterns for file in sorted(glob.glob(each)))
+        found = list(dict.fromkeys(filter(_has_content, matches)))
+        if not found:
+            raise InputError(path, f"this folder has none of {', '.join(_IN_A_FOLDER[:7])}")
+        programs: list[InputError] = []
 
-        def names_a_library(file: str) -> bool:
+        @functools.lru_cache(maxsize=None)
+        def named_in(file: str) -> set[str]:
             trial = _Reader(self.extras)
-            trial.file(file)
-            libraries = [name for name, row in load_matrix().libraries.items() if row.modules or row.companions]
-            return any(pin.name in libraries for pin in trial.reading.pins)
+            try:
+                trial.file(file)
+            except setup_py.NotLiteral as error:
+                programs.append(error)
+            return {pin.name for pin in trial.reading.pins} | trial.reading.optional
 
-        chosen = found[0] if len(found) == 1 else next(filter(names_a_library, found), None)
-        setup_py = os.path.join(path, "setup.py")
-        if not found and not os.path.exists(setup_py):
-            raise InputError(path, f"this folder has none of {', '.join(_IN_A_FOLDER[:6])}")
-        if os.path.exists(setup_py) and not (chosen and names_a_library(chosen)):
-            raise InputError(setup_py, _INSTEAD_OF_SETUP_PY)
-        self.file(chosen or found[0])
-        if others := [file for file in found if file not in self.reading.files]:
-            self.reading.notes.append(f"Not judged: {', '.join(others)}. Name one to have it judged.")
+        rows = load_matrix().libraries.items()
+        main, others = ({name for name, row in rows if getattr(row, field)} for field in ("companions", "modules"))
+        chosen = next((file for wanted in (main, others) for file in found if named_in(file) & wanted), None)
+        if programs and not chosen:
+            raise programs[0]
+        self.file(chosen or next(filter(named_in, found), found[0]))
+        if left := [file for file in found if file not in self.reading.files]:
+            more = f" and {len(left) - 5} more" * (len(left) > 5)
+            self.reading.notes.append(f"Not judged: {', '.join(left[:5])}{more}. Name one to have it judged.")
+
+    def local_projects(self) -> None:
+        """`-e .` and its like stand for what that folder's own files ask for."""
+        for pin in self.reading.unnamed:
+            path, _, extras = pin.location.rstrip("]").partition("[")
+            folder = os.path.join(os.path.dirname(pin.where.rpartition(":")[0]), path)
+            for name in ("pyproject.toml", "setup.cfg", "setup.py") if pin.is_local else ():
+                if _has_content(file := os.path.normpath(os.path.join(folder, name))):
+                    asked, self.extras = self.extras, self.extras | set(map(model.name_of, extras.split(",")))
+                    with contextlib.suppress(setup_py.NotLiteral):  # it stays among the unknown packages
+                        self.file(file)
+                    self.extras = asked
 
     def file(self, path: str, constraint: bool = False) -> None:
         name, real = _text.label(path), os.path.realpath(path)
         if (real, constraint) in self._done:
             return
-        if path.lower().endswith(".py"):
-            raise InputError(name, _INSTEAD_OF_SETUP_PY)
         text = self._load(path)
         if not text.strip() and not self._open:
             raise InputError(name, "it is empty")
         self.reading.files.append(name)
         self._open.append(real)
+        try:
+            self._hand_on(path, text, constraint)
+        finally:
+            self._done.add((self._open.pop(), constraint))
+
+    def _hand_on(self, path: str, text: str, constraint: bool) -> None:
+        name, form = _text.label(path), _form(path, text)
         include = functools.partial(self._include, os.path.dirname(path))
-        form = _form(path, text)
-        if form == "toml":
+        if form == "py":
+            setup_py.read(text, name, self.reading, include, self.extras)
+        elif form == "commands":
+            commands.read(text, name, self.reading, include)
+        elif form == "json":
+            pipenv.read_lock(text, name, self.reading, self.extras)
+        elif form == "toml":
             toml_files.read(text, name, self.reading, include, self.extras)
         elif form == "cfg":
             setup_cfg.read(text, name, self.reading, include, self.extras)
@@ -93,7 +125,6 @@ class _Reader:
             conda.read(text, name, self.reading, include)
         else:
             lines.read(text, name, self.reading, include, constraint)
-        self._done.add((self._open.pop(), constraint))
 
     def _include(self, folder: str, path: str, where: str, constraint: bool) -> None:
         if re.match(r"https?://", path):
@@ -129,19 +160,33 @@ class _Reader:
         return "\n".join(rows)
 
 
+def _folder_of(path: str) -> str:
+    """Where the code lies that a file of requirements is for."""
+    if os.path.isdir(path):
+        return os.path.normpath(path)
+    parts = os.path.dirname(os.path.normpath(path)).split(os.sep)
+    end = next((at for at in (-2, -1) if len(parts) >= -at and _BESIDE_THE_CODE.fullmatch(parts[at])), None)
+    return os.sep.join(parts[:end]) or os.curdir
+
+
 def _has_content(file: str) -> bool:
     return os.path.isfile(file) and os.path.getsize(file) > 0
 
 
 def _form(path: str, text: str) -> str:
     suffix = path.lower().rpartition(".")[2]
-    if suffix in ("toml", "cfg", "yml", "yaml"):
+    if suffix in ("toml", "cfg", "yml", "yaml", "py"):
         return suffix.replace("yml", "yaml")
+    name = os.path.basename(path).lower()
+    if suffix == "sh" or (name.startswith(("dockerfile", "containerfile")) or suffix == "dockerfile"):
+        return "commands"
     for form, sign in (
         ("cfg", r"\[options[\].]"),
-        ("toml", r"\[(\[package\]\]|project\]|tool\.|build-system\])"),
+        ("toml", r"\[(\[package\]\]|project\]|tool\.|build-system\]|packages\]|(pypi-)?dependencies\])"),
+        ("json", r"\A\s*\{"),
+        ("commands", r"FROM \S+:"),
         ("yaml", r"dependencies:"),
     ):
         if re.search(f"^{sign}", text, re.MULTILINE):
             return form
-    return "toml" if os.path.basename(path).lower() in ("uv.lock", "poetry.lock") else "lines"
+    return "toml" if name in ("uv.lock", "poetry.lock", "pipfile") else "lines"

@@ -16,6 +16,10 @@ _OTHER_OPTIONS = re.compile(
     "-[ifu]|--(index-url|extra-index-url|no-index|find-links|no-binary|only-binary|prefer-binary|require-hashes|pre"
     "|trusted-host|use-feature|all-releases|only-final|no-deps|upgrade)"
 )
+_INDEX_OPTIONS = {
+    **{"-i": "--index-url", "-f": "--find-links"},
+    **{name: name for name in ("--index-url", "--extra-index-url", "--find-links", "--trusted-host")},
+}
 _PER_LINE_OPTIONS = re.compile(r"\s--?[A-Za-z]")
 _HEADER = re.compile(r"(package|name)\s+version(\s.*)?|[-\u2500 ]{3,}", re.IGNORECASE)
 _ROW = re.compile(r"([\w.-]+)\s+\(?(\d[^\s),]*)\)?(\s.*)?")
@@ -30,17 +34,20 @@ def read(
     text: str, file: str, reading: Reading, include: Include, constraint: bool = False, first_line: int = 1
 ) -> None:
     rows: dict[str, Pin] = {}
-    for number, line in _logical_lines(text, first_line):
+    is_from_conda = "# packages in environment at" in text
+    for number, line in logical_lines(text, first_line):
         where = f"{file}:{number}"
         found = None
         if _HEADER.fullmatch(line):
             reading.complete = True
         elif line.startswith("-"):
-            found = _option(line, where, include, constraint)
+            found = _option(line, where, reading, include, constraint)
         elif _CONDA_EXPORT.fullmatch(line):
             found = conda_spec(line, where)
         elif row := _ROW.fullmatch(line):
             listed = model.pin(row[1], f"=={row[2]}", where)
+            if listed and is_from_conda and not line.endswith("pypi"):
+                listed = listed._replace(conda=True)
             # conda lists a package twice once pip has replaced it.
             if listed and (listed.name not in rows or line.endswith("pypi")):
                 rows[listed.name] = listed
@@ -53,7 +60,12 @@ def read(
         reading.add(listed)
 
 
-def _logical_lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
+def read_line(line: str, where: str, reading: Reading, include: Include) -> None:
+    """One requirement or option."""
+    reading.add(_option(line, where, reading, include, False) if line[:1] == "-" else model.requirement(line, where))
+
+
+def logical_lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
     parts: list[str] = []
     for number, line in enumerate([*text.split("\n"), ""], first_line):
         line = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].rstrip()
@@ -64,9 +76,11 @@ def _logical_lines(text: str, first_line: int) -> Iterator[tuple[int, str]]:
             parts = []
 
 
-def _option(line: str, where: str, include: Include, constraint: bool) -> Pin | None:
+def _option(line: str, where: str, reading: Reading, include: Include, constraint: bool) -> Pin | None:
     match = _OPTION.fullmatch(line)
     option, value = (match[1].lower(), match[2].strip("\"'")) if match else ("", "")
+    if option in _INDEX_OPTIONS and value:
+        reading.index_options.append((_INDEX_OPTIONS[option], value))
     if _OTHER_OPTIONS.fullmatch(option):
         return None
     if option not in ("-r", "--requirement", "-c", "--constraint", "-e", "--editable"):
@@ -86,11 +100,13 @@ def conda_spec(text: str, where: str) -> Pin | None:
         raise InputError(where, f"{excerpt(text)!r} is not a conda package")
     name, rest = match[1], re.sub(r"([<>=!~,]) ", r"\1", " ".join(match[2].split()))
     if "|" in rest or rest.startswith("["):
-        return model.from_source(name, text, where)
+        found = model.from_source(name, text, where)
+        return found and found._replace(conda=True, location="")
     version = re.split(r" |(?<=[\w*])=", rest)[0]
     if re.match(r"=?[\d*]", version):
         exact = version != rest or not (version.startswith("=") or version.endswith("*"))
         stem = version.lstrip("=").rstrip(".*")
         plain = re.fullmatch(r"[\d.]+", stem) and (not exact or version.endswith("*") or stem.count(".") < 2)
         version = stem and f"=={stem}{'.*' if plain else ''}"
-    return model.pin(name, re.sub(r"([<>]=?[\d.]*\d)\.\*", r"\1", version), where)
+    found = model.pin(name, re.sub(r"([<>]=?[\d.]*\d)\.\*", r"\1", version), where)
+    return found and found._replace(conda=not rest.endswith("pypi_0"))

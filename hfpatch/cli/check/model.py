@@ -18,6 +18,7 @@ from hfpatch.cli._text import InputError, excerpt
 
 _CONDA_NAMES = dict.fromkeys(("pytorch", "pytorch-cpu", "pytorch-gpu"), "torch")
 _LONGEST_REQUIREMENT = 4096
+_WILDCARD = re.compile(r"((?:[<>]=?|~=)\s*[\d.]*\d)(?:\.?\*)+")
 _ARCHIVE = re.compile(r"([A-Za-z]\w*(?:-[A-Za-z]\w*)*)-(\d[\w.+!]*?)(?:(?:-[\w.]+){3,4}\.whl|\.tar\.gz)")
 
 
@@ -29,6 +30,15 @@ class Pin(NamedTuple):
     marker: Marker | None = None
     extras: frozenset[str] = frozenset()
     constraint: bool = False  # it limits the package, but does not install it
+    override: bool = False  # it replaces whatever else is asked of the package
+    locked: bool = False  # a lock may hold other builds of it, for groups that exclude each other
+    conda: bool = False  # PyPI may have no package of this name, or another one
+    location: str = ""  # the source as it was written, with any token
+    note: str = ""
+
+    @property
+    def is_local(self) -> bool:
+        return bool(self.location) and not re.match(r"[\w+]+://|git[+@]|\$", self.location)
 
     def __str__(self) -> str:
         return f"{self.name} @ {excerpt(self.source)}" if self.source else f"{self.name}{self.specifier}"
@@ -42,10 +52,15 @@ class Reading:
     files: list[str] = field(default_factory=list)
     complete: bool = False  # a listing or a lock: what it does not name is not installed
     groups: set[str] = field(default_factory=set)  # the optional groups that the files define
+    optional: set[str] = field(default_factory=set)  # the packages of those that were not asked for
+    unnamed: list[Pin] = field(default_factory=list)  # URLs and folders that do not say which package they hold
+    index_options: list[tuple[str, str]] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)  # where the project's code lies
 
     def add(self, pin: Pin | None) -> None:
         if pin is not None:
-            (self.pythons if pin.name == "python" else self.pins).append(pin)
+            (self.pythons if pin.name == "python" else self.pins if pin.name else self.unnamed).append(pin)
+            self.notes += filter(None, [pin.note])
 
     def add_group(self, group: str, pins: Sequence[Pin | None], extras: Collection[str], file: str) -> None:
         """The group with no name is always installed."""
@@ -53,7 +68,9 @@ class Reading:
         if not group or name_of(group) in extras:
             for each in pins:
                 self.add(each)
-        elif any(each and each.name in load_matrix().judged for each in pins):
+            return
+        self.optional.update(each.name for each in pins if each)
+        if any(each and each.name in load_matrix().judged for each in pins):
             self.notes.append(f"The optional group {group!r} of {file} is not judged: add --extra {group}")
 
 
@@ -83,13 +100,13 @@ def matters(name: str) -> bool:
 
 
 def pin(name: str, specifier: str, where: str) -> Pin | None:
-    """Other packages may have versions that are not Python's kind, and are left out."""
+    """Other packages may have versions that are not Python's kind, and count as unpinned."""
     try:
         return Pin(name_of(name), SpecifierSet(specifier), where)
     except InvalidSpecifier:
         if matters(name_of(name)):
             raise InputError(where, f"{excerpt(specifier)!r} is not a version of {excerpt(name)}") from None
-        return None
+        return Pin(name_of(name), SpecifierSet(), where)
 
 
 def marker(text: str, where: str) -> Marker:
@@ -101,6 +118,10 @@ def marker(text: str, where: str) -> Marker:
 
 def requirement(text: str, where: str) -> Pin | None:
     """A requirement as the standards write it, or a bare URL or path."""
+    if "://" not in text and (mended := _WILDCARD.sub(r"\1", text[:_LONGEST_REQUIREMENT])) != text[:_LONGEST_REQUIREMENT]:
+        found = requirement(mended, where)
+        note = f"{where}: {excerpt(text)} is read as {excerpt(mended)}. New installers refuse a * after < or >."
+        return found and found._replace(note=note)
     try:
         if len(text) > _LONGEST_REQUIREMENT:
             raise ValueError("too long")
@@ -114,7 +135,7 @@ def requirement(text: str, where: str) -> Pin | None:
             r"([\w.-]+)(\[[\w, .-]*\])?\s*[<>=!~]=?\s*\d[\w.*+,<>=!~ -]*", text[:_LONGEST_REQUIREMENT]
         )
         if legacy and not matters(name_of(legacy[1])):  # older pips took versions such as 2013b
-            return None
+            return pin(legacy[1], "", where)
         raise InputError(where, f"{excerpt(text)!r} is not a requirement") from None
     found = (
         from_source(parsed.name, parsed.url, where) if parsed.url else pin(parsed.name, str(parsed.specifier), where)
@@ -127,10 +148,11 @@ def from_source(name: str, location: str, where: str) -> Pin | None:
     path = unquote(re.split("[#?]", location)[0]).replace("\\", "/").rstrip("/")
     archive = _ARCHIVE.fullmatch(path.rpartition("/")[2][:255])
     if archive and "/archive/" not in path:
-        return pin(name or archive[1], f"=={archive[2]}", where)
+        found = pin(name or archive[1], f"=={archive[2]}", where)
+        return found and found._replace(location=location)
     egg = re.search(r"[#&]egg=([\w.-]+)", location)
     parts = [name_of(re.split(r"\.git\b|[@\[]", part)[0]) for part in reversed(path.split("/"))]
     named = parts[:1] if "://" not in path else parts
     name = name or (egg[1] if egg else next((each for each in named if each in load_releases()), ""))
     shown = re.sub(r"//[^/@]*@", "//", location).partition("?")[0]  # a report must not repeat a token
-    return Pin(name_of(name), SpecifierSet(), where, source=shown) if name else None
+    return Pin(name_of(name), SpecifierSet(), where, source=shown, location=location) if location else None

@@ -41,12 +41,16 @@ class Stack(NamedTuple):
         return {name: each.version for name, each in self.choices.items() if each.version}
 
 
+def allowed_pythons(reading: Reading) -> list[str]:
+    """This one, and then the newest first."""
+    every = dict.fromkeys(["{}.{}".format(*sys.version_info), *_PYTHONS])
+    return [each for each in every if all(_admits(pin, each) for pin in reading.pythons)]
+
+
 def python_for(reading: Reading) -> tuple[str, str]:
     """The Python to judge for, and why: this one, unless the files or their pinned releases rule it out."""
     running = "{}.{}".format(*sys.version_info)
-    allowed = [
-        each for each in dict.fromkeys([running, *_PYTHONS]) if all(_admits(pin, each) for pin in reading.pythons)
-    ]
+    allowed = allowed_pythons(reading)
     if len(allowed) == 1:
         return allowed[0], f"from {reading.pythons[0].where}"
     for python in allowed:
@@ -59,13 +63,31 @@ def python_for(reading: Reading) -> tuple[str, str]:
 
 
 def resolve(reading: Reading, python: str) -> Stack:
-    pins = [pin for pin in reading.pins if _holds(pin, python)]
-    by_name: dict[str, list[Pin]] = {}
-    for pin in pins:
-        by_name.setdefault(pin.name, []).append(pin)
-    for each in by_name.values():
-        _refuse_contradiction(each)
+    pins = pins_on(reading, python)
     return install([pin for pin in pins if pin.name in resolved_packages()], python, reading.complete)
+
+
+def pins_on(reading: Reading, python: str) -> list[Pin]:
+    """Those that are in force on one Python. Raises if they contradict each other."""
+    by_name: dict[str, list[Pin]] = {}
+    for pin in reading.pins:
+        if _holds(pin, python):
+            by_name.setdefault(pin.name, []).append(pin)
+    found = []
+    for pins in map(_in_force, by_name.values()):
+        _refuse_contradiction(pins)
+        found += pins
+    return found
+
+
+def _in_force(pins: list[Pin]) -> list[Pin]:
+    if any(pin.override for pin in pins):
+        return [pin if pin.override else pin._replace(specifier=SpecifierSet(), source="", location="") for pin in pins]
+    builds = [(_version(version), pin) for pin in pins if pin.locked for version in exact_versions(pin)]
+    if len(builds) < 2:
+        return pins
+    version, newest = max(builds, key=lambda each: each[0])
+    return [*(pin for pin in pins if not pin.locked), newest._replace(specifier=_specifier(f"=={version.public}"))]
 
 
 def install(pins: list[Pin], python: str, complete: bool) -> Stack:
@@ -79,12 +101,13 @@ def install(pins: list[Pin], python: str, complete: bool) -> Stack:
 def unmet(stack: Stack) -> list[str]:
     """Each requirement that one of the releases has of another, and that the stack breaks."""
     versions, problems = stack.versions, []
+    overridden = {pin.name for pin in stack.pins if pin.override}
     for name, version in versions.items():
         release = release_of(name, version)
         # transformers checks accelerate when it is imported, though pip does not.
         enforced = {other: span for other, span in release.accepts.items() if other == "accelerate"} if release else {}
         for other, span in {**enforced, **(release.requires if release else {})}.items():
-            if other in versions and not _contains(_specifier(span), versions[other]):
+            if other in versions and other not in overridden and not _contains(_specifier(span), versions[other]):
                 problems.append(f"{name} {version} asks for {other}{span}, and gets {versions[other]}")
     return problems
 
@@ -179,7 +202,7 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
         for pin in pins:
             if pin.source:
                 return [Choice(None, False, f"{pin.where} takes it from {excerpt(pin.source, 200)}")]
-        exact = [(version, pin) for pin in pins for version in _exact(pin)]
+        exact = [(version, pin) for pin in pins for version in exact_versions(pin)]
         if exact:
             version, pin = max(exact, key=lambda each: _version(each[0]))
             known = (each for each in load_releases()[name] if _version(each) == _version(version))
@@ -253,7 +276,7 @@ def _contains(specifier: SpecifierSet, version: str, local: bool = True) -> bool
     return specifier.contains(_version(version), prereleases=True)
 
 
-def _exact(pin: Pin) -> list[str]:
+def exact_versions(pin: Pin) -> list[str]:
     versions = [each.version for each in pin.specifier if each.operator in ("==", "===") and "*" not in each.version]
     try:
         return [str(_version(each)) for each in versions]
@@ -291,7 +314,7 @@ def _refuse_contradiction(pins: Sequence[Pin]) -> None:
 def _satisfiable(pins: Sequence[Pin]) -> bool:
     """If any version fits, then one at a bound or just above it does."""
     specifiers = [each for pin in pins for each in pin.specifier]
-    tried = [version for pin in pins for version in _exact(pin)]
+    tried = [version for pin in pins for version in exact_versions(pin)]
     if len(specifiers) < 2 or (not tried and len(specifiers) > 200):
         return True
     if not tried:
