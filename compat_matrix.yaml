@@ -11,7 +11,7 @@ libraries:
   trl: {modules: [trl], known_from: "0.2", companions: [accelerate, transformers]}
   diffusers: {modules: [diffusers], known_from: "0.12"}
   sentence-transformers: {modules: [sentence_transformers], known_from: "2.0"}
-  sentencepiece: {modules: [sentencepiece], known_from: 0.1.96, leaf: true}
+  sentencepiece: {modules: [sentencepiece], known_from: 0.1.97, leaf: true}
   wandb: {modules: [wandb], known_from: "0.13"}
   deepspeed: {modules: [deepspeed], known_from: "0.8", leaf: true}
   # Not patched themselves. Ranges name them, or they decide what a fresh install takes of the others.
@@ -272,6 +272,8 @@ patches:
   - {id: datasets-imports-on-new-pyarrow, folder: datasets/imports, kind: crash, module: datasets, consumer: datasets,
      mismatch: true, affects: [{datasets: "<2.14.7", pyarrow: ">=21.0.0"}],
      stops: datasets and Trainer cannot be imported}
+  - {id: datasets-arrays-work-on-new-pyarrow, folder: datasets/formatting, kind: crash, module: datasets, mismatch: true,
+     affects: [{datasets: "<3.5.1", pyarrow: ">=20.0.0"}]}
   - {id: datasets-formats-on-numpy-2, folder: datasets/formatting, kind: crash, module: datasets, mismatch: true,
      affects: [{datasets: "<2.21.0", numpy: ">=2.0.0"}]}
 
@@ -284,7 +286,7 @@ patches:
   - {id: accelerate-needs-newer-hub, folder: accelerate/imports, kind: crash, module: accelerate, consumer: accelerate,
      mismatch: true, affects: [{huggingface-hub: "<0.21.0", accelerate: ">=0.32.0"}],
      stops: accelerate and Trainer cannot be imported}
-  - {id: hub-keeps-private-errors, folder: huggingface_hub/imports, kind: crash, module: huggingface_hub,
+  - {id: hub-keeps-private-errors, folder: huggingface_hub/imports, kind: crash, module: huggingface_hub.utils,
      mismatch: true, affects: [{huggingface-hub: ">=0.25.0"}],
      stops: cannot import the Hub's exceptions, uses: huggingface_hub.utils._errors}
   - {id: hub-keeps-cached-download, folder: huggingface_hub/imports, kind: opt-in, module: huggingface_hub,

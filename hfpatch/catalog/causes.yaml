@@ -7,6 +7,11 @@
   affects: [{setuptools: ">=82.0.0"}, {setuptools: absent}]
   uses: [pkg_resources]
   errors: ["No module named 'pkg_resources'"]
+- id: distutils-needs-setuptools
+  summary: Python 3.12 has removed distutils, and only setuptools still provides it.
+  pin: setuptools<82
+  affects: [{setuptools: absent}]
+  errors: ["No module named 'distutils'"]
 - id: code-needs-numpy-1
   summary: The code uses a name that numpy 2 has removed.
   pin: numpy<2 pyarrow<26

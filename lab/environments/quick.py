@@ -52,6 +52,9 @@ FOR_IDIOMS = {
 }
 
 
+BESIDE_NEW_NEIGHBOURS = ("neighbours", "numpy2")  # without hfpatch, even accelerate cannot be imported there
+
+
 def projects() -> dict[str, Stack]:
     return {name: stack for name, stack in stacks.named().items() if name in PROJECTS}
 

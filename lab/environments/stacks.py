@@ -104,6 +104,8 @@ def around(package: str, release: str, limits: Mapping[str, Range] | None = None
     pins = tuple(sorted(chosen.items(), key=lambda pin: (pin[0] not in matrix.patched, _row_of(pin[0]))))
     day = max(releases.dates()[name][version] for name, version in pins)
     taken_away = tuple((name, ABSENT) for name in absent if name in WITH_TORCH)
+    if "torch" not in limits and Version(chosen.get("numpy", "1")).major > 1:
+        torches = [each for each in torches if not has_old_numpy(each)]
     for python, torch in (max(era for era in _ERAS if era[0] <= day)[1:], *_BUILDS):
         if torch in torches and all(_runs_on(*pin, python, torch) for pin in pins):
             return Stack(python, torch, pins + taken_away)

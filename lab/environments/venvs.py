@@ -7,6 +7,7 @@ import functools
 import hashlib
 import json
 import re
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
@@ -26,6 +27,7 @@ _UV = find_uv_bin()  # here, because it is not thread-safe
 # These come with the interpreter. From PyPI, torch would be a CUDA build.
 _PROVIDED = ("torch", "numpy", "typing-extensions", "setuptools")
 _FOR_CUDA_TORCH = ("torchvision",)  # its wheels do not load beside a CPU build
+_THROUGH_TORCHVISION = {"sentence-transformers": "pillow"}
 _COMPANIONS = ("psutil", "packaging", "PyYAML", "safetensors")
 _TOOLS = ("wrapt", "pytest", "cloudpickle", "dill")  # today's, unless the stack pins them
 
@@ -58,6 +60,7 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
         wanted = [pin for pin in stack.pins if pin[1] != ABSENT]
         pins = [name if version == LATEST else f"{name}=={version}" for name, version in wanted]
         caps = [_cap_for_torch(name, stack.torch) for name, version in stack.pins if version == LATEST]
+        caps += [_THROUGH_TORCHVISION[name] for name, _ in wanted if name in _THROUGH_TORCHVISION]
         next_day = datetime.date.fromisoformat(stack.day) + datetime.timedelta(days=1)
         provided = [name for name in _PROVIDED if name not in dict(wanted)]
         cutoff = ("--exclude-newer", f"{next_day}T00:00:00Z")
@@ -67,6 +70,8 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
         _path_file(folder, stack.python).write_text("".join(f"{package}\n" for package in packages))
         if replaced:
             _link_from(base, folder, stack.python, lambda name: name not in replaced)
+            for file in (each for package in packages for each in package.glob("distutils-precedence.pth")):
+                shutil.copy(file, _path_file(folder, stack.python).parent)
 
     recipe = _digest(stack, stack.day, tools, _PROVIDED, _COMPANIONS)
     label = "-".join(version for _, version in stack.pins[:2])
@@ -74,18 +79,6 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
     packages = [Path(line) for line in _path_file(folder, stack.python).read_text().splitlines()]
     python = folder / "bin" / "python"
     return Environment(python, python if replaced else base, packages)
-
-
-def of_pins(python: str, torch: str, pins: Sequence[str]) -> Path:
-    """A Python with exactly these releases, and nothing else but a CPU build of torch."""
-    base = interpreter(python, torch)
-
-    def create(folder: Path) -> None:
-        uv("venv", "--python", base, folder)
-        _path_file(folder, python).write_text("".join(f"{_install(base, python, each)}\n" for each in pins))
-        _link_from(base, folder, python, lambda name: name in ("torch", "torchgen", "functorch"))
-
-    return once(ROOT / "stacks" / f"pins-{_digest(python, torch, pins)}", create) / "bin" / "python"
 
 
 def _link_from(base: Path, folder: Path, python: str, keeps: Callable[[str], bool]) -> None:

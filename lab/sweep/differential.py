@@ -64,7 +64,7 @@ def run(prober: Prober, stack: Stack, probes: Sequence[tuple[Entry, str]], force
     trials = dict(zip(probes, _run(prober, stack, probes, force, beside=[])))
 
     # A mismatch can stop a probe before it reaches its own bug. Such a probe runs again with those fixed.
-    mismatches = [each for each in present if each.mismatch and each.kind != ADVISORY]
+    mismatches = [each for each in present if each.mismatch and each.kind not in (ADVISORY, "opt-in")]
     stopped = [
         key for key, trial in trials.items() if any(trial.stopped_by(each) for each in mismatches if each != key[0])
     ]

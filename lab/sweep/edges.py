@@ -11,6 +11,7 @@ from packaging.version import Version
 
 from hfpatch.catalog import gate
 from hfpatch.catalog.entries import Combination, Entry
+from hfpatch.catalog.index import MODULES
 from hfpatch.catalog.matrix import load_matrix
 from lab.environments import releases, stacks
 from lab.environments.stacks import Stack
@@ -34,8 +35,11 @@ class Edge(NamedTuple):
 def edges_of(entry: Entry) -> list[Edge]:
     """For each range: the first and last affected release, the one before, and the first fixed one."""
     found = []
-    for combination in entry.affects:
-        for package, span in combination.items():
+    for written in entry.affects:
+        # A mismatch between two neighbours is met through the library that imports them.
+        library = MODULES[entry.module.partition(".")[0]]
+        combination = {**written, library: releases.ANY} if entry.pin and library not in written else written
+        for package, span in written.items():
             if span.absent:
                 continue
             for bound in filter(None, (span.first, span.fixed)):

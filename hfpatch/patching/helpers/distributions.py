@@ -1,4 +1,4 @@
-"""What the old libraries take from pkg_resources, on top of importlib.metadata."""
+"""What the old libraries take from setuptools: parts of pkg_resources and, from Python 3.12 on, of distutils."""
 
 from __future__ import annotations
 
@@ -37,6 +37,13 @@ def iter_entry_points(group: str, name: str | None = None) -> Iterator[metadata.
 def parse_requirements(lines: str | Iterable[str]) -> Iterator[Requirement]:
     texts = (line.partition(" #")[0].strip() for line in (lines.splitlines() if isinstance(lines, str) else lines))
     return map(Requirement, (text for text in texts if text and not text.startswith("#")))
+
+
+def strtobool(text: str) -> int:
+    for value, words in enumerate(("n no f false off 0", "y yes t true on 1")):
+        if text.lower() in words.split():
+            return value
+    raise ValueError(f"invalid truth value {text!r}")
 
 
 PKG_RESOURCES: dict[str, Any] = {

@@ -32,12 +32,16 @@ def cached_download(
     legacy_cache_layout: bool = False,
 ) -> str:
     """Download a URL unless the cache has it, and return the file's path."""
-    import requests
-    from huggingface_hub import constants, errors, utils
+    from huggingface_hub import constants, utils
 
     folder = os.fspath(constants.HF_HUB_CACHE if cache_dir is None else cache_dir)
+    if local_files_only or constants.HF_HUB_OFFLINE:
+        return _from_cache(url, folder, force_filename, force_download, "downloads are turned off")
+
+    import requests
+
     token = use_auth_token if token is None else token
-    if token is None and urlsplit(url)[:2] != urlsplit(constants.ENDPOINT)[:2]:
+    if not isinstance(token, str) and urlsplit(url)[:2] != urlsplit(constants.ENDPOINT)[:2]:
         token = False  # the saved token is for the Hub alone
     headers = utils.build_hf_headers(
         token=token, library_name=library_name, library_version=library_version, user_agent=user_agent
@@ -45,23 +49,12 @@ def cached_download(
     options = {"headers": {**headers, "Accept-Encoding": "identity"}, "proxies": proxies}
     configured = utils.get_session()  # from huggingface_hub 1.0 on, another library's
     session = configured if isinstance(configured, requests.Session) else requests
-
-    answer = unreachable = None
-    if not local_files_only and not constants.HF_HUB_OFFLINE:
-        try:
-            answer = session.head(url, allow_redirects=True, timeout=etag_timeout, **options)
-        except (requests.exceptions.SSLError, requests.exceptions.ProxyError):
-            raise
-        except (requests.ConnectionError, requests.Timeout) as error:
-            unreachable = error
-    if answer is None:
-        pattern = glob.escape(force_filename) if force_filename else f"{_digest(url)}*"
-        kept = glob.glob(os.path.join(glob.escape(folder), pattern))
-        kept = [each for each in kept if force_filename or not each.endswith((".json", ".lock"))]
-        if force_download or not kept:
-            reason = "it cannot be reached" if unreachable else "downloads are turned off"
-            raise errors.LocalEntryNotFoundError(f"{url} is not in the cache, and {reason}") from unreachable
-        return max(kept, key=os.path.getmtime)
+    try:
+        answer = session.head(url, allow_redirects=True, timeout=etag_timeout, **options)
+    except (requests.exceptions.SSLError, requests.exceptions.ProxyError):
+        raise
+    except (requests.ConnectionError, requests.Timeout):
+        return _from_cache(url, folder, force_filename, force_download, "it cannot be reached")
 
     _check(answer, session is configured)
     tags = (each.headers.get(name) for name in ("X-Linked-Etag", "ETag") for each in (*answer.history, answer))
@@ -76,6 +69,16 @@ def cached_download(
             with open(f"{path}.json", "w") as file:
                 json.dump({"url": url, "etag": etag}, file)
     return path
+
+
+def _from_cache(url: str, folder: str, name: str | None, must_be_new: bool, reason: str) -> str:
+    from huggingface_hub.errors import LocalEntryNotFoundError
+
+    kept = glob.glob(os.path.join(glob.escape(folder), glob.escape(name) if name else f"{_digest(url)}*"))
+    kept = [each for each in kept if name or not each.endswith((".json", ".lock"))]
+    if must_be_new or not kept:
+        raise LocalEntryNotFoundError(f"{url} is not in the cache, and {reason}")
+    return max(kept, key=os.path.getmtime)
 
 
 def _digest(text: str) -> str:

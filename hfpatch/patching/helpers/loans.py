@@ -6,6 +6,7 @@ A module that mentions a lent name starts with an `__import__` of its own. The m
 from __future__ import annotations
 
 import builtins
+import importlib
 import re
 import sys
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
@@ -40,9 +41,20 @@ def lend(patch: Patch, borrower: str, module: str, names: Mapping[str, Any], ins
 
 def extended(module: ModuleType, names: Mapping[str, Any]) -> ModuleType:
     """The module as one of its users is to see it."""
-    view = ModuleType(module.__name__)
-    vars(view).update(names, __getattr__=lambda name: getattr(module, name))
-    return view
+
+    class View(ModuleType):
+        def __getattribute__(self, name: str) -> Any:
+            if name == "__reduce_ex__":
+                return super().__getattribute__(name)
+            return names[name] if name in names else getattr(module, name)
+
+        def __setattr__(self, name: str, value: Any) -> None:
+            setattr(module, name, value)
+
+        def __reduce_ex__(self, protocol: Any) -> Any:
+            return importlib.import_module, (module.__name__,)
+
+    return View(module.__name__)
 
 
 class _Lending(Change):
@@ -100,7 +112,7 @@ def _importer(loans: Sequence[Loan], stays: bool) -> Callable[..., ModuleType]:
         try:
             module = builtins.__import__(name, globals, locals, fromlist, level)
         except ModuleNotFoundError as error:
-            if not offered or error.name != name:
+            if not offered or not f"{name}.".startswith(f"{error.name}."):
                 raise
             module = ModuleType(name)
         lent: dict[str, Any] = {}

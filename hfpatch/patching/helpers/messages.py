@@ -9,6 +9,7 @@ import sys
 from typing import Any
 
 from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.submodules import add_submodule
 
 _NAMES = ("DESCRIPTOR", "ModelProto", "NormalizerSpec", "SelfTestData", "TrainerSpec")
 
@@ -22,9 +23,15 @@ def rebuild_sentencepiece_messages(patch: Patch, module: str) -> None:
     @functools.lru_cache(maxsize=None)
     def messages() -> dict[str, Any]:
         from google.protobuf.descriptor_pool import DescriptorPool
+        from google.protobuf.internal import api_implementation
 
+        source = spec.loader.get_data(spec.origin)
+        if api_implementation.Type() == "python" and b"_descriptor.FileDescriptor(" in source:
+            real = importlib.util.module_from_spec(spec)  # this parser, which people choose for that reason, runs it
+            spec.loader.exec_module(real)
+            return vars(real)
         pool = DescriptorPool()  # not the shared one, where another copy of the schema may stand
-        pool.AddSerializedFile(_schema(spec.loader.get_data(spec.origin)))
+        pool.AddSerializedFile(_schema(source))
         file = pool.FindMessageTypeByName("sentencepiece.ModelProto").file
         patch.fired()
         return {"DESCRIPTOR": file, **_classes(file.message_types_by_name.values(), module)}
@@ -34,7 +41,7 @@ def rebuild_sentencepiece_messages(patch: Patch, module: str) -> None:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         return messages()[name]
 
-    patch.add_module(module, {"__getattr__": look_up, "__all__": _NAMES})
+    add_submodule(patch, module, look_up, _NAMES)
 
 
 def _schema(source: bytes) -> bytes:

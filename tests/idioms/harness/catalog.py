@@ -4,6 +4,7 @@ import ast
 from pathlib import Path
 from typing import NamedTuple, Sequence, Union
 
+from lab.environments.quick import BESIDE_NEW_NEIGHBOURS
 from tests.idioms.harness.launch import Program
 from tests.idioms.harness.stacks import MAIN, STACKS, has
 
@@ -36,6 +37,8 @@ class Idiom(NamedTuple):
 
     def _stacks(self, always):
         fitting = [name for name in STACKS if all(has(name, need) for need in self.needs)]
+        if not self.name.startswith("neighbours/"):
+            fitting = [name for name in fitting if name not in BESIDE_NEW_NEIGHBOURS]
         chosen = {name for name in always if name in fitting or name in self.also_on}
         for patch_id in self.reaches:
             affected = [name for name in fitting if has(name, patch_id)]

@@ -18,6 +18,8 @@ def has(name, need):
 
 def imports(name):
     """What most idioms import. Where that fails without hfpatch, it is left to them."""
+    if name in quick.BESIDE_NEW_NEIGHBOURS:
+        return ["transformers"]
     if breaks_imports(name) or not has(name, "accelerate *"):
         return [each for each in ("accelerate", "transformers") if has(name, f"{each} *")]
     models = ["transformers.models.gpt2.modeling_gpt2", "transformers.models.bert.modeling_bert"]

@@ -20,6 +20,6 @@ def probe() -> Any:
 
     folder = tempfile.mkdtemp()
     model = torch.nn.Sequential(*(torch.nn.Linear(10, 10, bias=False) for _ in range(3)))
-    Accelerator().save_model(model, folder, max_shard_size="0.9KB")
+    Accelerator().save_model(model, folder, max_shard_size=900)
     with open(os.path.join(folder, "model.safetensors.index.json")) as file:
         return json.load(file)

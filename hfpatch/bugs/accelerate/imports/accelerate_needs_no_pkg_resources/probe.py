@@ -1,10 +1,7 @@
-import importlib
-
-import torch
-
-EXPECTED = True
+EXPECTED = 1
 
 
-def probe() -> bool:
-    resources = importlib.import_module("accelerate.utils.torch_xla").pkg_resources
-    return resources.get_distribution("torch").version.startswith(torch.__version__[:3])
+def probe() -> int:
+    from accelerate import Accelerator
+
+    return Accelerator().num_processes

@@ -12,7 +12,7 @@ from hfpatch.patching.helpers.loans import extended
 
 def apply(patch: Patch) -> None:
     def array(values: Any, *args: Any, copy: bool | None = True, **kwargs: Any) -> Any:
-        if copy is False and isinstance(values, list):
+        if copy is False and isinstance(values, list) and not numpy.__version__.startswith("1."):
             patch.fired()
             copy = None
         return numpy.array(values, *args, copy=copy, **kwargs)

@@ -1,9 +1,11 @@
-import importlib
+from __future__ import annotations
 
-from hfpatch.patching.probing.downloads import KEPT, read_from_cache
-
-EXPECTED = KEPT
+EXPECTED = [750, 500, 250, 0]
 
 
-def probe() -> str:
-    return read_from_cache(importlib.import_module("diffusers.utils.dynamic_modules_utils").cached_download)
+def probe() -> list[int]:
+    from diffusers import DDIMScheduler
+
+    scheduler = DDIMScheduler()
+    scheduler.set_timesteps(4)
+    return scheduler.timesteps.tolist()

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import importlib
 import os
 import sys
 from typing import Any
 
 from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.submodules import add_submodule
 
 _MODULE = "huggingface_hub.utils._errors"
 _NAMES = (
@@ -25,6 +25,6 @@ def apply(patch: Patch) -> None:
         if name not in _NAMES:
             raise AttributeError(f"module {_MODULE!r} has no attribute {name!r}")
         patch.fired()
-        return getattr(importlib.import_module("huggingface_hub.utils"), name)
+        return getattr(sys.modules["huggingface_hub.utils"], name)
 
-    patch.add_module(_MODULE, {"__getattr__": look_up, "__all__": _NAMES})
+    add_submodule(patch, _MODULE, look_up, _NAMES)

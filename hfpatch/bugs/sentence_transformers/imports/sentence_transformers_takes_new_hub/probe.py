@@ -1,9 +1,9 @@
-import importlib
+from __future__ import annotations
 
-from hfpatch.patching.probing.downloads import KEPT, read_from_cache
-
-EXPECTED = KEPT
+EXPECTED = [[11.0]]
 
 
-def probe() -> str:
-    return read_from_cache(importlib.import_module("sentence_transformers.util").cached_download)
+def probe() -> list[list[float]]:
+    from sentence_transformers import util
+
+    return util.dot_score([1.0, 2.0], [3.0, 4.0]).tolist()
