@@ -128,7 +128,9 @@ def _path_file(folder: Path, python: str) -> Path:
     return folder / "lib" / f"python{python}" / "site-packages" / "00-stack.pth"
 
 
-def _resolve(base: Path, folder: Path, requirements: list[str], provided: Sequence[str], *options: str) -> dict[str, str]:
+def _resolve(
+    base: Path, folder: Path, requirements: list[str], provided: Sequence[str], *options: str
+) -> dict[str, str]:
     overrides = folder / "provided.txt"
     overrides.write_text("".join(f"{name}; sys_platform == 'never'\n" for name in (*provided, *_FOR_CUDA_TORCH)))
     quiet = ("--no-header", "--no-annotate")

@@ -6,8 +6,8 @@ from collections import defaultdict
 
 import pytest
 
-from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.diagnosis import matching
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli.diagnose import stream
 from lab.environments import venvs
 from lab.sweep import differential

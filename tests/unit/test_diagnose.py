@@ -9,8 +9,8 @@ import tracemalloc
 
 import pytest
 
-from hfpatch.cli import main
 from hfpatch.catalog.diagnosis import matching
+from hfpatch.cli import main
 from hfpatch.cli.diagnose import stream
 
 SITE = "/opt/conda/envs/some-long-name-of-an-environment/lib/python3.10/site-packages"

@@ -117,7 +117,13 @@ class Log:
                 self._note_versions(lower)
             is_pasted = number < _PASTED_LINES
             if not (
-                is_pasted or busy or ".py" in line or "Error" in line or "Exception" in line or _START in line or _BOX in line
+                is_pasted
+                or busy
+                or ".py" in line
+                or "Error" in line
+                or "Exception" in line
+                or _START in line
+                or _BOX in line
             ):
                 continue
             prefix = _RANK.search(line[:200])

@@ -41,7 +41,11 @@ def _smallest_change(stack: Stack, entry: Entry) -> Change | None:
     """A floating package moves before a pinned one, torch last, and then whichever moves the fewest days."""
     matrix = load_matrix()
     # It should not trade one crash for another.
-    absent = [each for each in (*matrix.patches, *matrix.advisories) if each.mismatch and each.id not in matrix.uses and not has(stack, each)]
+    absent = [
+        each
+        for each in (*matrix.patches, *matrix.advisories)
+        if each.mismatch and each.id not in matrix.uses and not has(stack, each)
+    ]
     ranked = []
     if missing := [name for name in entry.packages if name not in stack.choices and name in _WITH_PYTHON]:
         stack = resolve.install([*stack.pins, Pin(missing[0], SpecifierSet(), "")], stack.python, stack.complete)

@@ -119,7 +119,10 @@ class Code:
         return has_its_own and os.path.realpath(folder) not in self._read_for
 
     def _is_own(self, module: str, importer: str) -> bool:
-        places = [os.path.dirname(importer), *(os.path.join(it, below) for it in self._folders for below in ("", "src"))]
+        places = [
+            os.path.dirname(importer),
+            *(os.path.join(it, below) for it in self._folders for below in ("", "src")),
+        ]
         for path in (os.path.normpath(os.path.join(place, module)) for place in places):
             if f"{path}.py" in self._sources or os.path.isfile(os.path.join(path, "__init__.py")):
                 return True

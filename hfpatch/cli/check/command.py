@@ -132,7 +132,9 @@ def _limits(stack: Stack, findings: dict[str, Any], unknown_packages: list[str])
             "Where it is installed, run: pip list | hfpatch check"
         )
     if unknown_packages:
-        some = ", ".join(unknown_packages[:3]) + (f" and {len(unknown_packages) - 3} more" * (len(unknown_packages) > 3))
+        some = ", ".join(unknown_packages[:3]) + (
+            f" and {len(unknown_packages) - 3} more" * (len(unknown_packages) > 3)
+        )
         notes.append(
             f"hfpatch does not know what {some} may bring in, or which releases they rule out. "
             "Install the project and run: pip freeze | hfpatch check"

@@ -28,7 +28,7 @@ def read(text: str, file: str, reading: Reading, include: lines.Include) -> None
     for number, written in lines.logical_lines(text, 1):
         where = f"{file}:{number}"
         line = _VARIABLE.sub(lambda it: variables.get(it[1] or it[3]) or it[2] or it[0], written[:20_000])
-        line = re.sub(r'^RUN \[(.*)\]$', lambda it: it[1].replace('", "', " ").replace('","', " ").strip('"'), line)
+        line = re.sub(r"^RUN \[(.*)\]$", lambda it: it[1].replace('", "', " ").replace('","', " ").strip('"'), line)
         if setting := _SETTING.match(line):
             variables[setting[1] or setting[3]] = (setting[2] or setting[4] or "")[:200]
         if image := _IMAGE.match(line):
@@ -85,7 +85,9 @@ def _read_arguments(words: list[str], is_pip: bool, where: str, reading: Reading
                 next(rest, "")
         elif re.search(r"[$`]", word) and "://" not in word:
             reading.notes.append(f"{where}: {excerpt(word)} holds a variable, so its version cannot be known.")
-            reading.add(model.pin(name[0], "", where) if (name := re.match(r"[A-Za-z][\w.-]*(?=[=<>~[])", word)) else None)
+            reading.add(
+                model.pin(name[0], "", where) if (name := re.match(r"[A-Za-z][\w.-]*(?=[=<>~[])", word)) else None
+            )
         elif is_pip:
             lines.read_line(word, where, reading, include_if_there)
         else:

@@ -21,7 +21,14 @@ _DEEPEST = 50
 _IN_A_FOLDER = (
     *("uv.lock", "poetry.lock", "Pipfile.lock", "requirements.txt", "pyproject.toml", "setup.cfg", "environment.yml"),
     *("environment.yaml", "Pipfile", "pixi.toml", "requirement*.txt", "requirement*.in", "setup.py", "env*.y*ml"),
-    *("conda*.y*ml", "*requirement*.txt", "requirements/*.txt", "requirements/*/*.txt", "Dockerfile*", "*.[Dd]ockerfile"),
+    *(
+        "conda*.y*ml",
+        "*requirement*.txt",
+        "requirements/*.txt",
+        "requirements/*/*.txt",
+        "Dockerfile*",
+        "*.[Dd]ockerfile",
+    ),
     *("*/requirement*.txt", "*/environment.y*ml", "*/*/requirement*.txt", "docker/Dockerfile*", "install*.sh"),
 )
 _BESIDE_THE_CODE = re.compile(r"requirements?|reqs|docker|envs?|conda")  # folders that hold only such files

@@ -17,7 +17,8 @@ _OTHER_OPTIONS = re.compile(
     "|trusted-host|use-feature|all-releases|only-final|no-deps|upgrade)"
 )
 _INDEX_OPTIONS = {
-    **{"-i": "--index-url", "-f": "--find-links"},
+    "-i": "--index-url",
+    "-f": "--find-links",
     **{name: name for name in ("--index-url", "--extra-index-url", "--find-links", "--trusted-host")},
 }
 _PER_LINE_OPTIONS = re.compile(r"\s--?[A-Za-z]")

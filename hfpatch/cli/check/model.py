@@ -118,7 +118,10 @@ def marker(text: str, where: str) -> Marker:
 
 def requirement(text: str, where: str) -> Pin | None:
     """A requirement as the standards write it, or a bare URL or path."""
-    if "://" not in text and (mended := _WILDCARD.sub(r"\1", text[:_LONGEST_REQUIREMENT])) != text[:_LONGEST_REQUIREMENT]:
+    if (
+        "://" not in text
+        and (mended := _WILDCARD.sub(r"\1", text[:_LONGEST_REQUIREMENT])) != text[:_LONGEST_REQUIREMENT]
+    ):
         found = requirement(mended, where)
         note = f"{where}: {excerpt(text)} is read as {excerpt(mended)}. New installers refuse a * after < or >."
         return found and found._replace(note=note)

@@ -68,7 +68,9 @@ def _show_verdict(verdict: dict[str, Any]) -> None:
 def _show_packages(report: dict[str, Any]) -> None:
     packages, matrix = report["packages"], load_matrix()
     print()
-    _output.print_text(f"{', '.join(report['files'])}, on Python {report['python']['version']} ({report['python']['why']})")
+    _output.print_text(
+        f"{', '.join(report['files'])}, on Python {report['python']['version']} ({report['python']['why']})"
+    )
     print()
     rows = [
         (name, each["version"] or "unknown", _text.printable(("assumed: " * each["assumed"]) + each["why"]))

@@ -35,7 +35,9 @@ def located(name: str, fields: dict[str, Any], where: str) -> Pin | None:
         revision = next((f"@{fields[key]}" for key in keys if key in fields), "")
         folder = f"#subdirectory={fields['subdirectory']}" if "subdirectory" in fields else ""
         address = str(fields["git"])
-        return model.from_source(name, f"{'' if address.startswith('git+') else 'git+'}{address}{revision}{folder}", where)
+        return model.from_source(
+            name, f"{'' if address.startswith('git+') else 'git+'}{address}{revision}{folder}", where
+        )
     location = next((str(fields[key]) for key in ("path", "url", "file") if key in fields), "")
     return model.from_source(name, location, where) if location else None
 

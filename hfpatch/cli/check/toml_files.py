@@ -68,7 +68,9 @@ def _standard(document: Any, places: Places, reading: Reading, include: lines.In
             others += [str(each.get("include-group")) for each in groups[group] if isinstance(each, dict)]
             taken += [each for each in map(model.name_of, others) if each not in taken]
     for group, found in members.items():
-        reading.add_group(group, [pin for pin in found if pin and (pin.name != own_name or not own_name)], taken, places.file)
+        reading.add_group(
+            group, [pin for pin in found if pin and (pin.name != own_name or not own_name)], taken, places.file
+        )
     for each in pins(get(document, "tool.uv.override-dependencies", list, places, str)):
         reading.add(each and each._replace(constraint=True, override=True))
     for each in pins(get(document, "tool.uv.constraint-dependencies", list, places, str)):

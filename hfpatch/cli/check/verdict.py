@@ -31,7 +31,9 @@ class Obstacle(NamedTuple):
 def used_by_the_code(stack: Stack, project: Code) -> dict[str, str]:
     """For each bug or cause that the stack has, and that needs the project to use some name: where it does."""
     matrix = load_matrix()
-    wanted = {entry.id: matrix.uses[entry.id] for entry in matrix.patches if entry.id in matrix.uses and _has(stack, entry)}
+    wanted = {
+        entry.id: matrix.uses[entry.id] for entry in matrix.patches if entry.id in matrix.uses and _has(stack, entry)
+    }
     wanted.update({cause.id: cause.uses for cause in load_causes() if cause.uses and _has(stack, cause)})
     found: dict[str, str] = {}
     for use in project.uses([code.last_word(each) for names in wanted.values() for each in names], _MOST_BYTES):
@@ -105,7 +107,9 @@ def _releases(stack: Stack, entry: Entry) -> str:
     """As in "torch 2.1.2 gets numpy 2.2.6", for each combination that holds."""
     versions, found = stack.versions, []
     for combination in entry.affects:
-        if all(span.holds(Version(versions[it])) if it in versions else span.absent for it, span in combination.items()):
+        if all(
+            span.holds(Version(versions[it])) if it in versions else span.absent for it, span in combination.items()
+        ):
             names = sorted(combination, key=lambda it: it not in versions or stack.choices[it].assumed)
             first, *others = (f"{it} {versions[it]}" if it in versions else f"no {it}" for it in names)
             found.append(f"{first} gets {' and '.join(others)}" if others else f"it gets {first}")

@@ -29,7 +29,9 @@ class Loans:
     """Its attributes are the loans that are in force."""
 
 
-def lend(patch: Patch, borrower: str, module: str, names: Mapping[str, Any], instead: bool = False, tag: str = "") -> None:
+def lend(
+    patch: Patch, borrower: str, module: str, names: Mapping[str, Any], instead: bool = False, tag: str = ""
+) -> None:
     """When `borrower` imports `module`, it gets these names where the module lacks them, or is missing altogether.
 
     With `instead` it gets them in place of the real ones. The row's `consumer` must be its `module`.

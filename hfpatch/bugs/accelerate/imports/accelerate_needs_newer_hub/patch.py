@@ -16,7 +16,10 @@ class Shards(NamedTuple):
 
 
 def split_into_shards(
-    state_dict: dict[str, Any], *, filename_pattern: str = "model{suffix}.safetensors", max_shard_size: int | str = "5GB"
+    state_dict: dict[str, Any],
+    *,
+    filename_pattern: str = "model{suffix}.safetensors",
+    max_shard_size: int | str = "5GB",
 ) -> Shards:
     """Tensors that share their memory stay together, and count once. One that is too large gets a shard of its own."""
     from accelerate.utils.modeling import convert_file_size_to_int, id_tensor_storage
