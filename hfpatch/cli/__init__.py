@@ -15,6 +15,7 @@ from hfpatch.cli._output import CommandError
 from hfpatch.cli._text import InputError
 from hfpatch.cli.check import command as check
 from hfpatch.cli.diagnose import command as diagnose
+from hfpatch.cli.lock import command as lock
 from hfpatch.cli.verify import command as verify
 
 _EPILOG = "Exit status: 0 fine, 1 a finding that needs your action, 2 a wrong call or unreadable input."
@@ -24,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="hfpatch", description=hfpatch.__doc__, epilog=_EPILOG)
     parser.add_argument("--version", action="version", version=f"hfpatch {hfpatch.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (status, listing, explain, verify, check, diagnose, run, install):
+    for module in (status, listing, explain, verify, check, lock, diagnose, run, install):
         module.register(commands)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import glob
+import itertools
 import os
 import re
 from typing import Collection, Sequence
@@ -91,11 +92,10 @@ class _Reader:
 
     def local_projects(self) -> None:
         """`-e .` and its like stand for what that folder's own files ask for."""
-        for pin in self.reading.unnamed:
-            path, _, extras = pin.location.rstrip("]").partition("[")
-            folder = os.path.join(os.path.dirname(pin.where.rpartition(":")[0]), path)
+        for pin in itertools.chain(self.reading.unnamed, self.reading.pins):
+            extras = pin.location.rstrip("]").partition("[")[2]
             for name in ("pyproject.toml", "setup.cfg", "setup.py") if pin.is_local else ():
-                if _has_content(file := os.path.normpath(os.path.join(folder, name))):
+                if _has_content(file := os.path.normpath(os.path.join(pin.path, name))):
                     asked, self.extras = self.extras, self.extras | set(map(model.name_of, extras.split(",")))
                     with contextlib.suppress(setup_py.NotLiteral):  # it stays among the unknown packages
                         self.file(file)

@@ -36,6 +36,7 @@ def read(
 ) -> None:
     rows: dict[str, Pin] = {}
     is_from_conda = "# packages in environment at" in text
+    reading.hashed |= "--hash=" in text
     for number, line in logical_lines(text, first_line):
         where = f"{file}:{number}"
         found = None

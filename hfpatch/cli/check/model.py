@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from dataclasses import dataclass, field
 from typing import Collection, NamedTuple, Sequence
@@ -40,6 +41,15 @@ class Pin(NamedTuple):
     def is_local(self) -> bool:
         return bool(self.location) and not re.match(r"[\w+]+://|git[+@]|\$", self.location)
 
+    @property
+    def path(self) -> str:
+        """Of a local source. A relative one is meant from the folder of the file that names it."""
+        if self.location.startswith("file://"):
+            return unquote(self.location[len("file://") :].partition("#")[0])
+        written = re.sub(r"^file:|\[[^]]*\]$|#.*", "", self.location).replace("\\", "/")
+        folder = os.path.dirname(re.sub(r":\d+$", "", self.where))
+        return os.path.normpath(os.path.join(folder, os.path.expanduser(written))) if self.is_local else ""
+
     def __str__(self) -> str:
         return f"{self.name} @ {excerpt(self.source)}" if self.source else f"{self.name}{self.specifier}"
 
@@ -51,6 +61,7 @@ class Reading:
     notes: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     complete: bool = False  # a listing or a lock: what it does not name is not installed
+    hashed: bool = False  # its pins come with hashes
     groups: set[str] = field(default_factory=set)  # the optional groups that the files define
     optional: set[str] = field(default_factory=set)  # the packages of those that were not asked for
     unnamed: list[Pin] = field(default_factory=list)  # URLs and folders that do not say which package they hold

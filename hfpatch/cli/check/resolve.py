@@ -54,7 +54,7 @@ def python_for(reading: Reading) -> tuple[str, str]:
     if len(allowed) == 1:
         return allowed[0], f"from {reading.pythons[0].where}"
     for python in allowed:
-        pins = [pin for pin in reading.pins if pin.name in resolved_packages() and _holds(pin, python)]
+        pins = [pin for pin in reading.pins if pin.name in resolved_packages() and holds(pin, python)]
         if all(
             _candidates(pin.name, pin.specifier, python) or not _candidates(pin.name, pin.specifier) for pin in pins
         ):
@@ -71,7 +71,7 @@ def pins_on(reading: Reading, python: str) -> list[Pin]:
     """Those that are in force on one Python. Raises if they contradict each other."""
     by_name: dict[str, list[Pin]] = {}
     for pin in reading.pins:
-        if _holds(pin, python):
+        if holds(pin, python):
             by_name.setdefault(pin.name, []).append(pin)
     found = []
     for pins in map(_in_force, by_name.values()):
@@ -292,7 +292,7 @@ def _admits(pin: Pin, python: str) -> bool:
     return any(pin.specifier.contains(each, prereleases=True) for each in tried)
 
 
-def _holds(pin: Pin, python: str) -> bool:
+def holds(pin: Pin, python: str) -> bool:
     if pin.marker is None:
         return True
     try:

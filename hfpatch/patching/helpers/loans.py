@@ -1,6 +1,7 @@
 """Lends removed names to the one library that still imports them. No other code can see them.
 
-A module that mentions a lent name starts with an `__import__` of its own. The module that lacks the name stays as it is.
+A module that mentions a lent name starts with an `__import__` of its own.
+The module that lacks the name stays as it is.
 """
 
 from __future__ import annotations

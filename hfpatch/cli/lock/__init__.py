@@ -1,0 +1,1 @@
+"""`hfpatch lock`: every package pinned as of the project's own day."""

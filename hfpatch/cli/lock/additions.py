@@ -1,0 +1,117 @@
+"""What a resolver cannot know: packages that are needed and not declared, and releases to keep away from."""
+
+from __future__ import annotations
+
+import importlib.util
+import sys
+import sysconfig
+from typing import Iterator, Mapping, NamedTuple
+
+from packaging.requirements import Requirement
+
+from hfpatch.catalog import gate
+from hfpatch.catalog.causes import load_causes
+from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.cli.check import code
+from hfpatch.cli.check.code import Code
+from hfpatch.cli.check.model import Reading, name_of
+from hfpatch.cli.lock import known
+from hfpatch.cli.lock.uv import Request
+
+Versions = Mapping[str, str]
+
+
+class Way(NamedTuple):
+    requirements: tuple[str, ...] = ()
+    constraints: tuple[str, ...] = ()
+    of_today: tuple[str, ...] = ()
+
+    def added_to(self, request: Request) -> Request:
+        return request._replace(
+            requirements=request.requirements + self.requirements,
+            constraints=request.constraints + self.constraints,
+            of_today=request.of_today + self.of_today,
+        )
+
+
+class Wish(NamedTuple):
+    """It is given up where the project's pins forbid it."""
+
+    ways: tuple[Way, ...]  # best first
+    granted: str = ""  # what the header says then
+    refused: str = ""
+
+
+class Advisor:
+    def __init__(self, reading: Reading, project: Code) -> None:
+        self._optional = reading.optional
+        self._imported: dict[str, str] = {}  # a module of known.yaml -> where
+        self._unknown: list[str] = []
+        for module, where, at_top in project.imports():
+            top = module.partition(".")[0]
+            listed = [each for each in known.providers() if f"{module}.".startswith(f"{each}.")]
+            for each in listed:
+                self._imported.setdefault(each, where)
+            if at_top and not listed and not _is_standard(top) and not project.has_folder(top):
+                self._unknown.append(top)
+        sought = {name for need in known.needs() for name in need.uses}.union(*(each.uses for each in load_causes()))
+        self._used: dict[str, str] = {}
+        for use in project.uses([code.last_word(each) for each in sought]):
+            self._used.update((each, use.where) for each in sought - self._used.keys() if code.is_meant(each, use))
+
+    def wishes(self, versions: Versions) -> Iterator[Wish]:
+        for module, where in self._imported.items():
+            names = known.providers()[module]
+            if self._optional.isdisjoint(names) and versions.keys().isdisjoint(names):
+                yield _to_add(names[0], f"{where} imports it")
+        for need in known.needs():
+            is_used = not need.uses or any(each in self._used for each in need.uses)
+            if is_used and _has(versions, need.stacks) and not _is_met(need.requirement, versions):
+                yield _to_add(need.requirement, need.why)
+        for cause in load_causes():
+            places = [self._used[each] for each in cause.uses if each in self._used]
+            if places and _has(versions, cause):
+                held = tuple(cause.pin.split())
+                yield Wish((Way(constraints=held),), f"Held to {' '.join(held)}. {places[0]}: {cause.readme.summary}")
+        for advisory in load_matrix().advisories:
+            if advisory.pin and _has(versions, advisory):
+                yield Wish(_ways_around(advisory, versions), f"Avoided {advisory.id}: {advisory.readme.summary}")
+
+    def unprovided(self, versions: Versions) -> list[str]:
+        """Imported modules that no locked package is named after."""
+        names = [name.replace("-", "") for name in versions]
+        return [each for each in self._unknown if not any(name_of(each).replace("-", "") in name for name in names)]
+
+
+def _to_add(requirement: str, why: str) -> Wish:
+    refused = f"Not added, since no release of that day fits: {requirement} ({why})."
+    return Wish((Way(requirements=(requirement,)),), f"Added {Requirement(requirement).name}: {why}.", refused)
+
+
+def _ways_around(advisory: Entry, versions: Versions) -> tuple[Way, ...]:
+    """Its own pin; or a step back to before the fault; or the release that fixed it, though that came later."""
+    pins = tuple(advisory.pin.split())
+    holding = [each for each in advisory.affects if _has(versions, advisory._replace(affects=(each,)))]
+    back = [f"{name}<{span.first}" for each in holding for name, span in each.items() if span.first]
+    later = tuple(Requirement(each).name for each in pins if "==" in each)
+    return (Way(constraints=pins), *(Way(constraints=(each,)) for each in back), Way((), pins, later))
+
+
+def _has(versions: Versions, entry: Entry) -> bool:
+    known_versions = {name: version or "unknown" for name, version in versions.items()}
+    return gate.affected(entry, known_versions, {}, explain=False).state == "waiting"
+
+
+def _is_met(text: str, versions: Versions) -> bool:
+    wanted = Requirement(text)
+    return wanted.name in versions and wanted.specifier.contains(versions[wanted.name] or "0", prereleases=True)
+
+
+def _is_standard(module: str) -> bool:
+    if sys.version_info >= (3, 10):
+        return module in sys.stdlib_module_names
+    spec = None if module in sys.builtin_module_names or module == "__main__" else importlib.util.find_spec(module)
+    origin = (spec and spec.origin) or ""
+    is_in_the_library = origin.startswith(sysconfig.get_path("stdlib")) and "-packages" not in origin
+    return module in sys.builtin_module_names or is_in_the_library

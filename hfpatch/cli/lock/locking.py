@@ -1,0 +1,136 @@
+"""From a project's files to a lock: the day, the Python, and what is added to the pins."""
+
+from __future__ import annotations
+
+import datetime
+from typing import NamedTuple, Sequence
+
+from packaging.version import Version
+
+from hfpatch.cli._output import CommandError
+from hfpatch.cli._text import InputError
+from hfpatch.cli.check import resolve
+from hfpatch.cli.check.code import Code
+from hfpatch.cli.check.model import Pin, Reading
+from hfpatch.cli.lock import history, survey, uv
+from hfpatch.cli.lock.additions import Advisor, Wish
+from hfpatch.cli.lock.newest import Newest
+from hfpatch.cli.lock.search import NO_DATES, Search
+from hfpatch.cli.lock.uv import Package, Request, Uv
+from hfpatch.cli.lock.wanted import Wanted, some
+
+
+class Lock(NamedTuple):
+    request: Request
+    packages: dict[str, Package]
+    why_this_day: str
+    newest: list[str]
+    folders: list[Pin]  # of the project's own, which are installed as they are
+    notes: list[str]
+
+
+class _Candidate(NamedTuple):
+    request: Request
+    packages: dict[str, Package]
+    notes: list[str]
+
+    @property
+    def to_build(self) -> list[str]:
+        return [name for name, each in self.packages.items() if each.needs_building]
+
+
+def lock(
+    resolver: Uv, reading: Reading, project: Code, day: datetime.date | None, python: str | None, names: Sequence[str]
+) -> Lock:
+    notes: list[str] = []
+    pythons = [python] if python else _pythons(reading, notes)
+    wanted = Wanted(reading, notes)
+    if not names and not wanted.folders and not wanted.request(pythons[0], None).requirements:
+        raise InputError(", ".join(reading.files), "it names no package that pip could install")
+    uv.progress(f"looking up the pins of {some(reading.files, 3)}")
+    days = survey.days_of_pins(resolver, wanted, pythons, reading.complete, names, notes)
+    start, why = (day, "the day that --date gives") if day else _own_day(reading, days, notes)
+    newest = Newest(resolver, wanted, names)
+    wanted.settle_branches(start, resolver.scratch)
+
+    search = Search(resolver, wanted, newest, pythons)
+    still_pinned = {pin.name for pin in wanted.pins}
+    first = search.first_day(max([start, *(each for pin, each in days.items() if pin.split()[0] in still_pinned)]))
+    if first != start:
+        why = f"the first day on which the pins can be met. They cannot on {start}, {why}"
+    advisor = Advisor(reading, project)
+    best = _best(resolver, search, first, advisor, names)
+    if not any(each.day for each in best.packages.values()) and wanted.undated:
+        raise CommandError(f"the index gives no upload date for {some(wanted.undated, 3)}, and {NO_DATES}")
+    notes += [*newest.notes(best.request.python, pythons), *best.notes, *_limits(resolver, best, advisor)]
+    return Lock(best.request, best.packages, why, list(names), wanted.folders, notes)
+
+
+def _pythons(reading: Reading, notes: list[str]) -> list[str]:
+    allowed = resolve.allowed_pythons(reading)
+    if not allowed:
+        notes.append(f"{reading.pythons[0].where} asks for a Python that hfpatch does not run on, and is overruled.")
+    return allowed or resolve.allowed_pythons(Reading())
+
+
+def _own_day(reading: Reading, days: dict[str, datetime.date], notes: list[str]) -> tuple[datetime.date, str]:
+    commit = history.last_commit(reading.files, notes)
+    if commit and not commit.is_cut_off:
+        return min(commit.day, uv.today()), f"the day of the last commit to {commit.file}"
+    if commit:
+        notes.append("This clone is shallow. For the day of the last commit to the file, run: git fetch --unshallow")
+    if days:
+        pin = max(days, key=days.__getitem__)
+        return days[pin], f"the day of the newest exact pin, {pin}, since there is no history"
+    if commit:
+        return min(commit.day, uv.today()), "the day on which this clone's history begins"
+    return uv.today(), "today, since there is no history and no exact pin. If the project is older, give --date"
+
+
+def _best(resolver: Uv, search: Search, day: datetime.date, advisor: Advisor, newest: Sequence[str]) -> _Candidate:
+    """The Python with the newest of what is to be newest, and then with the fewest packages to build."""
+    candidates = []
+    for request in search.requests(day):
+        candidates.append(_with_wishes(resolver, request, advisor))
+        if not newest and not candidates[-1].to_build:
+            break
+
+    def rank(each: _Candidate) -> tuple[list[Version], int]:
+        return [Version(each.packages[name].version) for name in newest if name in each.packages], -len(each.to_build)
+
+    return max(candidates, key=rank)
+
+
+def _with_wishes(resolver: Uv, request: Request, advisor: Advisor) -> _Candidate:
+    """One at a time, since each may bring what the next asks for, or call for another."""
+    tried: set[Wish] = set()
+    notes: list[str] = []
+    while True:
+        packages = resolver.resolve(request).packages
+        versions = {**dict.fromkeys(request.excluded, ""), **{name: each.version for name, each in packages.items()}}
+        wish = next((each for each in advisor.wishes(versions) if each not in tried), None)
+        if wish is None:
+            return _Candidate(request, packages, notes)
+        tried.add(wish)
+        changed = (way.added_to(request) for way in wish.ways)
+        granted = next((each for each in changed if not resolver.resolve(each).refusal), None)
+        if not granted:
+            notes += filter(None, [wish.refused])
+        elif resolver.resolve(granted).packages != packages:
+            notes.append(wish.granted)
+        request = granted or request
+
+
+def _limits(resolver: Uv, best: _Candidate, advisor: Advisor) -> list[str]:
+    notes = [
+        f"Left out {pin}, whose build fails on its own ({error}). If you need it, run afterwards: "
+        f"pip install --no-build-isolation {pin}"
+        for pin, error in resolver.unbuilt
+    ]
+    if best.to_build:
+        notes.append(f"pip will build these, which have no wheel: {some(best.to_build)}.")
+    if best.request.undated and (undated := [name for name, each in best.packages.items() if not each.day]):
+        notes.append(f"These come from a source that gives no dates: {some(undated)}.")
+    if modules := advisor.unprovided({name: each.version for name, each in best.packages.items()}):
+        notes.append(f"The code also imports {some(modules, 12)}. If you run those parts, add their packages.")
+    return notes

@@ -1,0 +1,74 @@
+"""Asks the index for the exact pins alone: on which day each came out, and which of them it cannot give."""
+
+from __future__ import annotations
+
+import datetime
+from typing import Callable, Iterator, Sequence, TypeVar
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from hfpatch.catalog.releases import resolved_packages
+from hfpatch.cli._text import InputError, excerpt
+from hfpatch.cli.check import resolve
+from hfpatch.cli.check.model import Pin
+from hfpatch.cli.lock import uv
+from hfpatch.cli.lock.uv import Answer, Request, Uv
+from hfpatch.cli.lock.wanted import Wanted, is_exact, line, some
+
+T = TypeVar("T")
+
+
+def misfits(items: Sequence[T], fit: Callable[[Sequence[T]], bool]) -> Iterator[T]:
+    """Those that do not fit even alone. Halving asks far less often than there are items."""
+    if items and not fit(items):
+        if len(items) == 1:
+            yield items[0]
+        else:
+            yield from misfits(items[: len(items) // 2], fit)
+            yield from misfits(items[len(items) // 2 :], fit)
+
+
+def days_of_pins(
+    resolver: Uv, wanted: Wanted, pythons: Sequence[str], is_listing: bool, replaced: Sequence[str], notes: list[str]
+) -> dict[str, datetime.date]:
+    """By pin. Also tells `wanted` of the pins that have no date, and takes from it those that need not be met."""
+    days: dict[str, datetime.date] = {}
+
+    def ask(pins: Sequence[Pin], day: datetime.date | None) -> Answer:
+        lines = tuple(map(line, pins))
+        answers = (resolver.resolve(Request(python, day, lines, alone=True)) for python in pythons)
+        return next((each for each in answers if not each.refusal), None) or resolver.resolve(
+            Request(pythons[0], day, lines, alone=True)
+        )
+
+    def are_dated(pins: Sequence[Pin]) -> bool:
+        packages = ask(pins, uv.today()).packages
+        exact = {pin.name for pin in pins if is_exact(pin)}
+        days.update(
+            (f"{name} {each.version}", each.day) for name, each in packages.items() if each.day and name in exact
+        )
+        return bool(packages)
+
+    asked = [pin for pin in wanted.on(pythons[0]) if (is_exact(pin) or pin.conda) and not pin.constraint]
+    dropped = []
+    for pin in list(misfits(asked, are_dated)):
+        if pin.name in replaced or ("torch" in replaced and pin.name.startswith("torch") and "+" in str(pin)):
+            are_dated([_without_build(pin)])
+        elif not ask([pin], None).refusal:
+            wanted.undated.append(pin.name)
+            are_dated([_without_build(pin)])
+        elif pin.conda or (is_listing and pin.name not in resolved_packages()):
+            wanted.drop(pin.name)  # a listing also holds what is for other platforms
+            dropped.append(str(pin))
+        else:
+            raise InputError(pin.where, f"the index cannot give {excerpt(str(pin))}: {ask([pin], None).refusal}")
+    if dropped:
+        notes.append(f"Left out, since the index does not have them for this machine: {some(dropped)}.")
+    return days
+
+
+def _without_build(pin: Pin) -> Pin:
+    """torch 2.0.1+cu118 came out with 2.0.1."""
+    versions = resolve.exact_versions(pin)
+    return pin._replace(specifier=SpecifierSet(f"=={Version(versions[0]).public}")) if versions else pin
