@@ -155,6 +155,12 @@ def grid(session: nox.Session) -> None:
 
 
 @nox.session
+def projects(session: nox.Session) -> None:
+    """Public projects as they resolve today, with hfpatch, and as locked. Takes names. Not part of CI."""
+    python(session, "-m", "lab.projects", *session.posargs)
+
+
+@nox.session
 def pins(session: nox.Session) -> None:
     """`hfpatch check` against each project's real stack, and each pin that it proposes. Not part of CI."""
     pytest(session, "-rP", "tests/releases/test_pins.py")

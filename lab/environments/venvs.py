@@ -69,7 +69,7 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
         packages = [_install(base, stack.python, requirement) for requirement in chosen.values()]
         _path_file(folder, stack.python).write_text("".join(f"{package}\n" for package in packages))
         if replaced:
-            _link_from(base, folder, stack.python, lambda name: name not in replaced)
+            link_from(base, folder, stack.python, lambda name: name not in replaced)
             for file in (each for package in packages for each in package.glob("distutils-precedence.pth")):
                 shutil.copy(file, _path_file(folder, stack.python).parent)
 
@@ -81,7 +81,7 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
     return Environment(python, python if replaced else base, packages)
 
 
-def _link_from(base: Path, folder: Path, python: str, keeps: Callable[[str], bool]) -> None:
+def link_from(base: Path, folder: Path, python: str, keeps: Callable[[str], bool]) -> None:
     """Gives an environment some of the packages that came with torch, behind its own."""
     links = folder / "with-torch"
     links.mkdir()

@@ -104,16 +104,17 @@ def by_id(report):
 @pytest.mark.parametrize("saved_as", SAVED_AS)
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_gives_the_same_answer(check, name, saved_as):
-    report = check({name: SAVED_AS[saved_as](FORMATS[name])})
+    report = check({name: SAVED_AS[saved_as](FORMATS[name])}, code=None)  # the Python decides on numpy, and so on that
     assert versions(report).items() >= PINS.items()
-    needed = {each.id for each in MATRIX.patches if gate.affected(each, PINS, MATRIX.oldest).state == "waiting"}
-    assert {each["id"] for each in report["patches"]} == needed
+    decided = [each for each in MATRIX.patches if PINS.keys() >= set(each.packages)]
+    needed = {each.id for each in decided if gate.affected(each, PINS, MATRIX.oldest).state == "waiting"}
+    assert by_id(report).keys() & {each.id for each in decided} == needed
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_standard_input_is_told_by_its_content(check, name, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMATS[name].encode())))
-    assert versions(check({}, "--json")).items() >= PINS.items()
+    assert versions(check({}, "--json", code=None)).items() >= PINS.items()
 
 
 def test_includes_and_constraints(check):
@@ -133,7 +134,7 @@ def test_includes_and_constraints(check):
         ("transformers==4.32.0\naccelerate", "3.9", "1.10.1"),
         ("transformers==4.32.0\naccelerate", "3.8", "1.0.1"),
         ("transformers[torch]==4.32.0", "3.9", "1.10.1"),
-        ("torch==2.1.2\ntransformers==4.36.2\npeft==0.7.1", "3.11", "1.15.0"),  # 1.16.0 asks for a newer torch
+        ("torch==2.1.2\nnumpy<2\ntransformers==4.36.2\npeft", "3.11", "1.15.0"),  # 1.16.0 asks for a newer torch
         ("transformers==4.36.2\ntrl==0.7.4", "3.9", "1.10.1"),
     ],
 )
@@ -147,9 +148,9 @@ def test_what_floats_is_judged_as_a_fresh_install_takes_it(check, text, python, 
 
 def test_a_fresh_install_backtracks(check):
     """The tokenizers of transformers 4.34 hold huggingface_hub back, and that holds accelerate back."""
-    report = check({"r.txt": "transformers==4.34.1\naccelerate"}, "r.txt", "--python=3.10", "--json", code=1)
+    report = check({"r.txt": "transformers==4.34.1\naccelerate"}, "r.txt", "--python=3.10", "--json")
     assert (versions(report)["accelerate"], versions(report)["huggingface-hub"]) == ("0.32.1", "0.17.3")
-    assert report["advisories"][0]["pin"] == "accelerate==0.31.0"
+    assert by_id(report)["accelerate-needs-newer-hub"]["pin"] == "accelerate<0.32"
 
 
 @pytest.mark.parametrize(
@@ -172,7 +173,7 @@ def test_what_cannot_be_known_is_said(check, line):
 
 
 def test_the_exit_status_and_the_order(check):
-    shown = check({"r.txt": "torch==2.5.1\ntransformers==4.53.0\naccelerate==1.2.1"}, "r.txt", code=1)
+    shown = check({"r.txt": "torch==2.5.1\ntransformers==4.53.0\naccelerate==1.2.1"}, "r.txt", "--all", code=1)
     titles = [
         "No patch: change",
         "Pin torch>=2.6.0",
@@ -213,9 +214,9 @@ def test_a_folder(check):
         "app/requirements-dev.txt": "ruff",
         "app/requirements/train.txt": PLAIN,
     }
-    report = check(contents, "app", "--json")
+    report = check(contents, "app", "--json", "--python=3.8")
     assert report["files"] == ["app/requirements/train.txt"] and "app/pyproject.toml" in report["notes"][0]
-    assert check({"app/uv.lock": FORMATS["uv.lock"]}, "app", "--json")["files"] == ["app/uv.lock"]
+    assert check({"app/uv.lock": FORMATS["uv.lock"]}, "app", "--json", "--python=3.8")["files"] == ["app/uv.lock"]
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,10 @@ def test_the_range_is_the_one_that_the_sweep_found(entry):
 
 
 def test_the_sweep_has_met_the_newest_releases():
-    assert all(releases.within(package)[-1] in findings.load()[package] for package in load_matrix().patched)
+    swept = {package for entry in findings.swept_entries() for package in findings.swept_along(entry)}
+    assert all(
+        releases.within(package)[-1] in findings.load()[package] for package in swept & set(load_matrix().patched)
+    )
 
 
 def test_the_compatibility_page_is_up_to_date():

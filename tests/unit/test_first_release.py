@@ -11,7 +11,10 @@ FOLDER = Path(first_release.__file__).parent
 OF_ANOTHER_KIND = {
     # It changed runs that worked, so it keeps its id and needs HFPATCH_ENABLE.
     "id resume-takes-new-batch-size wrong-result": "id resume-takes-new-batch-size opt-in",
-    "id accelerate-needs-newer-hub advisory": "id accelerate-needs-newer-hub crash",  # it has got a patch
+    # It has got a patch, so it is listed among those, and its range with it.
+    "id accelerate-needs-newer-hub advisory": "id accelerate-needs-newer-hub crash",
+    "key list: .advisories[].affects[].huggingface-hub": "key list: .patches[].affects[].huggingface-hub",
+    "key status: .advisories[].affects[].huggingface-hub": "key status: .patches[].affects[].huggingface-hub",
 }
 
 

@@ -33,10 +33,11 @@ class _Candidate(NamedTuple):
     request: Request
     packages: dict[str, Package]
     notes: list[str]
+    refused: int  # additions that could not be made
 
     @property
     def to_build(self) -> list[str]:
-        return [name for name, each in self.packages.items() if each.needs_building]
+        return [f"{name}=={each.version}" for name, each in self.packages.items() if each.needs_building]
 
 
 def lock(
@@ -88,15 +89,16 @@ def _own_day(reading: Reading, days: dict[str, datetime.date], notes: list[str])
 
 
 def _best(resolver: Uv, search: Search, day: datetime.date, advisor: Advisor, newest: Sequence[str]) -> _Candidate:
-    """The Python with the newest of what is to be newest, and then with the fewest packages to build."""
+    """The Python with the newest of what is to be newest, then with the most additions, then with the fewest builds."""
     candidates = []
     for request in search.requests(day):
         candidates.append(_with_wishes(resolver, request, advisor))
-        if not newest and not candidates[-1].to_build:
+        if not (newest or candidates[-1].refused or search.have_wheels_elsewhere(candidates[-1].to_build, day)):
             break
 
-    def rank(each: _Candidate) -> tuple[list[Version], int]:
-        return [Version(each.packages[name].version) for name in newest if name in each.packages], -len(each.to_build)
+    def rank(each: _Candidate) -> tuple[list[Version], int, int]:
+        versions = [Version(each.packages[name].version) for name in newest if name in each.packages]
+        return versions, -each.refused, -len(each.to_build)
 
     return max(candidates, key=rank)
 
@@ -110,7 +112,7 @@ def _with_wishes(resolver: Uv, request: Request, advisor: Advisor) -> _Candidate
         versions = {**dict.fromkeys(request.excluded, ""), **{name: each.version for name, each in packages.items()}}
         wish = next((each for each in advisor.wishes(versions) if each not in tried), None)
         if wish is None:
-            return _Candidate(request, packages, notes)
+            return _Candidate(request, packages, notes, sum(each.refused in notes for each in tried))
         tried.add(wish)
         changed = (way.added_to(request) for way in wish.ways)
         granted = next((each for each in changed if not resolver.resolve(each).refusal), None)

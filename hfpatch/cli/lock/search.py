@@ -19,6 +19,7 @@ NO_DATES = "lock needs an index that gives upload dates, as PyPI does"
 class Search:
     def __init__(self, resolver: Uv, wanted: Wanted, newest: Newest, pythons: Sequence[str]) -> None:
         self._resolver, self._wanted, self._newest, self._pythons = resolver, wanted, newest, pythons
+        self._announced: set[tuple[datetime.date, str]] = set()
 
     def first_day(self, start: datetime.date) -> datetime.date:
         if self._can_be_met(start):
@@ -36,10 +37,17 @@ class Search:
     def requests(self, day: datetime.date) -> Iterator[Request]:
         """For each Python on which the pins can be met, in the order of preference."""
         for python in self._pythons_of(day):
-            uv.progress(f"resolving as of {day}, for Python {python}")
+            if (day, python) not in self._announced:
+                self._announced.add((day, python))
+                uv.progress(f"resolving as of {day}, for Python {python}")
             request = self._request(python, day)
             if not self._resolver.resolve(request).refusal:
                 yield request
+
+    def have_wheels_elsewhere(self, pins: Sequence[str], day: datetime.date) -> bool:
+        """Whether another Python could spare a build. Many small packages have no wheel for any."""
+        requests = (Request(python, day, (pin,), alone=True) for pin in pins for python in self._pythons_of(day))
+        return any(not it.needs_building for each in requests for it in self._resolver.resolve(each).packages.values())
 
     def _can_be_met(self, day: datetime.date) -> bool:
         return any(self.requests(day))

@@ -1,0 +1,1 @@
+"""Public projects, installed as their users install them."""

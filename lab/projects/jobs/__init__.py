@@ -1,0 +1,1 @@
+"""For each project, a short job that imports and calls what its training code does."""

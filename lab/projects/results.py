@@ -1,0 +1,60 @@
+"""What the projects' session found, what must hold of that, and the table in docs/projects.md."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from lab.cache import CHECKOUT
+
+FILE = CHECKOUT / "lab" / "results" / "projects.json"
+PAGE = CHECKOUT / "docs" / "projects.md"
+WAYS = ("plain", "patched", "locked")
+
+
+def projects() -> dict[str, dict[str, str]]:
+    return yaml.load(Path(__file__).with_name("projects.yaml").read_text(), yaml.BaseLoader)
+
+
+def load() -> dict[str, dict[str, Any]]:
+    return json.loads(FILE.read_text()) if FILE.exists() else {}
+
+
+def record(name: str, found: dict[str, Any]) -> None:
+    every = {**load(), name: found}
+    FILE.write_text(json.dumps({each: every[each] for each in projects() if each in every}, indent=1) + "\n")
+
+
+def faults() -> Iterator[str]:
+    for name, found in load().items():
+        for way in WAYS:
+            runs = "loss" in found[way]
+            if found["check"].get(way, runs) != runs:
+                yield f"{name}, {way}: check said that it {'will not start' if runs else 'starts'}"
+            if not runs and not found[way]["diagnosis"]:
+                yield f"{name}, {way}: diagnose does not know {found[way]['error']}"
+        if "loss" in found["plain"] and found["patched"] != found["plain"]:
+            yield f"{name}: hfpatch changed a run that worked"
+
+
+def figure() -> str:
+    plain, patched, locked = (sum("loss" in each[way] for each in load().values()) for way in WAYS)
+    without_a_lock = f"{plain} runs as it resolves today, {patched} with hfpatch"
+    return f"Of {len(load())} public projects, {without_a_lock}, and **{locked} from `hfpatch lock`**"
+
+
+def page() -> str:
+    """The page as it is, with its table written anew."""
+    rows = ["| Project | Today | Plain | With hfpatch | Locked, with hfpatch | The lock |", "| --- " * 6 + "|"]
+    for name, found in load().items():
+        plain, patched, locked = ("runs" if "loss" in found[way] else f"`{found[way]['diagnosis']}`" for way in WAYS)
+        today, lock = (f"transformers {found[key]['transformers']}" for key in ("today", "lock"))
+        rows.append(
+            f"| {projects()[name]['title']} | {today} | {plain} | {patched} | {locked} | {found['day']}, {lock} |"
+        )
+    return re.sub(r"(?m)^\| Project .*\n(?:\|.*\n)*", lambda _: "\n".join(rows) + "\n", PAGE.read_text())
