@@ -94,9 +94,8 @@ def link_from(base: Path, folder: Path, python: str, keeps: Callable[[str], bool
 
 def without_libraries(python: str, resolution: str) -> Path:
     """A Python with only the test tools and hfpatch's dependencies, these at their "lowest-direct" or "highest"."""
-    listed = re.search(r"^dependencies = (.*)$", (CHECKOUT / "pyproject.toml").read_text(), re.MULTILINE)
-    assert listed
-    dependencies = json.loads(listed[1])
+    lists = re.findall(r"^(?:dependencies|lock) = (.*)$", (CHECKOUT / "pyproject.toml").read_text(), re.MULTILINE)
+    dependencies = [each for listed in lists for each in json.loads(listed)]
 
     def create(folder: Path) -> None:
         uv("venv", "--python", interpreter(python), folder)

@@ -33,7 +33,14 @@ def write(folder: Path) -> None:
 
     torch.manual_seed(0)
     sizes = {"vocab_size": 64, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
-    tf.LlamaForCausalLM(tf.LlamaConfig(**sizes, intermediate_size=32)).save_pretrained(folder / "llama")
+    models = {
+        "llama": tf.LlamaForCausalLM(tf.LlamaConfig(**sizes, intermediate_size=32)),
+        "bert": tf.BertModel(tf.BertConfig(**sizes, intermediate_size=32)),
+        "gpt2": tf.GPT2LMHeadModel(tf.GPT2Config(**sizes)),
+    }
+    for name, model in models.items():
+        for as_safetensors in (True, False):
+            model.save_pretrained(folder / name, safe_serialization=as_safetensors)
     # With no tokenizer.json, as the first Llama came.
     with open(folder / "llama" / "tokenizer.model", "wb") as file:
         sentencepiece.SentencePieceTrainer.train(
@@ -44,10 +51,6 @@ def write(folder: Path) -> None:
         json.dumps({"tokenizer_class": "LlamaTokenizer", **special})
     )
 
-    tf.BertModel(tf.BertConfig(**sizes, intermediate_size=32)).save_pretrained(
-        folder / "bert", safe_serialization=False
-    )
-    tf.GPT2LMHeadModel(tf.GPT2Config(**sizes)).save_pretrained(folder / "gpt2")
     for name in ("bert", "gpt2"):
         (folder / name / "vocab.txt").write_text("\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS]))
         (folder / name / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "BertTokenizer"}))

@@ -83,9 +83,10 @@ class _Reader:
         rows = load_matrix().libraries.items()
         main, others = ({name for name, row in rows if getattr(row, field)} for field in ("companions", "modules"))
         chosen = next((file for wanted in (main, others) for file in found if named_in(file) & wanted), None)
+        chosen = chosen or next(filter(named_in, found), None)
         if programs and not chosen:
             raise programs[0]
-        self.file(chosen or next(filter(named_in, found), found[0]))
+        self.file(chosen or found[0])
         if left := [file for file in found if file not in self.reading.files]:
             more = f" and {len(left) - 5} more" * (len(left) > 5)
             self.reading.notes.append(f"Not judged: {', '.join(left[:5])}{more}. Name one to have it judged.")

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import datetime
-from typing import NamedTuple, Sequence
+import itertools
+from typing import Iterator, NamedTuple, Sequence
 
 from packaging.version import Version
 
@@ -13,7 +14,7 @@ from hfpatch.cli.check import resolve
 from hfpatch.cli.check.code import Code
 from hfpatch.cli.check.model import Pin, Reading
 from hfpatch.cli.lock import history, survey, uv
-from hfpatch.cli.lock.additions import Advisor, Wish
+from hfpatch.cli.lock.additions import Advisor, Way, Wish
 from hfpatch.cli.lock.newest import Newest
 from hfpatch.cli.lock.search import NO_DATES, Search
 from hfpatch.cli.lock.uv import Package, Request, Uv
@@ -110,7 +111,8 @@ def _with_wishes(resolver: Uv, request: Request, advisor: Advisor) -> _Candidate
     while True:
         packages = resolver.resolve(request).packages
         versions = {**dict.fromkeys(request.excluded, ""), **{name: each.version for name, each in packages.items()}}
-        wish = next((each for each in advisor.wishes(versions) if each not in tried), None)
+        wishes = itertools.chain(_against_leaks(resolver, request), advisor.wishes(versions))
+        wish = next((each for each in wishes if each not in tried), None)
         if wish is None:
             return _Candidate(request, packages, notes, sum(each.refused in notes for each in tried))
         tried.add(wish)
@@ -119,8 +121,16 @@ def _with_wishes(resolver: Uv, request: Request, advisor: Advisor) -> _Candidate
         if not granted:
             notes += filter(None, [wish.refused])
         elif resolver.resolve(granted).packages != packages:
-            notes.append(wish.granted)
+            notes += filter(None, [wish.granted])
         request = granted or request
+
+
+def _against_leaks(resolver: Uv, request: Request) -> Iterator[Wish]:
+    """A page of links that one pin needs also offers other packages, of any age."""
+    for name, package in resolver.resolve(request).packages.items() if request.undated else ():
+        if not package.day and name not in (*request.undated, *request.of_today):
+            dated = resolver.resolve(Request(request.python, request.day, (name,), alone=True)).packages
+            yield from (Wish((Way(constraints=(f"{name}<={each.version}",)),)) for each in dated.values())
 
 
 def _limits(resolver: Uv, best: _Candidate, advisor: Advisor) -> list[str]:

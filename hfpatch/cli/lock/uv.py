@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import functools
 import os
 import re
 import shutil
@@ -65,6 +66,7 @@ def progress(text: str) -> None:
 class Uv:
     def __init__(self, program: str, scratch: str, settings: Settings, project: str) -> None:
         self._program, self.scratch, self._settings, self._project = program, scratch, settings, project
+        self._builder = functools.lru_cache(maxsize=None)(self._find_builder)
         self._answers: dict[Request, Answer] = {}
         self._unbuilt: dict[str, tuple[str, str]] = {}  # by name: the pin, and the build's last words
 
@@ -109,6 +111,7 @@ class Uv:
         command = [self._program, "pip", "compile", "-", "--quiet", "--color=never", "--no-header", *options]
         command += [f"--python-version={request.python}", "--no-python-downloads", f"--project={self._project}"]
         command += ["--no-deps"] * request.alone
+        command.append(f"--python={sys.executable if request.alone else self._builder(request.python)}")
         # Their source archives need compilers that few machines have, or take an hour.
         command += [f"--only-binary={name}" for name, known in load_releases().items() if _is_compiled(known)]
         if request.day:
@@ -129,15 +132,24 @@ class Uv:
         links = self._settings.links if request.undated or not request.day else []
         variables = {**self._settings.variables, **os.environ, "UV_NO_WRAP": "1"}
         variables = {name: value for name, value in variables.items() if name not in _NOT_PASSED_ON}
-        # It needs some Python for builds, and there may be no other.
-        variables["PATH"] = os.pathsep.join([*os.get_exec_path(), os.path.dirname(sys.executable)])
         text = "\n".join([*self._settings.indexes, *links, *request.requirements, ""])
-        try:
-            return subprocess.run(
-                command, input=text, env=variables, capture_output=True, encoding="utf-8", errors="replace"
-            )
-        except OSError as error:
-            raise CommandError(f"uv cannot be run: {error.strerror or error}") from error
+        return _run(command, text, variables)
+
+    def _find_builder(self, python: str) -> str:
+        """The interpreter that reads source archives: that Python if this machine has it, else this one."""
+        if python == "{}.{}".format(*sys.version_info):
+            return sys.executable
+        command = [self._program, "python", "find", "--no-project", "--no-python-downloads", python]
+        return _run(command, "", dict(os.environ)).stdout.strip() or sys.executable
+
+
+def _run(command: list[str], text: str, variables: dict[str, str]) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command, input=text, env=variables, capture_output=True, encoding="utf-8", errors="replace"
+        )
+    except OSError as error:
+        raise CommandError(f"uv cannot be run: {error.strerror or error}") from error
 
 
 def today() -> datetime.date:
