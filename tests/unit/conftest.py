@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from hfpatch.cli import main
 from lab import index
 
 CHECKOUT = Path(__file__).parents[2]
@@ -115,3 +116,23 @@ class Project:
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "site")
+
+
+@pytest.fixture
+def check(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(contents, *arguments, code=0):
+        for name, data in contents.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
+        found = main(["check", *(arguments or ("--json", next(iter(contents))))])
+        out, err = capsys.readouterr()
+        assert code is None or found == code, out + err
+        assert "\033" not in out + err
+        if found == 2:
+            assert (out, err.count("\n")) == ("", 1)
+            return err
+        return json.loads(out) if out.startswith("{") else out
+
+    return run

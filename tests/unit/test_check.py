@@ -10,7 +10,6 @@ import pytest
 from hfpatch.catalog import gate
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases, releases_as_of
-from hfpatch.cli import main
 from hfpatch.cli.check import files
 
 MATRIX = load_matrix()
@@ -71,26 +70,6 @@ SAVED_AS = {
     "code-page": lambda text: f"{text}\n# caf\xe9\n".encode("cp1252"),
     "blank-lines": lambda text: f"\n\n{text}\n\n".encode(),
 }
-
-
-@pytest.fixture
-def check(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(contents, *arguments, code=0):
-        for name, data in contents.items():
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        found = main(["check", *(arguments or ("--json", next(iter(contents))))])
-        out, err = capsys.readouterr()
-        assert code is None or found == code, out + err
-        assert "\033" not in out + err
-        if found == 2:
-            assert (out, err.count("\n")) == ("", 1)
-            return err
-        return json.loads(out) if out.startswith("{") else out
-
-    return run
 
 
 def versions(report):

@@ -132,6 +132,39 @@ def test_common_errors_match_nothing(diagnose):
 
 
 @pytest.mark.parametrize(
+    ("frames", "message", "ids"),
+    [
+        (
+            [("accelerate/utils/torch_xla.py", "<module>")],
+            "ModuleNotFoundError: No module named 'pkg_resources'",
+            ["accelerate-needs-no-pkg-resources"],
+        ),
+        ([], "ModuleNotFoundError: No module named 'pkg_resources'", ["code-needs-pkg-resources"]),
+        (
+            [],
+            "TypeError: Trainer.__init__() got an unexpected keyword argument 'tokenizer'",
+            ["code-needs-transformers-4"],
+        ),
+        ([("mine/show.py", "<module>")], "ModuleNotFoundError: No module named 'rich'", []),
+        (
+            [("transformers/trainer.py", "training_step"), ("mine/train.py", "compute_loss")],
+            "TypeError: Trainer.compute_loss() got an unexpected keyword argument 'num_items_in_batch'",
+            ["code-needs-newer-trainer"],
+        ),
+    ],
+)
+def test_a_bug_goes_before_a_cause(diagnose, frames, message, ids):
+    assert diagnose(plain(frames, message)) == ids
+
+
+def test_versions_alone_make_no_match(diagnose):
+    devices = "RuntimeError: Expected all tensors to be on the same device, but found at least two devices"
+    versions = "accelerate==0.17.1\ntransformers==4.28.1\n"
+    assert diagnose(versions + plain([("torch/nn/modules/linear.py", "forward")], devices)) == []
+    assert diagnose(versions + plain([], "TypeError: forward() missing 1 required positional argument: 'x'")) == []
+
+
+@pytest.mark.parametrize(
     "spelling",
     [
         "accelerate=={}",

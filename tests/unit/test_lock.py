@@ -198,7 +198,7 @@ def test_newest_keeps_the_day_for_the_rest(lock):
     }
     assert "Python: 3.10." in locked.header and "typing-extensions==4.5.0 of requirements.txt:3" in locked.header
     assert re.search("need these patches: .*trainer-resumes-on-new-torch", locked.header)
-    assert "nonesuch" in lock({}, "--newest=nonesuch", code=2)
+    assert "nonesuch" in lock("tool", "--newest=nonesuch", code=2)
 
 
 def test_a_package_that_builds_against_torch_is_left_for_afterwards(lock):

@@ -43,7 +43,7 @@ class Code:
         self.notes: list[str] = []
         self._folders = [each for each in folders if not _holds_many_projects(each)]
         self._read_for = {os.path.realpath(os.path.dirname(each)) for each in requirement_files}
-        self._sources = {file: source for file in self._files() if (source := self._load(file))}
+        self._sources = {file: self._load(file) for file in self._files()}
 
     def imports(self, words: Sequence[str] = ("import",), most_bytes: float = float("inf")) -> Iterator[Import]:
         """Of other projects' modules, and made whatever is installed."""

@@ -60,6 +60,7 @@ def main(options: argparse.Namespace) -> int:
         "cautions": verdict.cautions(stack, used),
     }
     for_lock = [*(options.files or ["requirements.txt"]), *(f"--extra={each}" for each in options.extra)]
+    for_lock += [f"--python={python}"] * bool(options.python)
     findings = _findings(stack, used)
     unknown = [] if reading.complete else _unknown_packages(reading)
     notes = [*reading.notes, *project.notes, *resolve.from_source(stack), *_limits(stack, findings, unknown)]

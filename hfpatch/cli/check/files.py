@@ -50,6 +50,9 @@ def read(paths: Sequence[str], extras: Collection[str] = ()) -> Reading:
         reader.reading.folders += [] if path == _text.STANDARD_INPUT else [_folder_of(path)]
     reader.reading.folders = list(dict.fromkeys(reader.reading.folders))
     reader.local_projects()
+    if left := [file for file in reader.alternatives if file not in reader.reading.files]:
+        more = f" and {len(left) - 5} more" * (len(left) > 5)
+        reader.reading.notes.insert(0, f"Not judged: {', '.join(left[:5])}{more}. Name one to have it judged.")
     for extra in sorted(reader.extras - reader.reading.groups):
         raise InputError(", ".join(reader.reading.files), f"there is no optional group {extra!r}")
     return reader.reading
@@ -59,6 +62,7 @@ class _Reader:
     def __init__(self, extras: set[str]) -> None:
         self.reading, self.extras = Reading(), extras
         self._bytes_left = MOST_MEGABYTES * 2**20
+        self.alternatives: list[str] = []  # all that the folders hold
         self._open: list[str] = []
         self._done: set[tuple[str, bool]] = set()
 
@@ -87,9 +91,7 @@ class _Reader:
         if programs and not chosen:
             raise programs[0]
         self.file(chosen or found[0])
-        if left := [file for file in found if file not in self.reading.files]:
-            more = f" and {len(left) - 5} more" * (len(left) > 5)
-            self.reading.notes.append(f"Not judged: {', '.join(left[:5])}{more}. Name one to have it judged.")
+        self.alternatives += found
 
     def local_projects(self) -> None:
         """`-e .` and its like stand for what that folder's own files ask for."""
