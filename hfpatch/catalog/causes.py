@@ -30,6 +30,10 @@ class Cause(Entry):
     def uses(self) -> list[str]:
         return self.row.get("uses", [])
 
+    @property
+    def caution(self) -> str:
+        return self.row.get("caution", "")
+
 
 @functools.lru_cache(maxsize=None)
 def load_causes() -> tuple[Cause, ...]:

@@ -120,7 +120,22 @@
     - transformers.TrainingArguments
     - transformers.Seq2SeqTrainer
     - transformers.Seq2SeqTrainingArguments
+  caution: Trainer will need accelerate, which nothing here installs. To train, add accelerate to the requirements.
   errors: ["Using the `Trainer` with `PyTorch` requires `accelerate", "name 'PartialState' is not defined"]
+- id: loading-needs-accelerate
+  summary: Loading with device_map or low_cpu_mem_usage needs accelerate, which transformers does not declare.
+  pin: accelerate
+  affects: [{transformers: "*", accelerate: absent}]
+  errors: ["`device_map` requires Accelerate", "`device_map`...requires `accelerate`"]
+- id: transformers-needs-pkg-resources
+  summary: This transformers imports pkg_resources, which setuptools no longer has.
+  pin: setuptools<82
+  affects:
+    - {transformers: ">=4.1.0,<4.5.0", setuptools: ">=82.0.0"}
+    - {transformers: ">=4.1.0,<4.5.0", setuptools: absent}
+  caution: This transformers imports pkg_resources. From Python 3.9 on, add setuptools<82 to the requirements.
+  errors: ["No module named 'pkg_resources'"]
+  frames: [last=transformers/]
 - id: tokenizer-needs-protobuf
   summary: Converting a sentencepiece tokenizer needs protobuf and sentencepiece, which transformers does not declare.
   pin: protobuf sentencepiece
@@ -138,7 +153,8 @@
 - id: trl-needs-rich
   summary: This trl imports rich, and does not declare it.
   pin: rich
-  affects: [{trl: "*"}]
+  affects: [{trl: ">=0.8.0,<0.12.0"}]
+  caution: This trl imports rich, and does not declare it. Add rich to the requirements.
   errors: ["No module named 'rich'"]
   frames: [trl/]
 - id: bitsandbytes-needs-scipy

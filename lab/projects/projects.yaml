@@ -17,7 +17,9 @@ dpo:
   title: direct-preference-optimization
   python: "3.10"
   day: 2023-06-22
-  asks_for: datasets==2.12.0 hydra-core==1.3.2 numpy==1.24.3 torch==2.0.1 transformers==4.29.2 wandb==0.15.3
+  asks_for: >
+    datasets==2.12.0 hydra-core==1.3.2 numpy==1.24.3 tensor-parallel==1.2.4 torch==2.0.1 transformers==4.29.2
+    wandb==0.15.3
 wanda:
   title: wanda
   python: "3.11"
@@ -32,8 +34,8 @@ simpo:
   python: "3.10"
   day: 2024-11-04
   asks_for: >
-    accelerate==0.29.2 datasets==2.18.0 numpy==1.26.4 peft==0.7.1 protobuf==3.20.1 sentencepiece==0.2.0 torch==2.2.2
-    transformers==4.44.2 trl==0.9.6 wandb==0.13.11
+    accelerate==0.29.2 datasets==2.18.0 numpy==1.26.4 peft==0.7.1 protobuf==3.20.1 rich==11.2.0 sentencepiece==0.2.0
+    torch==2.2.2 transformers==4.44.2 trl==0.9.6 wandb==0.13.11
 handbook:
   title: alignment-handbook 0.3.0
   python: "3.11"
@@ -82,6 +84,6 @@ qwen:
   asks_for: accelerate einops peft scipy tiktoken transformers>=4.32.0,<4.38.0
 simcse:
   title: SimCSE
-  python: "3.9"
+  python: "3.8"
   day: 2022-06-26
   asks_for: datasets pandas scikit-learn scipy setuptools torch transformers==4.2.1

@@ -10,7 +10,8 @@ from typing import Any
 from lab.projects.models import TEXTS
 
 MODELS = os.environ.get("LAB_MODELS", "")
-LLAMA, GPT2, BERT, DATA = (os.path.join(MODELS, name) for name in ("llama", "gpt2", "bert", "data.jsonl"))
+LLAMA, GPT2, BERT = (os.path.join(MODELS, name) for name in ("llama", "gpt2", "bert"))
+DATA = "data.jsonl"  # beside the job, since an old datasets sees nothing below a hidden folder
 BRIEFLY: dict[str, Any] = {"output_dir": "out", "max_steps": 2, "per_device_train_batch_size": 2, "save_steps": 2}
 
 

@@ -40,22 +40,23 @@ def run(name: str, project: dict[str, str]) -> dict[str, Any]:
         "lock": {each: locked.get(each, "") for each in _SHOWN},
         "day": locking.stdout.partition("# Day: ")[2][:10],
         "check": {"plain": verdict["starts_without_hfpatch"], "patched": verdict["starts_with_hfpatch"]},
-        "plain": job(name, today, python, patched=False),
-        "patched": job(name, today, python, patched=True),
-        "locked": job(name, locked, python, patched=True),
+        "plain": job(name, today, python, "plain"),
+        "patched": job(name, today, python, "patched"),
+        "locked": job(name, locked, python, "locked"),
     }
 
 
-def job(name: str, pins: dict[str, str], python: str, patched: bool) -> dict[str, Any]:
+def job(name: str, pins: dict[str, str], python: str, way: str) -> dict[str, Any]:
     """Its loss. Or its error, and what `hfpatch diagnose` makes of its log."""
-    start = f"{'import hfpatch; ' * patched}import runpy; runpy.run_path('train.py', run_name='__main__')"
+    start = f"{'import hfpatch; ' * (way != 'plain')}import runpy; runpy.run_path('train.py', run_name='__main__')"
     command = [str(installs.install(pins, python)), "-c", start]
     with tempfile.TemporaryDirectory() as folder, hub.serving(_models()) as address:
         shutil.copy(HERE / "jobs" / f"{name}.py", Path(folder, "train.py"))
+        shutil.copy(_models() / "data.jsonl", folder)
         homes = dict.fromkeys(("HF_HOME", "TORCH_HOME", "WANDB_DIR"), folder)
         variables = environment(LAB_MODELS=str(_models()), HF_ENDPOINT=address, **homes, **_STAY_ON_THIS_MACHINE)
         done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=900)
-    log = ROOT / "projects" / f"{name}-{pins['transformers']}-{'patched' if patched else 'plain'}.log"
+    log = ROOT / "projects" / f"{name}-{way}.log"
     log.write_text(done.stdout + done.stderr)
     if not done.returncode:
         return json.loads(next(line for line in reversed(done.stdout.splitlines()) if line.startswith('{"loss"')))

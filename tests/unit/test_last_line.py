@@ -52,7 +52,5 @@ def test_other_hooks_go_on_working_and_nothing_is_loaded_before(project):
 
 
 def test_an_error_that_was_caught_is_none_of_its_business(project):
-    first = (
-        "import traceback\ntry: raise ValueError('the toy broke')\nexcept ValueError: traceback.print_exc()"
-    )
+    first = "import traceback\ntry: raise ValueError('the toy broke')\nexcept ValueError: traceback.print_exc()"
     assert last_words(project, "shouts", first + "\nexit(3)", code=3) == []

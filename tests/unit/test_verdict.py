@@ -53,6 +53,12 @@ def test_trainer_needs_accelerate(check):
     assert found == (False, False, {"trainer-needs-accelerate"})
 
 
+def test_a_package_that_a_library_does_not_declare(check):
+    assert "add setuptools<82" in check({"r.txt": "transformers==4.2.1"}, "r.txt")
+    assert "Add rich" in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6"}, "r.txt")
+    assert "Add rich" not in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6\nrich"}, "r.txt")
+
+
 def test_an_unknown_package_may_bring_the_libraries_in(check):
     shown = check({"r.txt": "some-framework==1.0"}, "r.txt")
     assert "no known bug applies" not in shown and "some-framework may bring in" in shown and "pip freeze" in shown

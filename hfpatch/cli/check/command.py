@@ -57,7 +57,7 @@ def main(options: argparse.Namespace) -> int:
         "starts_without_hfpatch": not obstacles,
         "starts_with_hfpatch": all(each.patched for each in obstacles),
         "obstacles": [each._asdict() for each in obstacles],
-        "cautions": verdict.cautions(stack, used),
+        "cautions": verdict.cautions(stack, reading, used),
     }
     for_lock = [*(options.files or ["requirements.txt"]), *(f"--extra={each}" for each in options.extra)]
     for_lock += [f"--python={python}"] * bool(options.python)

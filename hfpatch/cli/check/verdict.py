@@ -7,7 +7,7 @@ from typing import Iterator, NamedTuple
 from packaging.version import Version
 
 from hfpatch.catalog import gate
-from hfpatch.catalog.causes import load_causes
+from hfpatch.catalog.causes import CAUSE, load_causes
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli.check import code, resolve
@@ -17,7 +17,6 @@ from hfpatch.cli.check.resolve import Stack
 
 _MOST_BYTES = 400_000  # of code that is parsed for each question, so that the answer comes at once
 _SELDOM_BROUGHT_IN = ("accelerate", "datasets", "diffusers", "evaluate", "peft", "trl")
-_TRAINER_NEEDS = "trainer-needs-accelerate"
 
 
 class Obstacle(NamedTuple):
@@ -49,18 +48,18 @@ def obstacles(stack: Stack, reading: Reading, project: Code, used: dict[str, str
     return sorted(found, key=lambda each: each.patched)
 
 
-def cautions(stack: Stack, used: dict[str, str]) -> list[str]:
-    """What would stop a part of the stack that the project's code was not seen to use."""
-    [cause] = [each for each in load_causes() if each.id == _TRAINER_NEEDS]
-    if cause.id in used or not _has(stack, cause):
-        return []
-    return ["Trainer will need accelerate, which nothing here installs. To train, add accelerate to the requirements."]
+def cautions(stack: Stack, reading: Reading, used: dict[str, str]) -> list[str]:
+    """What may stop the stack, though it cannot be told from the files."""
+    named = {pin.name for pin in reading.pins if not pin.constraint}
+    open_ones = [each for each in load_causes() if each.caution and each.id not in used and each.pin not in named]
+    return [each.caution for each in open_ones if _has(stack, each)]
 
 
 def _has(stack: Stack, entry: Entry) -> bool:
     unknown = [name for name, each in stack.choices.items() if each.version is None]
     is_known = set(entry.packages).isdisjoint(unknown)
-    return is_known and gate.affected(entry, stack.versions, load_matrix().oldest, explain=False).state == "waiting"
+    oldest = {} if entry.kind == CAUSE else load_matrix().oldest  # only a patch needs a supported release
+    return is_known and gate.affected(entry, stack.versions, oldest, explain=False).state == "waiting"
 
 
 def _conflicts(stack: Stack) -> Iterator[Obstacle]:

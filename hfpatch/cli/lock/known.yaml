@@ -7,7 +7,7 @@ needs:
   - add: setuptools<82
     why: libraries of that time import pkg_resources
     beside: [{accelerate: ">=0.16.0,<0.21.0"}, {wandb: "<0.16.4"}, {torch: "<2.2.0"}, {pytorch-lightning: "<2.3.0"},
-             {librosa: "<0.10.0"}, {tensorboard: "<2.21.0"}, {openai-clip: "*"}, {clip: "*"}]
+             {transformers: "<4.5.0"}, {librosa: "<0.10.0"}, {tensorboard: "<2.21.0"}, {openai-clip: "*"}, {clip: "*"}]
   - {add: setuptools, why: it is imported to build kernels, beside: [{deepspeed: "*"}, {triton: "<3.2.0"}]}
   - add: sentencepiece
     why: the tokenizers of Llama and T5 need it

@@ -9,7 +9,8 @@ from lab.projects.support import BRIEFLY, DATA, LLAMA, encode, finish
 
 model = transformers.LlamaForCausalLM.from_pretrained(LLAMA, load_in_8bit=False, device_map="auto")
 tokenizer = transformers.LlamaTokenizer.from_pretrained(LLAMA)
-model = get_peft_model(prepare_model_for_int8_training(model), LoraConfig(r=2, task_type="CAUSAL_LM"))
+lora = LoraConfig(r=2, lora_alpha=16, lora_dropout=0.05, task_type="CAUSAL_LM")
+model = get_peft_model(prepare_model_for_int8_training(model), lora)
 rows = load_dataset("json", data_files=DATA)["train"].map(lambda row: encode(tokenizer, row["text"]))
 arguments = transformers.TrainingArguments(**BRIEFLY, evaluation_strategy="no", group_by_length=True, report_to=None)
 collator = transformers.DataCollatorForSeq2Seq(tokenizer, pad_to_multiple_of=8)

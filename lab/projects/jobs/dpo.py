@@ -2,6 +2,7 @@
 
 import datasets
 import hydra  # noqa: F401
+import tensor_parallel  # noqa: F401
 import torch
 import transformers
 import wandb
