@@ -503,7 +503,7 @@ advisories:
      stops: a wheel that was built for numpy 1 fails on numpy 2}
   - {id: pyarrow-needs-numpy-2, folder: numpy/wheels, kind: advisory, module: datasets, pin: "pyarrow<26",
      mismatch: true, affects: [{pyarrow: ">=26.0.0", numpy: "<2.0.0"}],
-     stops: pyarrow and datasets cannot be imported}
+     stops: an import of pyarrow or datasets fails}
 
   - {id: scheduler-unsaved-after-free-memory, folder: accelerate/memory, kind: advisory, module: accelerate,
      affects: [{accelerate: "*"}]}

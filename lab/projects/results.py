@@ -55,6 +55,6 @@ def page() -> str:
         plain, patched, locked = ("runs" if "loss" in found[way] else f"`{found[way]['diagnosis']}`" for way in WAYS)
         today, lock = (f"transformers {found[key]['transformers']}" for key in ("today", "lock"))
         rows.append(
-            f"| {projects()[name]['title']} | {today} | {plain} | {patched} | {locked} | {found['day']}, {lock} |"
+            f"| {projects()[name]['title']} | Python {projects()[name]['python']}, {today} | {plain} | {patched} | {locked} | {found['day']}, {lock} |"
         )
     return re.sub(r"(?m)^\| Project .*\n(?:\|.*\n)*", lambda _: "\n".join(rows) + "\n", PAGE.read_text())

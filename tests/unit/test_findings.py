@@ -7,6 +7,7 @@ from lab.cache import CHECKOUT
 from lab.environments import releases
 from lab.grid import page, results
 from lab.pages import compatibility as compatibility_page
+from lab.projects import results as of_projects
 from lab.sweep import findings
 from lab.sweep.edges import claimed
 
@@ -50,3 +51,12 @@ def test_the_job_ran_on_every_project():
 def test_the_readme_has_the_figures_of_the_grid():
     readme = (CHECKOUT / "README.md").read_text()
     assert [line for line in page.figures() if line not in readme] == []
+
+
+def test_check_and_diagnose_were_right_about_every_project():
+    assert (list(of_projects.load()), list(of_projects.faults())) == (list(of_projects.projects()), [])
+
+
+def test_the_manual_has_the_results_of_the_projects():
+    assert of_projects.PAGE.read_text() == of_projects.page(), "run: python -m lab projects"
+    assert of_projects.figure() in (CHECKOUT / "README.md").read_text()

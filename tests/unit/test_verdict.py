@@ -59,6 +59,12 @@ def test_a_package_that_a_library_does_not_declare(check):
     assert "Add rich" not in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6\nrich"}, "r.txt")
 
 
+def test_an_import_in_a_tool_does_not_stop_the_project(check):
+    shown = check({"requirements.txt": OF_ITS_TIME, "tools/convert.py": "import datasets"}, ".").splitlines()
+    assert shown[0].startswith("This stack starts") and "tools/convert.py:1 imports datasets" in shown[1]
+    assert "will not start" in check({"tools/training/data.py": "import datasets"}, ".", code=1)
+
+
 def test_an_unknown_package_may_bring_the_libraries_in(check):
     shown = check({"r.txt": "some-framework==1.0"}, "r.txt")
     assert "no known bug applies" not in shown and "some-framework may bring in" in shown and "pip freeze" in shown

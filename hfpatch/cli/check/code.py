@@ -16,6 +16,7 @@ _NOT_THE_JOB = re.compile(
     r"\..*|tests?|docs?|build|dist|node_modules|site-packages|__pycache__|third[_-]?party|wandb|(setup|conftest|test_.*)\.py"
 )
 _OWN_REQUIREMENTS = ("requirements.txt", "pyvenv.cfg", "conda-meta")
+_FOR_TRAINING = re.compile(r"train|fine_?tun|sft|main\.py|__init__", re.IGNORECASE)
 _ASKS_THE_STACK = re.compile(r"version|hasattr|available|signature|TYPE_CHECKING|suppress", re.IGNORECASE)
 
 
@@ -43,7 +44,13 @@ class Code:
         self.notes: list[str] = []
         self._folders = [each for each in folders if not _holds_many_projects(each)]
         self._read_for = {os.path.realpath(os.path.dirname(each)) for each in requirement_files}
-        self._sources = {file: self._load(file) for file in self._files()}
+        main_first = sorted(self._files(), key=lambda file: not self.is_main(file))
+        self._sources = {file: self._load(file) for file in main_first}
+
+    def is_main(self, file: str) -> bool:
+        """Whether it lies at the top or is for training. The rest may be tools that few people run."""
+        paths = [os.path.relpath(file, folder) for folder in self._folders]
+        return any(os.sep not in path or _FOR_TRAINING.search(path) for path in paths if not path.startswith(".."))
 
     def imports(self, words: Sequence[str] = ("import",), most_bytes: float = float("inf")) -> Iterator[Import]:
         """Of other projects' modules, and made whatever is installed."""

@@ -52,12 +52,13 @@ def main(options: argparse.Namespace) -> int:
     stack = resolve.resolve(reading, python)
     project = code.Code(reading.folders, reading.files)
     used = verdict.used_by_the_code(stack, project)
-    obstacles = verdict.obstacles(stack, reading, project, used)
+    lacking = list(verdict.undeclared(stack, reading, project))
+    obstacles = verdict.obstacles(stack, lacking, used)
     answer: dict[str, Any] = {
         "starts_without_hfpatch": not obstacles,
         "starts_with_hfpatch": all(each.patched for each in obstacles),
         "obstacles": [each._asdict() for each in obstacles],
-        "cautions": verdict.cautions(stack, reading, used),
+        "cautions": verdict.cautions(stack, reading, lacking, used),
     }
     for_lock = [*(options.files or ["requirements.txt"]), *(f"--extra={each}" for each in options.extra)]
     for_lock += [f"--python={python}"] * bool(options.python)

@@ -27,6 +27,12 @@ class Obstacle(NamedTuple):
     enable: str = ""  # the opt-in that does
 
 
+class Undeclared(NamedTuple):
+    name: str
+    text: str
+    is_main: bool  # the main code imports it, and not just a tool
+
+
 def used_by_the_code(stack: Stack, project: Code) -> dict[str, str]:
     """For each bug or cause that the stack has, and that needs the project to use some name: where it does."""
     matrix = load_matrix()
@@ -42,17 +48,18 @@ def used_by_the_code(stack: Stack, project: Code) -> dict[str, str]:
     return found
 
 
-def obstacles(stack: Stack, reading: Reading, project: Code, used: dict[str, str]) -> list[Obstacle]:
+def obstacles(stack: Stack, lacking: list[Undeclared], used: dict[str, str]) -> list[Obstacle]:
     """Those that hfpatch cannot remove come first."""
-    found = [*_conflicts(stack), *_bugs(stack, used), *_causes(stack, used), *_undeclared(stack, reading, project)]
+    found = [*_conflicts(stack), *_bugs(stack, used), *_causes(stack, used)]
+    found += [Obstacle("", each.text, False, [each.name]) for each in lacking if each.is_main]
     return sorted(found, key=lambda each: each.patched)
 
 
-def cautions(stack: Stack, reading: Reading, used: dict[str, str]) -> list[str]:
+def cautions(stack: Stack, reading: Reading, lacking: list[Undeclared], used: dict[str, str]) -> list[str]:
     """What may stop the stack, though it cannot be told from the files."""
     named = {pin.name for pin in reading.pins if not pin.constraint}
     open_ones = [each for each in load_causes() if each.caution and each.id not in used and each.pin not in named]
-    return [each.caution for each in open_ones if _has(stack, each)]
+    return [each.caution for each in open_ones if _has(stack, each)] + [it.text for it in lacking if not it.is_main]
 
 
 def _has(stack: Stack, entry: Entry) -> bool:
@@ -92,14 +99,15 @@ def _causes(stack: Stack, used: dict[str, str]) -> Iterator[Obstacle]:
             yield Obstacle(cause.id, text, False, cause.pin.split())
 
 
-def _undeclared(stack: Stack, reading: Reading, project: Code) -> Iterator[Obstacle]:
+def undeclared(stack: Stack, reading: Reading, project: Code) -> Iterator[Undeclared]:
     lacking = [name for name in _SELDOM_BROUGHT_IN if name not in stack.choices and name not in reading.optional]
     words = [f"{keyword} {name}" for name in lacking for keyword in ("import", "from")]
     for module, where, at_top in project.imports(words, _MOST_BYTES):
         name = module.partition(".")[0]
         if at_top and name in lacking and not project.has_folder(name):
             lacking.remove(name)
-            yield Obstacle("", f"{where} imports {name}, which the requirements do not name.", False, [name])
+            text = f"{where} imports {name}, which the requirements do not name."
+            yield Undeclared(name, text, project.is_main(where.rpartition(":")[0]))
 
 
 def _releases(stack: Stack, entry: Entry) -> str:

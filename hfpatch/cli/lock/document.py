@@ -65,7 +65,7 @@ def _verdict(lock: Lock, project: Code) -> list[str]:
         pins.append(Pin(name, SpecifierSet(version and f"=={version}"), "", source="" if version else "a URL"))
     stack = resolve.install([pin for pin in pins if pin.name in known], lock.request.python, complete=True)
     used = verdict.used_by_the_code(stack, project)
-    obstacles = verdict.obstacles(stack, Reading(), project, used)
+    obstacles = verdict.obstacles(stack, [], used)
     present = [
         entry
         for entry in (*matrix.patches, *matrix.advisories)
