@@ -54,7 +54,7 @@ def page() -> str:
     for name, found in load().items():
         plain, patched, locked = ("runs" if "loss" in found[way] else f"`{found[way]['diagnosis']}`" for way in WAYS)
         today, lock = (f"transformers {found[key]['transformers']}" for key in ("today", "lock"))
-        rows.append(
-            f"| {projects()[name]['title']} | Python {projects()[name]['python']}, {today} | {plain} | {patched} | {locked} | {found['day']}, {lock} |"
-        )
+        title, python = projects()[name]["title"], projects()[name]["python"]
+        cells = title, f"Python {python}, {today}", plain, patched, locked, f"{found['day']}, {lock}"
+        rows.append(f"| {' | '.join(cells)} |")
     return re.sub(r"(?m)^\| Project .*\n(?:\|.*\n)*", lambda _: "\n".join(rows) + "\n", PAGE.read_text())
