@@ -52,7 +52,7 @@ def live(target):
     return function_of(found)
 
 
-_OF_TORCH = ("torch.nn.modules.module", "torch.nn.parallel.data_parallel")
+_ELSEWHERE = ("torch.nn.modules.module", "torch.nn.parallel.data_parallel", "hfpatch.patching.helpers.loans")
 
 
 def everything():
@@ -60,7 +60,7 @@ def everything():
     found = {}
     for module_name, module in list(sys.modules.items()):
         in_library = module_name.partition(".")[0] in (*here.VERSIONS, "huggingface_hub")
-        if (in_library or module_name in _OF_TORCH) and issubclass(type(module), ModuleType):
+        if (in_library or module_name in _ELSEWHERE) and issubclass(type(module), ModuleType):
             for name, value in list(vars(module).items()):
                 found[module_name, name] = value
                 if issubclass(type(value), type) and value.__module__ == module_name:
@@ -70,7 +70,7 @@ def everything():
 
 def changed_since(before):
     now = everything()
-    added = {key for key in now.keys() - before.keys() if not isinstance(now[key], ModuleType)}
+    added = now.keys() - before.keys()
     changes = [change for each in registry._installations.values() for change in each.changes]
     ours = {(change.module, *change.target.partition(":")[2].split(".")) for change in changes}
     return [*(added & ours), *(key for key in before if now.get(key, before) is not before[key])]
@@ -80,10 +80,11 @@ def activate_alone(entry):
     hfpatch.activate(enable=entry.id, disable=KINDS, strict=True)
 
 
+_IMPORTABLE = ", ".join(name for name in here.VERSIONS if name not in here.CONSUMERS)  # without hfpatch
 ORDERS = {
     "hfpatch first": f"import hfpatch, {', '.join(here.VERSIONS)}, transformers.trainer",
     # Where the import of Trainer is what fails, hfpatch has to come before it.
-    "hfpatch last": f"import {', '.join(here.VERSIONS)}, transformers{'' if here.CONSUMERS else '.trainer'}, hfpatch",
+    "hfpatch last": f"import {_IMPORTABLE}, transformers{'' if here.CONSUMERS else '.trainer'}, hfpatch",
 }
 
 

@@ -13,9 +13,14 @@ from tests.stack import sharing
 
 MATRIX = load_matrix()
 INSTALLED = {package: version_in_use(package) for package in MATRIX.judged}
-VERSIONS = {package: INSTALLED[package] for package in MATRIX.patched if INSTALLED[package]}
 NEEDED = [entry for entry in MATRIX.patches if gate.affected(entry, INSTALLED, MATRIX.oldest).state == "waiting"]
-
+# By module: the main libraries, and the neighbours that get a patch here.
+VERSIONS = {
+    module: INSTALLED[package]
+    for package, library in MATRIX.libraries.items()
+    for module in library.modules
+    if INSTALLED.get(package) and (library.companions or any(each.module.startswith(module) for each in NEEDED))
+}
 
 CONSUMERS = [entry.consumer for entry in NEEDED if entry.consumer]
 

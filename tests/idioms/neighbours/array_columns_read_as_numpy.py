@@ -4,6 +4,7 @@ import pyarrow
 
 REACHES = ["datasets-arrays-work-on-new-pyarrow"]
 NEEDS = ["datasets-arrays-work-on-new-pyarrow", "datasets-imports-on-new-pyarrow"]
+MAY_HEAR = ["hfpatch.status() lists them"]  # as a library is first imported
 
 
 class OwnBase(pyarrow.ExtensionType):

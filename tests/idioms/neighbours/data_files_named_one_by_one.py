@@ -13,7 +13,7 @@ NEEDS = ["datasets-finds-files-on-new-fsspec"]
 def run():
     os.makedirs("data/deep")
     for name in ("data/train.json", "data/deep/train.json", "data/test.json"):
-        Path(name).touch()
+        Path(name).write_text("{}")
     files = DataFilesDict.from_local_or_remote({"train": ["data/**/train.json"], "test": ["data/te*.json"]}, ".")
     try:
         own_search = fsspec.filesystem("file").glob("data/**.json")

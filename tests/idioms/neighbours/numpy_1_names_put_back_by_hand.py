@@ -12,6 +12,7 @@ REACHES = [
     "deepspeed-imports-on-new-torch",
 ]
 NEEDS = ["wandb-imports-on-numpy-2", "trl-imports-on-new-neighbours"]
+MAY_HEAR = ["hfpatch.status() lists them"]  # as a library is first imported
 
 
 def own(*args, **kwargs):

@@ -15,6 +15,7 @@ REACHES = [
     "sentence-transformers-takes-new-hub",
 ]
 NEEDS = ["accelerate-needs-no-pkg-resources", "diffusers-imports-on-new-hub"]
+MAY_HEAR = ["hfpatch.status() lists them"]  # as a library is first imported
 
 
 def run():

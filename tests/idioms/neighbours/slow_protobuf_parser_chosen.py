@@ -4,6 +4,7 @@ import os
 
 REACHES = ["tokenizers-convert-on-new-protobuf", "sentencepiece-takes-any-protobuf"]
 NEEDS = ["tokenizers-convert-on-new-protobuf", "sentencepiece-takes-any-protobuf"]
+MAY_HEAR = ["hfpatch.status() lists them"]  # as a library is first imported
 
 
 def run():

@@ -2,16 +2,19 @@
 
 import contextlib
 import importlib.util
+import warnings
 
 import huggingface_hub
 import pyarrow
 
 REACHES = ["hub-keeps-private-errors", "accelerate-needs-no-pkg-resources"]
 NEEDS = ["accelerate-needs-no-pkg-resources", "hub-keeps-private-errors"]
+MAY_HEAR = ["hfpatch.status() lists them"]  # as a library is first imported
 
 
 def run():
-    with contextlib.suppress(ImportError):
+    with contextlib.suppress(ImportError), warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # this import gets further with hfpatch
         import accelerate  # noqa: F401
     try:
         from huggingface_hub.utils._errors import HfHubHTTPError
