@@ -105,6 +105,11 @@ class _Loader(SourceFileLoader):
         return module
 
 
+def _lacks(module: ModuleType, name: str, lent: Any) -> bool:
+    """Also if it has the name only from another patch, which may be turned off later."""
+    return not hasattr(module, name) or getattr(getattr(module, name), "__wrapped__", None) is lent
+
+
 def _importer(loans: Sequence[Loan], stays: bool) -> Callable[..., ModuleType]:
     def import_with_loans(
         name: str, globals: Any = None, locals: Any = None, fromlist: Sequence[str] = (), level: int = 0
@@ -121,7 +126,7 @@ def _importer(loans: Sequence[Loan], stays: bool) -> Callable[..., ModuleType]:
         lent: dict[str, Any] = {}
         for loan in offered:
             asked = [each for each in loan.names if not fromlist or each in fromlist]
-            lacking = [each for each in asked if loan.instead or not hasattr(module, each)]
+            lacking = [each for each in asked if loan.instead or _lacks(module, each, loan.names[each])]
             lent.update((each, loan.names[each]) for each in lacking)
             if lacking and not loan.instead:
                 loan.fired()
