@@ -1,7 +1,6 @@
 """Notices that a target module has been imported. Uses only what Python has loaded at start-up."""
 
 import _thread
-import atexit
 import os
 import sys
 
@@ -71,6 +70,7 @@ class _Finder:
         if question in self._asking:  # ourselves, or another hook that delegates as we do
             return None
         self._asking.add(question)
+        _look_at_exit()
         try:
             for finder in list(sys.meta_path):
                 spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
@@ -96,6 +96,13 @@ def stop() -> None:
         sys.meta_path.remove(_finder)
 
 
+def _look_at_exit() -> None:
+    import atexit  # not before a library is imported: an idle import loads no other module
+
+    atexit.unregister(_at_exit)  # so that it runs once
+    atexit.register(_at_exit)
+
+
 def _at_exit() -> None:
     """Python keeps the exception that ended the job, so sys.excepthook can stay as it is."""
     error = getattr(sys, "last_value", None)
@@ -112,6 +119,6 @@ def start_once(tell: "Callable[..., None]") -> None:
         _tell = tell
         if flag("HFPATCH", True):
             watch()
-            atexit.register(_at_exit)
             if not watched.isdisjoint(sys.modules):
+                _look_at_exit()
                 tell("catch_up")
