@@ -29,6 +29,7 @@ _PROVIDED = ("torch", "numpy", "typing-extensions", "setuptools")
 _FOR_CUDA_TORCH = ("torchvision",)  # its wheels do not load beside a CPU build
 _THROUGH_TORCHVISION = {"sentence-transformers": "pillow"}
 _COMPANIONS = ("psutil", "packaging", "PyYAML", "safetensors")
+_FIRST_SAFETENSORS = "2022-09-22"
 _TOOLS = ("wrapt", "pytest", "cloudpickle", "dill")  # today's, unless the stack pins them
 
 
@@ -63,14 +64,16 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
         caps += [_THROUGH_TORCHVISION[name] for name, _ in wanted if name in _THROUGH_TORCHVISION]
         next_day = datetime.date.fromisoformat(stack.day) + datetime.timedelta(days=1)
         provided = [name for name in _PROVIDED if name not in dict(wanted)]
+        companions = [each for each in _COMPANIONS if each != "safetensors" or stack.day >= _FIRST_SAFETENSORS]
         cutoff = ("--exclude-newer", f"{next_day}T00:00:00Z")
-        chosen = _resolve(base, folder, [*pins, *_COMPANIONS, *caps], provided, *cutoff)
+        chosen = _resolve(base, folder, [*pins, *companions, *caps], provided, *cutoff)
         chosen = {**_todays(base, tools), **chosen}
         packages = [_install(base, stack.python, requirement) for requirement in chosen.values()]
         _path_file(folder, stack.python).write_text("".join(f"{package}\n" for package in packages))
         if replaced:
             link_from(base, folder, stack.python, lambda name: name not in replaced)
-            for file in (each for package in packages for each in package.glob("distutils-precedence.pth")):
+            places = [*packages, *[folder / "with-torch"] * ("setuptools" not in replaced)]
+            for file in (each for place in places for each in place.glob("distutils-precedence.pth")):
                 shutil.copy(file, _path_file(folder, stack.python).parent)
 
     recipe = _digest(stack, stack.day, tools, _PROVIDED, _COMPANIONS)
