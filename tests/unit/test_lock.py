@@ -161,6 +161,19 @@ def test_it_adds_what_the_stack_needs(lock):
     assert (locked.pins["accelerate"], locked.pins["setuptools"]) == ("0.21.0", "67.0.0")
     assert "Added accelerate: Trainer needs it" in locked.header
     assert "accelerate" not in lock("transformers==4.28.1\ntorch", "--date=2023-08-01").pins
+    assert "accelerate" in lock("transformers==4.31.0").pins
+    assert "accelerate" not in lock({"count.py": "from transformers import BertTokenizer"}).pins
+
+
+def test_an_override_wins_and_gives_the_day(lock):
+    text = "[project]\ndependencies = ['tool<2']\n[tool.uv]\noverride-dependencies = ['tool==2.0']"
+    locked = lock({"pyproject.toml": text})
+    assert locked.pins == {"tool": "2.0", "helper": "1.0"} and "hfpatch-" not in locked.text
+
+
+def test_a_build_that_no_index_has_becomes_the_plain_one(lock):
+    locked = lock("torch==2.0.1+cu118")
+    assert locked.pins["torch"] == "2.0.1" and "No index here has torch==2.0.1+cu118" in locked.header
 
 
 def test_it_adds_what_the_code_imports_and_runs_none_of_it(lock):

@@ -47,6 +47,10 @@ class Code:
         main_first = sorted(self._files(), key=lambda file: not self.is_main(file))
         self._sources = {file: self._load(file) for file in main_first}
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._sources
+
     def is_main(self, file: str) -> bool:
         """Whether it lies at the top or is for training. The rest may be tools that few people run."""
         paths = [os.path.relpath(file, folder) for folder in self._folders]

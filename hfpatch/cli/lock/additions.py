@@ -46,6 +46,7 @@ class Wish(NamedTuple):
 class Advisor:
     def __init__(self, reading: Reading, project: Code) -> None:
         self._optional = reading.optional
+        self._has_no_code = project.is_empty and not reading.complete
         self._imported: dict[str, str] = {}  # a module of known.yaml -> where
         self._unknown: list[str] = []
         for module, where, at_top in project.imports():
@@ -67,6 +68,7 @@ class Advisor:
                 yield _to_add(names[0], f"{where} imports it")
         for need in known.needs():
             is_used = not need.uses or any(each in self._used for each in need.uses)
+            is_used = self._has_no_code if need.if_no_code else is_used
             if is_used and _has(versions, need.stacks) and not _is_met(need.requirement, versions):
                 yield _to_add(need.requirement, need.why)
         for cause in load_causes():

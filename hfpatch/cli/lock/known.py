@@ -19,6 +19,7 @@ class Need(NamedTuple):
     why: str
     stacks: Entry  # those that have the need
     uses: list[str]  # if there are any, the code must also use one of these names
+    if_no_code: bool
 
 
 @functools.lru_cache(maxsize=None)
@@ -44,4 +45,7 @@ def needs() -> list[Need]:
         affects = tuple({name: Range.parse(text) for name, text in each.items()} for each in row["beside"])
         return Entry(row["add"], folder="", kind="", module="", affects=affects)
 
-    return [Need(row["add"], row["why"], stacks(row), row.get("uses", [])) for row in _document()["needs"]]
+    return [
+        Need(row["add"], row["why"], stacks(row), row.get("uses", []), "if_no_code" in row)
+        for row in _document()["needs"]
+    ]

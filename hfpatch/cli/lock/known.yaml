@@ -1,8 +1,10 @@
 # What `hfpatch lock` may add to a project's requirements.
 
 # A stack that fits one combination of `beside` gets the package. With `uses`, only if the code uses one of those names.
+# With `if_no_code`, only if there is no code to ask, and the requirements are not a whole environment.
 needs:
   - {add: accelerate, why: Trainer needs it, beside: [{transformers: ">=4.29.0", torch: "*"}]}
+  - {add: accelerate, why: Trainer needs it, beside: [{transformers: ">=4.29.0"}], if_no_code: true}
   - {add: torch, why: Trainer needs it, beside: [{transformers: "*"}], uses: [transformers.Trainer]}
   - add: setuptools<82
     why: libraries of that time import pkg_resources

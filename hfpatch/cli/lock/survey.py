@@ -50,7 +50,9 @@ def days_of_pins(
         )
         return bool(packages)
 
-    asked = [pin for pin in wanted.on(pythons[0]) if (is_exact(pin) or pin.conda) and not pin.constraint]
+    asked = [
+        pin for pin in wanted.on(pythons[0]) if (is_exact(pin) or pin.conda) and (pin.override or not pin.constraint)
+    ]
     dropped = []
     for pin in list(misfits(asked, are_dated)):
         if pin.name in replaced or ("torch" in replaced and pin.name.startswith("torch") and "+" in str(pin)):
@@ -58,6 +60,9 @@ def days_of_pins(
         elif not ask([pin], None).refusal:
             wanted.undated.append(pin.name)
             are_dated([_without_build(pin)])
+        elif is_exact(pin) and "+" in str(pin) and are_dated([plain := _without_build(pin)]):
+            wanted.pins = [plain if each == pin else each for each in wanted.pins]
+            notes.append(f"No index here has {pin}, so it is {plain}. For that build, add its --extra-index-url.")
         elif pin.conda or (is_listing and pin.name not in resolved_packages()):
             wanted.drop(pin.name)  # a listing also holds what is for other platforms
             dropped.append(str(pin))
