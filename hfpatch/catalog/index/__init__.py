@@ -3,6 +3,7 @@
 MODULES: "dict[str, str]" = {
     "accelerate": "accelerate",
     "transformers": "transformers",
+    "peft": "peft",
     "datasets": "datasets",
     "huggingface_hub": "huggingface-hub",
     "trl": "trl",
@@ -18,6 +19,10 @@ COMPANIONS: "dict[str, list[str]]" = {
     ],
     "transformers": [
         "accelerate"
+    ],
+    "peft": [
+        "accelerate",
+        "transformers"
     ],
     "datasets": [
         "accelerate",
@@ -37,12 +42,12 @@ COMPANIONS: "dict[str, list[str]]" = {
 OLDEST: "dict[str, str]" = {
     "accelerate": "0.12.0",
     "transformers": "4.25.0",
+    "peft": "0.0.2",
     "datasets": "2.7.0",
     "huggingface-hub": "0.10.0",
     "torch": "1.13.0",
-    "peft": "0.0.1",
     "bitsandbytes": "0.35.0"
 }
 BROKEN: "dict[str, str]" = {}
-JUDGED: "list[str]" = ["accelerate", "transformers", "datasets", "huggingface-hub", "torch", "peft", "bitsandbytes", "fsspec", "pyarrow", "numpy", "setuptools", "diffusers", "sentence-transformers", "wandb", "protobuf", "sentencepiece", "trl", "deepspeed", "scikit-learn", "pandas", "opencv-python", "opencv-python-headless"]
+JUDGED: "list[str]" = ["accelerate", "transformers", "peft", "datasets", "huggingface-hub", "torch", "bitsandbytes", "fsspec", "pyarrow", "numpy", "setuptools", "diffusers", "sentence-transformers", "wandb", "protobuf", "sentencepiece", "trl", "deepspeed", "scikit-learn", "pandas", "opencv-python", "opencv-python-headless"]
 SILENT: "list[str]" = ["huggingface-hub"]

@@ -111,8 +111,8 @@ ROWS = [
     (113, 'accelerate-needs-newer-hub', 'accelerate/imports', 'crash', 'accelerate', ((('huggingface-hub', ((), (0, 21, 0), False)), ('accelerate', ((0, 32, 0), (), False))),), 'accelerate', '', True, {'apply': None}),
     (124, 'peft-imports-on-old-accelerate', 'peft/imports', 'crash', 'accelerate', ((('accelerate', ((), (0, 32, 0), False)), ('peft', ((0, 15, 0), (), False))), (('accelerate', ((), (0, 21, 0), False)), ('peft', ((0, 5, 0), (), False)))), 'peft', '', True, {'apply': None}),
     (127, 'trainer-imports-on-old-accelerate', 'transformers/imports', 'crash', 'accelerate', ((('transformers', ((4, 43, 0), (4, 45, 0), False)), ('accelerate', ((), (0, 29, 0), False))),), 'transformers.trainer', '', True, {'apply': None}),
-    (167, 'accelerate-needs-newer-torch', 'accelerate/imports', 'advisory', 'accelerate', ((('accelerate', ((1, 10, 0), (1, 10, 1), False)), ('torch', ((), (2, 2, 0), False))),), '', 'accelerate==1.10.1', True, {}),
-    (170, 'scheduler-unsaved-after-free-memory', 'accelerate/memory', 'advisory', 'accelerate', ((('accelerate', ((), (), False)),),), '', '', False, {}),
-    (171, 'device-map-check-misses-names', 'accelerate/dispatch', 'advisory', 'accelerate', ((('accelerate', ((), (0, 19, 0), False)),),), '', '', False, {}),
-    (172, 'verbose-planner-fails-on-disk', 'accelerate/device_maps', 'advisory', 'accelerate', ((('accelerate', ((0, 19, 0), (0, 20, 0), False)),),), '', '', False, {}),
+    (185, 'accelerate-needs-newer-torch', 'accelerate/imports', 'advisory', 'accelerate', ((('accelerate', ((1, 10, 0), (1, 10, 1), False)), ('torch', ((), (2, 2, 0), False))),), '', 'accelerate==1.10.1', True, {}),
+    (188, 'scheduler-unsaved-after-free-memory', 'accelerate/memory', 'advisory', 'accelerate', ((('accelerate', ((), (), False)),),), '', '', False, {}),
+    (189, 'device-map-check-misses-names', 'accelerate/dispatch', 'advisory', 'accelerate', ((('accelerate', ((), (0, 19, 0), False)),),), '', '', False, {}),
+    (190, 'verbose-planner-fails-on-disk', 'accelerate/device_maps', 'advisory', 'accelerate', ((('accelerate', ((0, 19, 0), (0, 20, 0), False)),),), '', '', False, {}),
 ]
