@@ -6,13 +6,13 @@ import sys
 import traceback
 from types import TracebackType
 
+import hfpatch
 from hfpatch.catalog import gate
 from hfpatch.catalog.causes import CAUSE
 from hfpatch.catalog.compiled import OLDEST
 from hfpatch.catalog.diagnosis import fixes, matching
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.versions import InUse
-from hfpatch.runtime.registry import registry
 
 
 def explain(error: BaseException, frames: TracebackType | None) -> None:
@@ -38,7 +38,7 @@ def _fix(entry: Entry) -> str:
     more = f"(hfpatch explain {entry.id})"
     if entry.kind == ADVISORY:
         return f"To fix it, install {fixes.quoted_pins(entry)} {more}" if entry.pin else f"{entry.readme.remedy} {more}"
-    [record] = [each for each in registry.status() if each.id == entry.id]
+    [record] = [each for each in hfpatch.status() if each.id == entry.id]
     if record.state == "available":
         return f"To fix it, set HFPATCH_ENABLE={entry.id} {more}"
     if record.state in ("disabled", "failed", "displaced"):

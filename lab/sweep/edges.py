@@ -11,7 +11,6 @@ from packaging.version import Version
 
 from hfpatch.catalog import gate
 from hfpatch.catalog.entries import Combination, Entry
-from hfpatch.catalog.index import MODULES
 from hfpatch.catalog.matrix import load_matrix
 from lab.environments import releases, stacks
 from lab.environments.stacks import Stack
@@ -34,10 +33,10 @@ class Edge(NamedTuple):
 @functools.lru_cache(maxsize=None)
 def edges_of(entry: Entry) -> list[Edge]:
     """For each range: the first and last affected release, the one before, and the first fixed one."""
-    found = []
+    found, top_module = [], entry.module.partition(".")[0]
     for written in entry.affects:
         # A mismatch between two neighbours is met through the library that imports them.
-        library = MODULES[entry.module.partition(".")[0]]
+        [library] = [name for name, row in load_matrix().libraries.items() if top_module in row.modules]
         combination = {**written, library: releases.ANY} if entry.pin and library not in written else written
         for package, span in written.items():
             if span.absent:

@@ -14,7 +14,7 @@ OF_ANOTHER_KIND = {
     # It has got a patch, so it is listed among those, and its range with it.
     "id accelerate-needs-newer-hub advisory": "id accelerate-needs-newer-hub crash",
     "key list: .advisories[].affects[].huggingface-hub": "key list: .patches[].affects[].huggingface-hub",
-    "key status: .advisories[].affects[].huggingface-hub": "key status: .patches[].affects[].huggingface-hub",
+    "key status: .advisories[].affects[].huggingface-hub": "key status: .patches[].reason",
 }
 
 

@@ -224,7 +224,7 @@ def test_a_branch_is_taken_as_of_the_day(lock):
     then = commit("2023-03-01", {"pyproject.toml": project.format(1)}, ".fork")
     commit("2024-03-01", {"pyproject.toml": project.format(2)}, ".fork")
     address = Path(".fork").resolve().as_uri()
-    locked = lock(f"forked @ git+{address}", "--date=2023-04-15")
+    locked = lock(f"git+{address}#egg=forked", "--date=2023-04-15")
     assert f"forked @ git+{address}@{then}" in locked.text and locked.pins == {"helper": "1.0"}
     assert "the repository cannot be read" in lock(f"git+{address}-gone", code=2)
 

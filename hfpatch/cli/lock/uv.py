@@ -128,11 +128,12 @@ class Uv:
                 with open(os.path.join(self.scratch, kind), "w", encoding="utf-8") as file:
                     file.write("\n".join(lines))
                 command.append(f"--{kind}={file.name}")
+        requirements = [each for each in request.requirements if re.split(r"[^\w.-]", each)[0] not in self._unbuilt]
         # uv takes every linked file as old enough, so links are the last resort.
         links = self._settings.links if request.undated or not request.day else []
         variables = {**self._settings.variables, **os.environ, "UV_NO_WRAP": "1"}
         variables = {name: value for name, value in variables.items() if name not in _NOT_PASSED_ON}
-        text = "\n".join([*self._settings.indexes, *links, *request.requirements, ""])
+        text = "\n".join([*self._settings.indexes, *links, *requirements, ""])
         return _run(command, text, variables)
 
     def _find_builder(self, python: str) -> str:
