@@ -7,6 +7,7 @@ from tests.idioms.toys import gpt2, tokens
 
 REACHES = ["peft-imports-on-old-accelerate", "peft-imports-on-other-transformers"]
 NEEDS = ["peft-imports-on-old-accelerate", "peft-imports-on-other-transformers"]
+MAY_HEAR = ["hfpatch.status() lists them"]  # as peft is first imported
 
 
 class Unused:

@@ -14,6 +14,7 @@ REACHES = [
     "trainer-imports-on-old-accelerate",
 ]
 NEEDS = ["peft"]
+MAY_HEAR = ["hfpatch.status() lists them"]  # as peft is first imported
 
 
 def run():
