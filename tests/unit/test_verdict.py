@@ -54,9 +54,9 @@ def test_trainer_needs_accelerate(check):
 
 
 def test_a_package_that_a_library_does_not_declare(check):
-    assert "add setuptools<82" in check({"r.txt": "transformers==4.2.1"}, "r.txt")
-    assert "Add rich" in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6"}, "r.txt")
-    assert "Add rich" not in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6\nrich"}, "r.txt")
+    assert "add setuptools<82" in check({"r.txt": "transformers==4.2.1"}, "r.txt", "--python=3.11")
+    assert "Add rich" in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6"}, "r.txt", "--python=3.11")
+    assert "Add rich" not in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6\nrich"}, "r.txt", "--python=3.11")
 
 
 def test_an_import_in_a_tool_does_not_stop_the_project(check):
