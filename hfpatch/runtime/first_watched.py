@@ -2,3 +2,4 @@
 
 WATCHED: "tuple[str, ...]" = ('accelerate', 'transformers', 'peft', 'datasets', 'huggingface_hub', 'trl', 'diffusers', 'sentence_transformers', 'sentencepiece', 'wandb', 'deepspeed')
 AWAITED: "tuple[str, ...]" = ('datasets', 'accelerate', 'diffusers', 'sentence_transformers', 'wandb', 'trl', 'deepspeed')
+SILENT: "tuple[str, ...]" = ('huggingface_hub',)

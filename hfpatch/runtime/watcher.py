@@ -53,6 +53,10 @@ class _Loader:
         except Exception:
             _tell("before_import")  # an advisory may explain it
             raise
+        if self._spec.name in first_watched.SILENT and "hfpatch.runtime.registry" not in sys.modules:
+            others = (sys.modules.get(name) for name in watched if name != self._spec.name)
+            if any(getattr(getattr(each, "__spec__", None), "_initializing", False) for each in others):
+                return  # the library that imports it wakes the registry soon, when that costs far less
         # Not from find_spec: importing there holds the global import lock, and deadlocks other threads.
         _tell("after_import", self._spec.name)
 
