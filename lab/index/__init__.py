@@ -35,7 +35,7 @@ def files(root: Path) -> dict[Path, str]:
     # Beside the watcher: two more packages would be a third of what `import hfpatch` costs.
     early = dict.fromkeys(entry.module for entry in matrix.patches if entry.consumer == entry.module)
     silent = [module for row in matrix.libraries.values() if row.silent for module in row.modules]
-    lists = {"WATCHED": modules, "AWAITED": early, "SILENT": silent}
+    lists = {"WATCHED": list(modules), "AWAITED": list(early), "SILENT": silent}
     found[root / "hfpatch" / "runtime" / "first_watched.py"] = _HEAD + "".join(
         f'{name}: "tuple[str, ...]" = {tuple(some)!r}\n' for name, some in lists.items()
     )

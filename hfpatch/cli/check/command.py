@@ -62,7 +62,7 @@ def main(options: argparse.Namespace) -> int:
     }
     for_lock = [*(options.files or ["requirements.txt"]), *(f"--extra={each}" for each in options.extra)]
     for_lock += [f"--python={python}"] * bool(options.python)
-    findings = _findings(stack, used)
+    findings = _findings(stack, used, options.json or options.all)
     unknown = [] if reading.complete else _unknown_packages(reading)
     notes = [*reading.notes, *project.notes, *resolve.from_source(stack), *_limits(stack, findings, unknown)]
     found = {
@@ -86,7 +86,7 @@ def _unknown_packages(reading: Reading) -> list[str]:
     return list(dict.fromkeys([*named, *(each.source for each in reading.unnamed)]))
 
 
-def _findings(stack: Stack, used: dict[str, str]) -> dict[str, Any]:
+def _findings(stack: Stack, used: dict[str, str], all_are_shown: bool) -> dict[str, Any]:
     from hfpatch.cli.check import advice
 
     matrix = load_matrix()
@@ -98,7 +98,9 @@ def _findings(stack: Stack, used: dict[str, str]) -> dict[str, Any]:
             continue
         state, reason = gate.affected(entry, versions, matrix.oldest)
         if state != "not-needed":
-            fields = {"section": _section(entry, state), "reason": reason, "pin": advice.pin_for(stack, entry)}
+            is_shown = all_are_shown or _section(entry, state) != "crash"  # finding a pin takes many resolutions
+            pin = advice.pin_for(stack, entry) if is_shown else ""
+            fields = {"section": _section(entry, state), "reason": reason, "pin": pin}
             found.append({**_output.entry_fields(entry), **fields})
         elif gate.possible(entry, {**{name: [each] for name, each in versions.items()}, **unknown}, absent=False):
             undecided.append(entry.id)
