@@ -9,7 +9,7 @@ from hfpatch.catalog.versions import Range
 if TYPE_CHECKING:
     from hfpatch.catalog.readme import Readme
 
-KINDS = ("crash", "wrong-result", "opt-in")
+KINDS = ("crash", "wrong-result", "opt-in", "old-api", "security")
 ADVISORY = "advisory"
 
 Combination = Dict[str, Range]

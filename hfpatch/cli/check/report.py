@@ -12,9 +12,11 @@ from hfpatch.cli import _output, _text
 # Worst first.
 SECTIONS = {
     "no-patch": "No patch: change a pin",
+    "security": "Security holes that hfpatch closes by default",
     "wrong-result": "Silent wrong results that hfpatch fixes by default",
     "crash": "Crashes that hfpatch fixes by default",
     "opt-in": "Fixed only with HFPATCH_ENABLE=ID, since the fix moves numbers",
+    "old-api": "Removed APIs that HFPATCH_WRITTEN_FOR brings back",
     "unfixed": "No patch, and no release fixes them",
 }
 _ALWAYS_SHOWN = ("no-patch", "wrong-result")
