@@ -64,6 +64,9 @@ def observe(program, folder, measure):
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         warnings.simplefilter("ignore", ResourceWarning)  # these come when the garbage collector chooses
+        # The compiler's come only in the first run, which writes the .pyc files.
+        warnings.simplefilter("ignore", SyntaxWarning)
+        warnings.filterwarnings("ignore", "invalid (octal )?escape sequence", DeprecationWarning)
         seen = reach.trace() if measure else None
         result = importlib.import_module(program["module"]).run(*program["arguments"])
         reached = reach.reached(seen) if measure else []
