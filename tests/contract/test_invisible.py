@@ -99,6 +99,13 @@ def check_travel(wraps, pickler):
             except (TypeError, pickle.PicklingError):  # as a property does, in some picklers
                 return None, len(heard)
 
+    def loaded_name(data):
+        try:
+            loaded = pickler.loads(data)
+        except TypeError:  # AutoConfig's class methods take along a table that does not load
+            return None
+        return getattr(loaded, "fget", loaded).__name__
+
     sent = {}
     for wrap in wraps():
         sent[wrap] = dumped(wrap)
@@ -110,8 +117,7 @@ def check_travel(wraps, pickler):
         assert pickler is not pickle or data == plain
         if data is not None:
             assert b"hfpatch." not in data, wrap.target
-            loaded = [getattr(each, "fget", each) for each in map(pickler.loads, (data, plain))]
-            assert loaded[0].__name__ == loaded[1].__name__
+            assert loaded_name(plain) in (None, loaded_name(data)), wrap.target
 
 
 @each_patch
