@@ -14,15 +14,24 @@ from types import CodeType, FunctionType
 from typing import Any, Sequence
 
 _RECEIVER = "_hfpatch_receiver"
+_CACHED = type(functools.lru_cache(id))
 
 
 def lookalike(model: Any, receiver: object) -> FunctionType:
     """A function that passes for `model`, and calls `receiver.enter(...)`."""
-    namespace = model.__globals__ if type(model) is FunctionType else {"__builtins__": __builtins__}
+    plain = uncached(model)
+    namespace = plain.__globals__ if type(plain) is FunctionType else {"__builtins__": __builtins__}
     function = FunctionType(_template(0, (), True, True), namespace, closure=(types.CellType(receiver),))
     functools.update_wrapper(function, model)
+    if plain is not model:
+        vars(function).update(cache_clear=model.cache_clear, cache_info=model.cache_info)
     reshape(function, model)
     return function
+
+
+def uncached(function: Any) -> Any:
+    """The function inside an `lru_cache`."""
+    return function.__wrapped__ if type(function) is _CACHED else function
 
 
 def receiver_of(function: Any) -> Any:
@@ -34,7 +43,7 @@ def receiver_of(function: Any) -> Any:
 
 def reshape(function: FunctionType, model: Any, added: Sequence[Parameter] = (), lenient: bool = False) -> None:
     """Give it the model's parameters and the added ones. A lenient one takes any others too, and does not show it."""
-    like = model if type(model) is FunctionType else _takes_anything
+    like = uncached(model) if type(uncached(model)) is FunctionType else _takes_anything
     code, defaults, keyword_defaults = like.__code__, like.__defaults__, like.__kwdefaults__
     names, named = code.co_varnames, code.co_argcount + code.co_kwonlyargcount
     positional, keywords = names[: code.co_argcount], names[code.co_argcount : named]

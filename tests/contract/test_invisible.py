@@ -16,6 +16,7 @@ import pytest
 import hfpatch
 from hfpatch.catalog.entries import KINDS
 from hfpatch.patching.changes import Wrap
+from hfpatch.patching.lookalike import uncached
 from hfpatch.patching.sites import Layer, function_of
 from hfpatch.runtime.registry import registry
 from tests.stack import here
@@ -58,7 +59,7 @@ def appearance(function):
 @each_patch
 def test_introspection_sees_the_original(entry):
     for wrap in installed_wraps(entry):
-        original, patched = function_of(wrap.site.replaced), function_of(wrap.live)
+        original, patched = uncached(function_of(wrap.site.replaced)), function_of(wrap.live)
         assert patched is not original
         assert appearance(patched) == appearance(original)
         if wrap.layer.adds:
@@ -143,7 +144,7 @@ def test_a_wrapper_calls_its_original_once_with_the_very_arguments(entry):
         for layer in wrap.site.layers:
             layer.fix = lambda call: call.proceed()
         wrap.site.add(Layer(lambda call: call.proceed()))
-        given = tuple(Untouchable() for _ in range(function_of(wrap.site.replaced).__code__.co_argcount))
+        given = tuple(Untouchable() for _ in range(uncached(function_of(wrap.site.replaced)).__code__.co_argcount))
         touched.clear()
         wrap.site.wrapper(*given)
         return [list(map(id, args)) for args in received] == [list(map(id, given))] and not touched

@@ -211,3 +211,13 @@ def test_a_copy_of_a_class_method_keeps_its_first_argument(toy):
     toy.Child.load = classmethod(copied)
     Wrap("toy:Child.load", Layer(lambda call: (call.cls, call.path))).install()
     assert toy.Child.load("folder") == (toy.Child, "folder")
+
+
+def test_a_cached_function_keeps_its_parameters_and_its_cache(toy):
+    toy.function = functools.lru_cache(toy.function)
+    with Batch() as batch:
+        batch.install([tagging("toy:function", "patched")])
+    assert [toy.function(), toy.function()] == [["patched"]] * 2
+    assert toy.function.__code__.co_varnames == ("x",) and toy.function.cache_info().hits == 1
+    toy.function.cache_clear()
+    assert toy.function.cache_info().currsize == 0
