@@ -486,6 +486,53 @@ patches:
   - {id: lossy-adapter-is-refused, folder: peft/later_files, kind: wrong-result,
      module: peft, affects: [{peft: ">=0.1.0,<0.22.0"}]}
 
+  - {id: accelerator-takes-old-arguments, folder: accelerate/old_code, kind: crash, module: accelerate,
+     affects: [{accelerate: ">=0.16.0"}]}
+  - {id: arguments-take-old-names, folder: transformers/old_code, kind: crash, module: transformers.training_args,
+     affects: [{transformers: ">=4.32.0", accelerate: "*"}]}
+  - {id: parser-takes-old-flags, folder: transformers/old_code, kind: crash, module: transformers.hf_argparser,
+     affects: [{transformers: ">=4.32.0", accelerate: "*"}]}
+  - {id: trainer-takes-old-arguments, folder: transformers/old_code, kind: crash, module: transformers.trainer,
+     affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
+  - {id: trainer-calls-old-checkpointing, folder: transformers/old_code, kind: crash, module: transformers.trainer,
+     affects: [{transformers: ">=4.35.0", accelerate: "*"}]}
+  - {id: old-checkpointing-hook-is-called, folder: transformers/old_code, kind: crash,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.35.1"}]}
+  - {id: from-pretrained-takes-old-arguments, folder: transformers/old_code, kind: crash,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.54.0"}]}
+  - {id: old-model-classes-load, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+     affects: [{transformers: ">=5.0.0"}]}
+  - {id: state-dict-takes-old-buffers, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+     affects: [{transformers: ">=4.31.0"}]}
+  - {id: generate-calls-old-forward, folder: transformers/old_code, kind: crash, module: transformers.generation.utils,
+     affects: [{transformers: ">=4.38.0"}]}
+  - {id: generate-reads-model-config, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+     affects: [{transformers: ">=5.0.0"}]}
+  - {id: tokenizer-calls-old-pad, folder: transformers/old_code, kind: crash,
+     module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.45.0"}]}
+  - {id: tokenizer-sets-vocabulary-late, folder: transformers/old_code, kind: crash,
+     module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.34.0"}]}
+  - {id: tokenizer-class-has-old-name, folder: transformers/old_code, kind: crash,
+     module: transformers.models.auto.tokenization_auto, affects: [{transformers: ">=4.28.0"}]}
+  - {id: adapter-survives-state-dict-hook, folder: peft/old_code, kind: wrong-result, module: peft,
+     affects: [{peft: ">=0.3.0"}]}
+  - {id: transformers-keeps-old-names, folder: transformers/old_code, kind: old-api, module: transformers,
+     rolling: true, affects: [{transformers: ">=4.28.0"}]}
+  - {id: accelerate-keeps-old-names, folder: accelerate/old_code, kind: old-api, module: accelerate,
+     rolling: true, affects: [{accelerate: ">=0.17.0"}]}
+  - {id: peft-keeps-old-names, folder: peft/old_code, kind: old-api, module: peft,
+     rolling: true, affects: [{peft: ">=0.5.0"}]}
+  - {id: generate-serves-old-models, folder: transformers/old_code, kind: old-api, module: transformers.modeling_utils,
+     rolling: true, affects: [{transformers: ">=4.41.0"}]}
+  - {id: config-keeps-old-defaults, folder: transformers/old_code, kind: old-api, module: transformers.modeling_utils,
+     affects: [{transformers: ">=5.0.0"}]}
+  - {id: constructor-values-survive-loading, folder: transformers/old_code, kind: old-api,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.51.0"}]}
+  - {id: model-type-may-be-taken, folder: transformers/old_code, kind: old-api,
+     module: transformers.models.auto.auto_factory, rolling: true, affects: [{transformers: ">=4.36.0"}]}
+  - {id: trainer-serves-old-code, folder: transformers/old_code, kind: old-api, module: transformers.trainer,
+     rolling: true, affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
+
 advisories:
   - {id: accelerate-needs-newer-torch, folder: accelerate/imports, kind: advisory, module: accelerate,
      pin: "accelerate==1.10.1", mismatch: true, affects: [{accelerate: ">=1.10.0,<1.10.1", torch: "<2.2.0"}],

@@ -22,16 +22,19 @@ def status() -> "Status":
     return registry.status()
 
 
-def activate(enable: "str | Iterable[str]" = (), disable: "str | Iterable[str]" = (), strict: bool = False) -> None:
+def activate(
+    enable: "str | Iterable[str]" = (), disable: "str | Iterable[str]" = (), strict: bool = False, written_for: str = ""
+) -> None:
     """Apply the patches that this stack needs, now and as their modules are imported.
 
     `enable` and `disable` take patch ids or kinds. They add to HFPATCH_ENABLE and HFPATCH_DISABLE
     and replace those of an earlier call. An unknown name raises ValueError and changes nothing.
     With `strict`, a patch that is needed and cannot be applied raises RuntimeError.
+    `written_for` takes pins or a date, in place of HFPATCH_WRITTEN_FOR, and brings back what was removed since.
     """
     from hfpatch.runtime.registry import registry
 
-    registry.activate(enable, disable, strict)
+    registry.activate(enable, disable, strict, written_for)
 
 
 def deactivate() -> None:

@@ -2,38 +2,34 @@
 
 from __future__ import annotations
 
-import io
 import re
 import textwrap
-import urllib.request
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 from packaging.version import Version
 
+from lab import wheels
 from lab.cache import CHECKOUT
 from lab.environments import releases
 
-FILE = CHECKOUT / "hfpatch/bugs/transformers/later_files/unknown_model_type_is_explained/model_types.py"
+FILE = CHECKOUT / "hfpatch/bugs/transformers/_model_types.py"
 _LISTS = re.compile(r"transformers/models/auto/(configuration_auto|auto_mappings)\.py")
 _ROW = re.compile(r'\(\s*"([\w.-]+)",\s*"\w+Config",?\s*\)')
 
 
-def model_types(url: str) -> set[str]:
-    with urllib.request.urlopen(url, timeout=120) as response, zipfile.ZipFile(io.BytesIO(response.read())) as wheel:
+def model_types(release: str) -> set[str]:
+    with wheels.opened("transformers", release) as wheel:
         sources = [wheel.read(name).decode() for name in wheel.namelist() if _LISTS.fullmatch(name)]
     found = {name for source in sources for name in _ROW.findall(source)}
     if "bert" not in found:
-        raise LookupError(f"{url.rpartition('/')[2]} lists its model types in another way")
+        raise LookupError(f"transformers {release} lists its model types in another way")
     return found
 
 
 def main() -> None:
-    files = [file for file in releases.files("transformers") if file["filename"].endswith(".whl")]
-    wheels = {file["filename"].split("-")[1]: file["url"] for file in files}
     firsts = [each for each in releases.within("transformers") if Version(each).micro == 0]
     with ThreadPoolExecutor(4) as pool:
-        known, *later = pool.map(model_types, (wheels[each] for each in firsts))
+        known, *later = pool.map(model_types, firsts)
     rows = []
     for release, found in zip(firsts[1:], later):
         lines = textwrap.wrap(" ".join(sorted(found - known)), 108, break_on_hyphens=False)

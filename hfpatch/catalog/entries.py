@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 KINDS = ("crash", "wrong-result", "opt-in", "old-api", "security")
 ADVISORY = "advisory"
+OLD_API = "old-api"
+ON_REQUEST = ("opt-in", OLD_API)  # the kinds that are off unless the user asks
 
 Combination = Dict[str, Range]
 
@@ -30,6 +32,7 @@ class Entry(NamedTuple):
     consumer: str = ""  # a module whose import needs the patch, which waits until that import begins
     pin: str = ""  # for an advisory, the smallest change that removes the fault
     mismatch: bool = False  # it shows between releases of different times, so it can stop any other probe
+    rolling: bool = False  # an old API of which later releases remove more and more
 
     def __hash__(self) -> int:
         return hash(self.id)

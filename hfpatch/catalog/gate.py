@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from types import MappingProxyType
 from typing import Mapping, NamedTuple, Optional, Sequence
 
 from packaging.version import InvalidVersion, Version
 
-from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.entries import OLD_API, Entry
 from hfpatch.catalog.versions import Range, final, parsed
 
 Versions = Mapping[str, Optional[str]]  # None: not installed
@@ -20,6 +21,7 @@ class Settings(NamedTuple):
     strict: bool = False
     off: str = ""  # why nothing is to be patched
     mistakes: tuple[str, ...] = ()
+    written_for: Mapping[str, str] = MappingProxyType({})  # by library; empty if the user has not said
 
 
 class Decision(NamedTuple):
@@ -96,4 +98,18 @@ def decide(
             return need
     if entry.kind == "opt-in":
         return Decision("available", f"off unless HFPATCH_ENABLE={entry.id}; {need.reason}")
+    if entry.kind == OLD_API and not _is_missed(entry, versions, settings.written_for):
+        return Decision("available", f"off unless HFPATCH_WRITTEN_FOR lies before the removal; {need.reason}")
     return need
+
+
+def _is_missed(entry: Entry, versions: Versions, written_for: Mapping[str, str]) -> bool:
+    """Whether the code was written before the removal, which the first range of the row dates."""
+    library, span = next(iter(entry.affects[0].items()))
+    if library not in written_for:
+        return False
+    try:
+        removed_by = parsed(versions.get(library) or "0") if entry.rolling else span.first
+    except InvalidVersion:  # `affected` has made that a failure, which is to be reported
+        return True
+    return removed_by is not None and parsed(written_for[library]) < removed_by

@@ -18,6 +18,7 @@ FILE_NAME = "compat_matrix.yaml"
 _ID = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _TEXT_FIELDS = ("id", "folder", "kind", "module")
 _OPTIONAL_TEXT_FIELDS = ("consumer", "pin")
+_FLAGS = ("mismatch", "rolling")
 _FOR_CHECK = ("stops", "stops_beside", "uses")  # no job needs these, so an Entry lacks them
 
 
@@ -125,8 +126,9 @@ def _entry(fields: object, kinds: tuple[str, ...], modules: list[str]) -> Entry:
     for name in texts:
         if not fields.get(name) or not isinstance(fields[name], str):
             raise ValueError(f"{name!r} is missing or is not text")
-    if fields.get("mismatch", "true") != "true":
-        raise ValueError("'mismatch' is either true or left out")
+    for name in _FLAGS:
+        if fields.get(name, "true") != "true":
+            raise ValueError(f"{name!r} is either true or left out")
     if not _ID.fullmatch(fields["id"]) or fields["id"] in KINDS:
         raise ValueError("an id is lower-case words joined by hyphens, and is not the name of a kind")
     if fields["kind"] not in kinds:
@@ -136,7 +138,7 @@ def _entry(fields: object, kinds: tuple[str, ...], modules: list[str]) -> Entry:
     return Entry(
         **{name: fields[name] for name in texts},
         affects=_combinations(fields.get("affects")),
-        mismatch="mismatch" in fields,
+        **{name: name in fields for name in _FLAGS},
     )
 
 

@@ -7,8 +7,6 @@ import json
 import os
 from typing import Any, NamedTuple
 
-from hfpatch.catalog.matrix import load_matrix
-
 RELEASES_FILE = os.path.join(os.path.dirname(__file__), "releases.json")
 
 
@@ -37,6 +35,8 @@ def releases_as_of() -> str:
 @functools.lru_cache(maxsize=None)
 def resolved_packages() -> tuple[str, ...]:
     """All that the matrix names. Whichever asks for another comes before it, as in pip."""
+    from hfpatch.catalog.matrix import load_matrix  # a job reads the releases, and no YAML
+
     matrix, known = load_matrix(), load_releases()
 
     def asked_for(name: str) -> set[str]:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from inspect import Parameter
-from typing import Any, Callable, Protocol, Sequence
+from typing import Any, Callable, Mapping, Protocol, Sequence
+
+from packaging.version import Version
 
 from hfpatch.patching.call import Call
 from hfpatch.patching.changes import AddedModule, Change, Replacement, Wrap
 from hfpatch.patching.sites import Fix, Layer
-from hfpatch.patching.subclasses import Override
+from hfpatch.patching.subclasses import LateWrap, Override
 
 __all__ = ["OUTERMOST", "Call", "NotNeeded", "Patch"]
 
@@ -24,7 +26,14 @@ class Reporter(Protocol):
     def acted(self) -> None: ...
     def met(self) -> None: ...
     def opted_in(self) -> bool: ...
+    def written_for(self, library: str) -> str: ...
+    def removed_names(self, module: str) -> Mapping[str, str]: ...
+    def notify(self, message: str) -> None: ...
     def warn_once(self, message: str) -> None: ...
+
+
+class Undoable(Protocol):
+    def undo(self) -> None: ...
 
 
 class Patch:
@@ -32,7 +41,7 @@ class Patch:
         self._reporter, self._rank = reporter, rank
         self._held = {each.target: each.site.function for each in placeholders if isinstance(each, Wrap)}
         self.changes: list[Change] = []
-        self.overrides: list[Override] = []
+        self.overrides: list[Undoable] = []  # what it changes later, as it meets the objects
         self.checked_structure = False
 
     def wrap(
@@ -53,8 +62,15 @@ class Patch:
 
     def wrap_override(self, base: type, name: str, fix: Fix, rank: int = 0, lenient: bool = False) -> Override:
         """For a method that subclasses replace. `attach(instance)` sends that object's own version to `fix(call)`."""
-        self.overrides.append(Override(base, name, fix, rank, lenient))
-        return self.overrides[-1]
+        override = Override(base, name, fix, rank, lenient)
+        self.overrides.append(override)
+        return override
+
+    def wrap_later(self, fix: Fix, lenient: bool = False) -> LateWrap:
+        """For a method that is not known yet. `put_on(cls, name)` sends its calls to `fix(call)` from then on."""
+        wrap = LateWrap(fix, lenient)
+        self.overrides.append(wrap)
+        return wrap
 
     def add(self, target: str, value: Any) -> None:
         """Define a name that the installed version lacks."""
@@ -87,6 +103,15 @@ class Patch:
         """Whether the user has enabled this patch by name, or all opt-ins. Then it may act where it is not certain."""
         return self._reporter.opted_in()
 
+    def written_before(self, library: str, release: str) -> bool:
+        """Whether the user has said that their code is older than this release."""
+        written_for = self._reporter.written_for(library)
+        return bool(written_for) and Version(written_for) < Version(release)
+
+    def removed_names(self, module: str) -> Mapping[str, str]:
+        """For an old API: those that the module has lost since the code was written, each with its home or ""."""
+        return self._reporter.removed_names(module)
+
     def fired(self) -> None:
         """Count one outcome that the patch has changed. A wrong-result patch announces its first."""
         self._reporter.fired()
@@ -98,6 +123,10 @@ class Patch:
     def met(self) -> None:
         """This run may have met the bug and is left alone: say once how to opt in."""
         self._reporter.met()
+
+    def notify(self, message: str) -> None:
+        """Say something once, unless the user has asked for quiet."""
+        self._reporter.notify(message)
 
     def warn_once(self, message: str) -> None:
         self._reporter.warn_once(message)

@@ -11,18 +11,45 @@ from hfpatch.patching.parameters import named_like, parameters_of
 from hfpatch.patching.sites import Fix, Layer, Site, function_of, site_at
 
 
-class Override:
+class LateWrap:
+    """A fix that goes onto methods as a patch meets them. It gets the arguments under the method's own names."""
+
+    def __init__(self, fix: Fix, lenient: bool) -> None:
+        self._fix, self._lenient = fix, lenient
+        # Weakly: a class that was defined inside a function may hold a model in its closures.
+        self._layers: weakref.WeakKeyDictionary[Site, Layer] = weakref.WeakKeyDictionary()
+        self._undone = False
+
+    def put_on(self, holder: Any, name: str) -> None:
+        """Onto the version that this class or object uses, if that is a plain function."""
+        places = holder.__mro__ if isinstance(holder, type) else (holder, *type(holder).__mro__)
+        owner = next((each for each in places if name in vars(each)), None)
+        if self._undone or owner is None or type(function_of(vars(owner)[name])) is not FunctionType:
+            return
+        site = site_at(owner, name) or Site(owner, name, parameters_of, shared=False)
+        if site not in self._layers:
+            self._layers[site] = Layer(self._fix, lenient=self._lenient)
+            site.add(self._layers[site])
+
+    def undo(self) -> None:
+        self._undone = True
+        self.detach_all()
+
+    def detach_all(self) -> None:
+        for site, layer in list(self._layers.items()):
+            site.remove(layer)
+        self._layers.clear()
+
+
+class Override(LateWrap):
     """A fix for whichever implementation of a method an object uses. It goes onto that one, and stays there.
 
     Putting it on the object for the length of a call would be simpler, but the object could not be pickled meanwhile.
     """
 
     def __init__(self, base: type, name: str, fix: Fix, rank: int, lenient: bool) -> None:
-        self._base, self._name, self._fix = base, name, fix
-        self._rank, self._lenient = rank, lenient
-        # Weakly: a class that was defined inside a function may hold a model in its closures.
-        self._layers: weakref.WeakKeyDictionary[Site, Layer] = weakref.WeakKeyDictionary()
-        self._undone = False
+        super().__init__(fix, lenient)
+        self._base, self._name, self._rank = base, name, rank
 
     def attach(self, instance: object) -> bool:
         """Returns whether it could: a proxy or a mock has no function of its own to wrap."""
@@ -49,15 +76,6 @@ class Override:
         self._layers[site] = Layer(outermost_only, self._rank, lenient=self._lenient)
         site.add(self._layers[site])
         return True
-
-    def undo(self) -> None:
-        self._undone = True
-        self.detach_all()
-
-    def detach_all(self) -> None:
-        for site, layer in list(self._layers.items()):
-            site.remove(layer)
-        self._layers.clear()
 
 
 def owner_of(instance: object, name: str) -> Any:

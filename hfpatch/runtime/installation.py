@@ -70,6 +70,7 @@ class Installation:
                 held = (each for each in placeholders if isinstance(each, Wrap) and each.target == change.target)
                 change.succeeds = next(held, None)
         self.refusal = plan.refusal
+        self._overrides += plan.overrides
         try:
             batch.install(missing)
         except Exception as error:
@@ -79,7 +80,6 @@ class Installation:
             return
         batch.remove(placeholders)
         self.changes = missing if placeholders else self.changes + missing
-        self._overrides += plan.overrides
         self.is_deferred = any(isinstance(getattr(change, "layer", None), Placeholder) for change in self.changes)
 
     def remove(self, batch: Batch) -> None:

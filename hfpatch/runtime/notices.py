@@ -6,7 +6,7 @@ import logging
 import os
 import sys
 import zlib
-from typing import TYPE_CHECKING, Callable, Container
+from typing import TYPE_CHECKING, Callable, Container, Mapping
 
 from hfpatch.runtime.watcher import flag
 
@@ -27,14 +27,30 @@ class StrictError(RuntimeError):
 class Reporter:
     """What one patch has to say, and how often it has changed an outcome."""
 
-    def __init__(self, entry: Entry, enabled: Callable[[], Container[str]]) -> None:
-        self._entry, self._enabled = entry, enabled
+    def __init__(
+        self, entry: Entry, enabled: Callable[[], Container[str]], written_for: Callable[[], Mapping[str, str]] = dict
+    ) -> None:
+        self._entry, self._enabled, self._written_for = entry, enabled, written_for
         self._announces = entry.kind == "wrong-result"
         self._has_met = False
         self.count = 0
 
     def opted_in(self) -> bool:
         return self._entry.id in self._enabled() or "opt-in" in self._enabled()
+
+    def written_for(self, library: str) -> str:
+        """An old API that is enabled by its name alone serves code of any age."""
+        return self._written_for().get(library, "0" if self._entry.kind == "old-api" else "")
+
+    def removed_names(self, module: str) -> Mapping[str, str]:
+        from hfpatch.catalog import removed
+        from hfpatch.catalog.versions import parsed, version_in_use
+
+        library = module.partition(".")[0]
+        return removed.missed(module, parsed(self.written_for(library)), parsed(version_in_use(library)))
+
+    def notify(self, message: str) -> None:
+        notify(message)
 
     def acted(self) -> None:
         self.count += 1

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Callable, Iterable
 
 from hfpatch.catalog import gate
 from hfpatch.catalog.compiled import OLDEST, Row, all_rows, rows_of
-from hfpatch.catalog.entries import ADVISORY, Entry
+from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
 from hfpatch.catalog.gate import Decision, Settings
 from hfpatch.catalog.index import COMPANIONS, MODULES
 from hfpatch.catalog.versions import InUse
@@ -70,9 +70,12 @@ class Registry:
         # Nothing is imported under it: a thread that waits for it may hold a module's import lock.
         self._lock = threading.RLock()
 
-    def activate(self, enable: str | Iterable[str], disable: str | Iterable[str], strict: bool) -> None:
-        settings = read_settings(enable, disable, strict)
-        with self._lock:
+    def activate(self, enable: str | Iterable[str], disable: str | Iterable[str], strict: bool, written_for: str = "") -> None:
+        settings = read_settings(enable, disable, strict, written_for)
+        with self._lock, Batch() as batch:
+            if self._settings is not None and self._settings.written_for != settings.written_for:
+                for name in [name for name, each in self._installations.items() if each.entry.kind == OLD_API]:
+                    self._installations.pop(name).remove(batch)
             self._settings = settings
             self._installations = {name: each for name, each in self._installations.items() if each.refusal is None}
         if not settings.off:
@@ -214,9 +217,13 @@ class Registry:
             self.load_deferred()
         announcements.report_problems(self._decisions(choice), choice.settings)
 
+    @property
+    def _chosen(self) -> Settings:
+        return self._settings or Settings({}, {})
+
     def _reporter(self, entry: Entry) -> Reporter:
         if entry.id not in self._reporters:
-            self._reporters[entry.id] = Reporter(entry, lambda: self._settings.enable if self._settings else ())
+            self._reporters[entry.id] = Reporter(entry, lambda: self._chosen.enable, lambda: self._chosen.written_for)
         return self._reporters[entry.id]
 
 

@@ -11,9 +11,11 @@ from hfpatch.catalog.gate import Settings
 from hfpatch.catalog.index import BROKEN
 from hfpatch.runtime.watcher import flag
 
+WRITTEN_FOR = "HFPATCH_WRITTEN_FOR"
+
 
 def read_settings(
-    enable: str | Iterable[str] = (), disable: str | Iterable[str] = (), strict: bool = False
+    enable: str | Iterable[str] = (), disable: str | Iterable[str] = (), strict: bool = False, written_for: object = ""
 ) -> Settings:
     """Raises for a mistake in the arguments. One in the environment is listed in `mistakes`."""
     mistakes = []
@@ -29,8 +31,24 @@ def read_settings(
             if name not in _known_names():
                 mistakes.append(f"{variable}: {unknown_name(name, _known_names())}")
         choices.append(choice)
+    releases = _written_for(written_for, "activate(written_for=...)")
+    try:
+        releases = releases or _written_for(os.environ.get(WRITTEN_FOR), WRITTEN_FOR)
+    except ValueError as error:
+        mistakes.append(str(error))
     off = "" if flag("HFPATCH", True) else "HFPATCH=0"
-    return Settings(choices[0], choices[1], strict or flag("HFPATCH_STRICT", False), off, tuple(mistakes))
+    return Settings(choices[0], choices[1], strict or flag("HFPATCH_STRICT", False), off, tuple(mistakes), releases)
+
+
+def _written_for(given: object, source: str) -> dict[str, str]:
+    if not given:
+        return {}
+    from hfpatch.catalog import written_for
+
+    try:  # a date, or a list of pins, is as good as its text
+        return written_for.parse(" ".join(map(str, given)) if isinstance(given, (list, tuple)) else str(given))
+    except ValueError as error:
+        raise ValueError(f"{source}: {error}") from None
 
 
 def _known_names() -> list[str]:

@@ -28,6 +28,8 @@ def _targets(root: Path, module: str, function: str) -> tuple[str, ...] | None:
 
 def _shows_before_a_call(call: ast.Call) -> bool:
     """A new name, value or parameter. Or a target that is put together, and cannot be read here."""
+    if isinstance(call.func, ast.Attribute) and getattr(call.func.value, "attr", None) == "changes":
+        return True
     if not isinstance(call.func, ast.Attribute) or getattr(call.func.value, "id", None) != "patch":
         return False
     if call.func.attr == "wrap":

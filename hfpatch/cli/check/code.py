@@ -71,11 +71,11 @@ class Code:
             origins = {
                 alias: origin
                 for node in nodes
-                for alias, origin in _aliases(node)
+                for alias, origin in aliases(node)
                 if not self._is_own(origin.partition(".")[0], file)
             }
             for node in nodes:
-                for name in _names(node, origins):
+                for name in names(node, origins):
                     yield Use(name, f"{file}:{getattr(node, 'lineno', 1)}")
 
     def _trees(self, words: Sequence[str], most_bytes: float) -> Iterator[tuple[str, ast.Module]]:
@@ -167,7 +167,7 @@ def _imported(node: ast.AST) -> list[str]:
     return []
 
 
-def _aliases(node: ast.AST) -> Iterator[tuple[str, str]]:
+def aliases(node: ast.AST) -> Iterator[tuple[str, str]]:
     for alias, origin in zip(getattr(node, "names", ()), _imported(node)):
         is_dotted_module = isinstance(node, ast.Import) and not alias.asname
         yield (origin.partition(".")[0],) * 2 if is_dotted_module else (alias.asname or alias.name, origin)
@@ -190,9 +190,9 @@ def _is_guard(node: ast.AST) -> bool:
     return isinstance(node, ast.With) and bool(_ASKS_THE_STACK.search(ast.dump(node.items[0])))
 
 
-def _names(node: ast.AST, origins: dict[str, str]) -> Iterator[str]:
+def names(node: ast.AST, origins: dict[str, str]) -> Iterator[str]:
     if isinstance(node, (ast.Import, ast.ImportFrom)):
-        yield from (name for (alias, _), name in zip(_aliases(node), _imported(node)) if alias in origins)
+        yield from (name for (alias, _), name in zip(aliases(node), _imported(node)) if alias in origins)
     elif isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Load):
         yield _dotted(node, origins) or f".{node.attr}"
     elif isinstance(node, ast.Call) and (called := _dotted(node.func, origins)):

@@ -29,6 +29,6 @@ def apply(patch: Patch) -> None:
 
 
 def _first_release_with(model_type: str) -> str | None:
-    from hfpatch.bugs.transformers.later_files.unknown_model_type_is_explained.model_types import ADDED
+    from hfpatch.bugs.transformers._model_types import ADDED
 
     return next((release for release, added in ADDED.items() if model_type in added.split()), None)

@@ -9,8 +9,8 @@ from torch import nn
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import Role, before_train, method_hook
-from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.scaling import OldScaling
-from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.signatures import (
+from hfpatch.bugs.transformers._old_scaling import OldScaling
+from hfpatch.bugs.transformers._old_signatures import (
     is_about_a_model,
     lacks_argument,
 )

@@ -9,7 +9,7 @@ from typing import Any
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import Role, around_base_step, backward_hook, method_hook
-from hfpatch.bugs.transformers.training.trainer_calls_old_overrides.signatures import (
+from hfpatch.bugs.transformers._old_signatures import (
     COUNT,
     lacks_argument,
     lacks_keyword,
@@ -46,6 +46,12 @@ class OldScaling:
         if old_step or old_loss:
             self._loss_hook.attach(trainer)
             self._backward_hook.attach(trainer.accelerator)
+
+    def adopt(self, trainer: Trainer) -> None:
+        """For a Trainer whose methods are today's, and whose loss is known to be a plain mean."""
+        self._rescue(trainer)
+        self._loss_hook.attach(trainer)
+        self._backward_hook.attach(trainer.accelerator)
 
     def _rescue(self, trainer: Trainer) -> None:
         self._patch.fired()

@@ -1,0 +1,105 @@
+"""transformers 5 has taken many attributes off the base class of configs, and loads in the checkpoint's dtype."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any
+
+import torch
+from transformers import modeling_rope_utils
+from transformers.configuration_utils import PretrainedConfig
+
+from hfpatch.bugs.transformers.old_code._classes import is_foreign
+from hfpatch.bugs.transformers.old_code._generation_settings import OLD_GENERATION_DEFAULTS
+from hfpatch.patching.changes import Change
+from hfpatch.patching.handle import Call, Patch
+
+_CONFIG = "transformers.configuration_utils:PreTrainedConfig"
+# No part of the library asks whether a config has these.
+_FOR_ALL: dict[str, Any] = {
+    **dict.fromkeys(("prefix", "task_specific_params", "finetuning_task")),
+    **dict.fromkeys(("torchscript", "tie_encoder_decoder", "use_bfloat16", "tf_legacy_loss"), False),
+    "pruned_heads": {},
+    **OLD_GENERATION_DEFAULTS,
+}
+_FOR_OWN_CLASSES: dict[str, Any] = {
+    **dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id", "sep_token_id", "decoder_start_token_id")),
+    **dict.fromkeys(("tokenizer_class", "cross_attention_hidden_size")),
+    **{"is_decoder": False, "add_cross_attention": False, "tie_word_embeddings": True},
+}
+
+
+def apply(patch: Patch) -> None:
+    patch.only_if(hasattr(PretrainedConfig, "_get_generation_parameters"), "configs still have the attributes")
+
+    def missing_attribute(config: Any, name: str) -> Any:
+        rope = vars(config).get("rope_parameters")
+        if name == "rope_theta" and isinstance(rope, dict) and name in rope:
+            return rope[name]
+        defaults = {**_FOR_ALL, **_FOR_OWN_CLASSES} if is_foreign(type(config)) else _FOR_ALL
+        if name not in defaults:
+            return type(config).__getattribute__(config, name)  # for its own error
+        patch.fired()
+        return copy.copy(defaults[name])
+
+    patch.add(f"{_CONFIG}.__getattr__", missing_attribute)
+
+    @patch.wrap(f"{_CONFIG}._get_generation_parameters")
+    def set_by_the_user(call: Call) -> Any:
+        return {name: value for name, value in call.proceed().items() if name in vars(call.self)}
+
+    # The constructor drops them. The model's own code may read them, as ChatGLM reads max_length.
+    @patch.wrap(f"{_CONFIG}.{'__post_init__' if hasattr(PretrainedConfig, '__post_init__') else '__init__'}")
+    def init(call: Call) -> None:
+        config, given = call.arguments[0], call.arguments
+        call.proceed()
+        for name in given.keys() & {*OLD_GENERATION_DEFAULTS, "use_cache"} if is_foreign(type(config)) else ():
+            if given[name] != OLD_GENERATION_DEFAULTS.get(str(name)):
+                vars(config).setdefault(str(name), given[name])
+
+    @patch.wrap(f"{_CONFIG}.rope_scaling")
+    def rope_scaling(call: Call) -> Any:
+        """It now stands for rope_parameters, which is never None. The library's models read that by its own name."""
+        rope = call.proceed()
+        kind = rope.get("rope_type", rope.get("type")) if isinstance(rope, dict) else None
+        if kind is None or not is_foreign(type(call.self)):
+            return rope
+        scaling = {name: value for name, value in rope.items() if name not in ("rope_theta", "partial_rotary_factor")}
+        is_plain = kind == "default" and scaling.keys() <= {"rope_type", "type"}
+        scaling.pop("rope_type" if "type" in scaling else "", None)
+        return None if is_plain else scaling
+
+    if "default" not in modeling_rope_utils.ROPE_INIT_FUNCTIONS:
+        patch.changes.append(_DefaultRope("transformers.modeling_rope_utils:_compute_default_rope_parameters", _rope))
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    def from_pretrained(call: Call) -> Any:
+        loaded = call.proceed()
+        model = loaded[0] if isinstance(loaded, tuple) else loaded
+        is_open = all(call.get(name) is None for name in ("dtype", "torch_dtype", "quantization_config"))
+        if is_open and model.dtype != torch.get_default_dtype():
+            patch.notify(
+                f"a default has changed since this code was written: from_pretrained() keeps the checkpoint's "
+                f"{model.dtype}, and used to convert it. For the old results, pass torch_dtype=torch.float32"
+            )
+        return loaded
+
+
+def _rope(config: Any, device: Any = None, seq_len: Any = None, **unused: Any) -> tuple[torch.Tensor, float]:
+    rope = getattr(config, "rope_parameters", None) or {}
+    size = getattr(config, "head_dim", None) or config.hidden_size // config.num_attention_heads
+    size = int(size * rope.get("partial_rotary_factor", getattr(config, "partial_rotary_factor", 1.0)))
+    return 1.0 / config.rope_theta ** (torch.arange(0, size, 2, device=device).float() / size), 1.0
+
+
+class _DefaultRope(Change):
+    """The function, and its row in the table. The library asks the table only for the other kinds."""
+
+    def install(self) -> None:
+        super().install()
+        modeling_rope_utils.ROPE_INIT_FUNCTIONS["default"] = self.installed
+
+    def remove(self) -> None:
+        super().remove()
+        if modeling_rope_utils.ROPE_INIT_FUNCTIONS.get("default") is self.installed:
+            del modeling_rope_utils.ROPE_INIT_FUNCTIONS["default"]

@@ -1,0 +1,55 @@
+"""generate() passes keywords that a forward() from before them does not take."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+from torch import nn
+
+from hfpatch.bugs.transformers.old_code._classes import is_foreign, takes
+from hfpatch.patching.handle import Call, Patch
+
+# The model works each of them out by itself, or was never meant to get it.
+_DISPENSABLE = ("cache_position", "next_sequence_length", "is_first_iteration")
+
+
+def apply(patch: Patch) -> None:
+    has_hooks = "with_kwargs" in inspect.signature(nn.Module.register_forward_pre_hook).parameters
+    patch.only_if(has_hooks, "before torch 2, a hook cannot see keywords")
+
+    @patch.wrap("transformers.generation.utils:GenerationMixin.generate")
+    def generate(call: Call) -> Any:
+        model = call.arguments[0]
+        if not isinstance(model, nn.Module) or not is_foreign(type(model).forward):
+            return call.proceed()
+        forward = getattr(model, "_old_forward", model.forward)  # accelerate's hooks stand in its place
+        if takes(forward, "**"):
+            return call.proceed()
+        # A hook sees the call after the user's own hooks and overrides, which may deal with the keywords themselves.
+        adapter = _Adapter(frozenset(inspect.signature(forward, follow_wrapped=False).parameters))
+        hook = model.register_forward_pre_hook(adapter, with_kwargs=True)
+        try:
+            return call.proceed()
+        finally:
+            hook.remove()
+            if adapter.has_acted:
+                patch.fired()
+
+
+class _Adapter:
+    def __init__(self, accepted: frozenset[str]) -> None:
+        self._accepted, self.has_acted = accepted, False
+
+    def __call__(self, model: nn.Module, args: Any, kwargs: dict[str, Any]) -> Any:
+        if self._accepted.issuperset(kwargs):
+            return None
+        self.has_acted, kwargs = True, dict(kwargs)
+        if "cache" in kwargs and "cache" not in self._accepted and "past_key_values" in self._accepted:
+            cache = kwargs.pop("cache")
+            if kwargs.get("past_key_values") is None:
+                kwargs["past_key_values"] = cache
+        if "cache_position" not in self._accepted and "Static" in type(kwargs.get("past_key_values")).__name__:
+            raise TypeError(f"hfpatch: a static cache needs {type(model).__name__}.forward() to take cache_position")
+        unwanted = [name for name in kwargs.keys() - self._accepted if name in _DISPENSABLE or kwargs[name] is None]
+        return args, {name: value for name, value in kwargs.items() if name not in unwanted}

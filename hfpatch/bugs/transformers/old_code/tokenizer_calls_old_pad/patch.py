@@ -1,0 +1,55 @@
+"""Tokenizers pass `padding_side` to pad() and _pad(), which overrides from before 4.45 do not take."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+from transformers.tokenization_utils_base import PreTrainedTokenizerBase
+
+from hfpatch.bugs.transformers.old_code._classes import takes
+from hfpatch.patching.handle import Call, Patch
+
+
+def apply(patch: Patch) -> None:
+    is_passed = "padding_side" in inspect.signature(PreTrainedTokenizerBase._pad).parameters
+    patch.only_if(is_passed, "_pad() has no padding_side")
+
+    def pad(call: Call) -> Any:
+        if "padding_side" not in call:
+            return call.proceed()
+        patch.fired()
+        tokenizer, side, call = call.arguments[0], call.get("padding_side"), call.without("padding_side")
+        if side is None or side == getattr(tokenizer, "padding_side", side):
+            return call.proceed()
+        twin = object.__new__(type(tokenizer))  # the override reads the side from its tokenizer, which threads share
+        vars(twin).update(vars(tokenizer), padding_side=side)
+        return call.proceed(self=twin)
+
+    override = patch.wrap_later(pad, lenient=True)
+    seen: dict[str, Any] = {}
+
+    # Every way to encode or to pad asks this first.
+    @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase._get_padding_truncation_strategies")
+    def before_padding(call: Call) -> Any:
+        for name in ("_pad", "pad"):
+            method = getattr(call.self, name)
+            function = getattr(method, "__func__", None)
+            if function is not None and function is not seen.get(name):
+                seen[name] = function
+                if not takes(function, "padding_side"):
+                    override.put_on(call.self, name)
+        *strategies, unused = call.proceed()
+        if "pad_to_max_length" not in unused or not is_refused_or_old(call.self):
+            return (*strategies, unused)
+        patch.fired()
+        changes: dict[str, Any] = {}
+        if unused["pad_to_max_length"] and not call.padding:
+            changes["padding"] = "longest" if call.max_length is None else "max_length"
+            changes["truncation"] = call.max_length is not None if call.truncation is None else call.truncation
+        return call.without("pad_to_max_length").proceed(**changes)
+
+    def is_refused_or_old(tokenizer: Any) -> bool:
+        """Only the fast tokenizers of transformers 4 fail. The others ignore it."""
+        is_refused = tokenizer.is_fast and hasattr(PreTrainedTokenizerBase, "_call_one")
+        return is_refused or patch.written_before("transformers", "4.52.0")

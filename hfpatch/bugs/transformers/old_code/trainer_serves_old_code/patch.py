@@ -1,0 +1,85 @@
+"""What Trainer does in another way without an error: with fields, callbacks, losses and saved files."""
+
+from __future__ import annotations
+
+import inspect
+from typing import Any
+
+import transformers
+from packaging.version import Version
+from transformers.trainer import Trainer
+from transformers.training_args import TrainingArguments
+
+from hfpatch.bugs.transformers._loop import before_train
+from hfpatch.bugs.transformers._old_scaling import OldScaling
+from hfpatch.bugs.transformers.old_code._argument_names import removed_from
+from hfpatch.bugs.transformers.old_code._classes import is_foreign
+from hfpatch.bugs.transformers.old_code._old_arguments import OldArguments
+from hfpatch.patching.handle import Call, Patch
+
+
+def apply(patch: Patch) -> None:
+    patch.only_if("processing_class" in inspect.signature(Trainer.__init__).parameters, "Trainer is built as it was")
+    translator = OldArguments(patch)
+
+    @patch.wrap("transformers.training_args:TrainingArguments.__post_init__")
+    def post_init(call: Call) -> Any:
+        """A subclass has declared a removed field anew, to give it another default."""
+        arguments = call.self
+        own = [name for name in removed_from(TrainingArguments) if name in arguments.__dataclass_fields__]
+        if own:
+            old = {name: getattr(arguments, name) for name in own}
+            changes = translator.honour(arguments, old, lambda name: getattr(arguments, name, None))
+            vars(arguments).update(changes)
+            if changes:
+                patch.fired()
+        return call.proceed()
+
+    if patch.written_before("transformers", "4.46.0"):
+        _pass_the_tokenizer(patch)
+        _average_own_losses(patch)
+    _save_pickles_on_request(patch)
+
+
+def _pass_the_tokenizer(patch: Patch) -> None:
+    @patch.wrap("transformers.trainer_callback:CallbackHandler.call_event")
+    def call_event(call: Call) -> Any:
+        if "tokenizer" in call or not any(is_foreign(type(each)) for each in call.self.callbacks):
+            return call.proceed()
+        patch.acted()
+        return call.proceed(tokenizer=call.self.processing_class)
+
+
+def _average_own_losses(patch: Patch) -> None:
+    """Trainer takes `**kwargs` as a promise to divide by `num_items_in_batch`, and then does not divide itself.
+
+    Before 4.48.3 it fails to divide for other models too.
+    """
+    scaling, forgets = OldScaling(patch), Version(transformers.__version__) < Version("4.48.3")
+
+    def prepare(train: Call) -> None:
+        trainer = train.self
+        model = trainer.accelerator.unwrap_model(trainer.model)
+        model = model.get_base_model() if hasattr(model, "get_base_model") else model
+        forwards = [vars(each)["forward"] for each in type(model).__mro__ if "forward" in vars(each)]
+        knows = "num_items_in_batch" in inspect.signature(forwards[0]).parameters
+        is_trusted = getattr(trainer, "model_accepts_loss_kwargs", False)
+        is_wrong = is_foreign(forwards[0]) and not knows if is_trusted else forgets
+        if is_wrong and trainer.compute_loss_func is None:
+            scaling.adopt(trainer)
+
+    before_train(patch, prepare)
+
+
+def _save_pickles_on_request(patch: Patch) -> None:
+    if "save_safetensors" in TrainingArguments.__dataclass_fields__ or not patch.written_before("transformers", "5"):
+        return
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
+    def save_pretrained(call: Call) -> Any:
+        if call.get("safe_serialization") is not False or not call.get("is_main_process", True):
+            return call.proceed()
+        from hfpatch.bugs.transformers.old_code._pickled_weights import save_pickled
+
+        patch.fired()
+        return save_pickled(call.arguments[0], call.get("save_directory"), call.get("state_dict"))

@@ -1,0 +1,80 @@
+"""What the caches offered while they were lists of keys and of values."""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+from hfpatch.bugs.transformers.old_code._descriptors import unless_set
+
+
+class _Tensors(Sequence[Any]):
+    """The keys, or the values, of the layers that hold any. Assigning to it changes the cache."""
+
+    def __init__(self, cache: Any, kind: str) -> None:
+        self._layers = [layer for layer in cache.layers if getattr(layer, kind, None) is not None]
+        self._kind = kind
+
+    def __len__(self) -> int:
+        return len(self._layers)
+
+    def __getitem__(self, index: Any) -> Any:
+        return [getattr(layer, self._kind) for layer in self._layers][index]
+
+    def __setitem__(self, index: int, tensor: Any) -> None:
+        setattr(self._layers[index], self._kind, tensor)
+
+
+class Cache:
+    key_cache = unless_set(lambda cache: _Tensors(cache, "keys"))
+    value_cache = unless_set(lambda cache: _Tensors(cache, "values"))
+    seen_tokens = unless_set(lambda cache: cache.get_seq_length())
+
+    def __getitem__(self: Any, layer_idx: int) -> Any:
+        return self.layers[layer_idx].keys, self.layers[layer_idx].values
+
+    def get_max_length(self: Any) -> int | None:
+        return _limit(self, self.get_max_cache_shape)
+
+    def get_max_cache_shape(self: Any, layer_idx: int = 0) -> int | None:
+        return _limit(self, self.get_max_length)
+
+    def get_usable_length(self: Any, new_seq_length: int, layer_idx: int = 0) -> int:
+        held, limit = self.get_seq_length(layer_idx), _limit(self, self.get_max_length)
+        return held if limit is None else min(held, limit - new_seq_length)
+
+
+def _limit(cache: Any, ask: Any) -> int | None:
+    """Later versions say -1 for none, and cannot be asked before the first layer exists."""
+    length = ask() if getattr(cache, "layers", True) else None
+    return length if length is not None and length >= 0 else None
+
+
+class DynamicCache:
+    _seen_tokens = Cache.__dict__["seen_tokens"]
+
+    @classmethod
+    def from_legacy_cache(cls: Any, past_key_values: Any = None) -> Any:
+        cache = cls()
+        for layer_idx, (keys, values, *_) in enumerate(past_key_values or ()):
+            cache.update(keys, values, layer_idx)
+        return cache
+
+    def to_legacy_cache(self: Any) -> tuple[Any, ...]:
+        return tuple((layer.keys, layer.values) for layer in self.layers)
+
+
+class EncoderDecoderCache:
+    def __getitem__(self: Any, layer_idx: int) -> Any:
+        return (*self.self_attention_cache[layer_idx], *self.cross_attention_cache[layer_idx])
+
+    @classmethod
+    def from_legacy_cache(cls: Any, past_key_values: Any = None) -> Any:
+        from transformers import cache_utils
+
+        layers = past_key_values or ()
+        halves = [layer[:2] for layer in layers], [layer[2:] for layer in layers if len(layer) > 2]
+        return cls(*map(cache_utils.DynamicCache.from_legacy_cache, halves))
+
+    def to_legacy_cache(self: Any) -> tuple[Any, ...]:
+        own, cross = self.self_attention_cache.to_legacy_cache(), self.cross_attention_cache.to_legacy_cache()
+        return tuple(first + second for first, second in zip(own, cross)) if cross else own

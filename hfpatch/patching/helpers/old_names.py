@@ -1,0 +1,182 @@
+"""Brings a library's removed modules, names and methods back. Nothing is looked up or built until it is asked for."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from contextvars import ContextVar
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any, Callable, Iterator, Sequence
+
+from hfpatch.patching.changes import Change
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.context import holding
+
+MISSING: Any = object()
+# Takes a module's name and a name that it has lost. Yields `module:name` texts to try, or one-item lists of a value.
+Sources = Callable[[str, str], Iterator[Any]]
+
+_under_way: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("hfpatch_old_names", default=())
+
+
+class OldNames(Change):
+    """While this is installed, each of the library's modules has a `__getattr__`."""
+
+    def __init__(self, patch: Patch, anchor: str, sources: Sources, on_import: Callable[[ModuleType], object]) -> None:
+        """`anchor` is a plain module of the library. `on_import` gets each module, and may call `add_member`."""
+        super().__init__(f"{anchor}:__getattr__", None)
+        self._patch, self._sources, self._on_import = patch, sources, on_import
+        self._prefix = f"{anchor.partition('.')[0]}."
+        self._found: dict[tuple[str, str], Any] = {}
+        self._added: list[tuple[Any, str, Any, Any]] = []  # an owner, a name, our value, and the one before
+        self._modules: list[str] = []  # that we have made up
+        self._hooked: dict[str, ModuleSpec | None] = {}
+
+    def find(self, module: str, name: str) -> Any:
+        """MISSING for a name that was not there when the code was written, or that has no source."""
+        key = module, name
+        if name.startswith("__") or key in _under_way.get():
+            return MISSING
+        if key not in self._found:
+            with holding(_under_way, (*_under_way.get(), key)):
+                value = self._search(module, name)
+            if value is MISSING:
+                return MISSING
+            self._patch.fired()
+            self._found.setdefault(key, value)
+        return self._found[key]
+
+    def _search(self, module: str, name: str) -> Any:
+        removed = self._patch.removed_names(module)
+        if name not in removed:
+            was_a_module = self._patch.removed_names(f"{module}.{name}") and _is_gone(f"{module}.{name}")
+            return importlib.import_module(f"{module}.{name}") if was_a_module else MISSING
+        home = removed[name] and (removed[name] if ":" in removed[name] else f"{removed[name]}:{name}")
+        for source in (*self._sources(module, name), home, f"{self._prefix[:-1]}:{name}"):
+            value = source[0] if isinstance(source, list) else _look_up(source)
+            if value is not MISSING:
+                return value
+        return MISSING
+
+    def add_member(self, owner: Any, name: str, value: Any) -> None:
+        self._added.append((owner, name, value, vars(owner).get(name, MISSING)))
+        type.__setattr__(owner, name, value) if isinstance(owner, type) else setattr(owner, name, value)
+
+    def restore_members(self, module: ModuleType, *holders: type) -> None:
+        """Each holder has the name of one of the module's classes, and the members to give back to that."""
+        removed = self._patch.removed_names(module.__name__)
+        for holder in holders:
+            cls = vars(module).get(holder.__name__)
+            for name, value in vars(holder).items() if cls else ():
+                if f"{holder.__name__}.{name}" in removed and not hasattr(cls, name):
+                    self.add_member(cls, name, value)
+
+    def install(self) -> None:
+        self._find_owner()
+        for name, module in list(sys.modules.items()):
+            if f"{name}.".startswith(self._prefix) and module is not None:
+                self.hook(module)
+        self.installed = self.live
+        sys.meta_path.insert(0, self)
+
+    def remove(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+        while self._added:
+            owner, name, value, before = self._added.pop()
+            if vars(owner).get(name) is value and before is not MISSING:
+                setattr(owner, name, before)
+            elif vars(owner).get(name) is value:
+                type.__delattr__(owner, name) if isinstance(owner, type) else delattr(owner, name)
+        while self._modules:
+            parent, _, name = self._modules[-1].rpartition(".")
+            sys.modules.pop(self._modules.pop(), None)
+            getattr(sys.modules.get(parent), "__dict__", {}).pop(name, None)
+
+    def hook(self, module: ModuleType) -> None:
+        if type(module) is not ModuleType:  # a lazy one, whose class has to be wrapped
+            return
+        if self._hooked.get(module.__name__, MISSING) is module.__spec__:  # hooks that ask each other can meet it twice
+            return
+        self._hooked[module.__name__] = module.__spec__
+        earlier = vars(module).get("__getattr__")
+
+        def __getattr__(name: str) -> Any:
+            try:
+                if earlier is not None:
+                    return earlier(name)
+                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+            except AttributeError:
+                if (value := self.find(module.__name__, name)) is MISSING:
+                    raise
+                return value
+
+        self.add_member(module, "__getattr__", __getattr__)
+        self._on_import(module)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if not name.startswith(self._prefix) or self not in sys.meta_path:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+            if spec is not None:
+                if hasattr(spec.loader, "exec_module") and not isinstance(spec.loader, _Loader):
+                    spec.loader = _Loader(spec, self.hook)  # type: ignore[assignment]
+                return spec
+        if not self._patch.removed_names(name):
+            return None
+        self._modules.append(name)
+        spec = ModuleSpec(name, None, origin="hfpatch", is_package=True)
+        spec.loader = _Loader(spec, self.hook)  # type: ignore[assignment]
+        return spec
+
+
+class _Loader:
+    """Stands in for the real loader, if there is one, until the module runs."""
+
+    def __init__(self, spec: ModuleSpec, hook: Callable[[ModuleType], None]) -> None:
+        self._spec, self._real, self._hook = spec, spec.loader, hook
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(object.__getattribute__(self, "_real"), name)
+
+    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
+        return self._real.create_module(spec) if self._real else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        if self._real:
+            self._spec.loader = module.__loader__ = self._real
+            self._real.exec_module(module)
+        self._hook(module)
+
+
+def _is_gone(module: str) -> bool:
+    """A submodule that merely has not been imported is no attribute of its package, with or without hfpatch."""
+    from importlib.util import find_spec
+
+    is_package = hasattr(sys.modules.get(module.rpartition(".")[0]), "__path__")
+    return is_package and getattr(find_spec(module), "origin", None) == "hfpatch"
+
+
+def _look_up(source: str) -> Any:
+    module, _, name = source.partition(":")
+    try:
+        return getattr(importlib.import_module(module), name, MISSING) if module else MISSING
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        return MISSING
+
+
+def is_installed(package: str) -> Callable[..., bool]:
+    """An `is_..._available`."""
+
+    def is_available(*args: Any, **kwargs: Any) -> bool:
+        from importlib.util import find_spec
+
+        return find_spec(package) is not None
+
+    return is_available

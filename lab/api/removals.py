@@ -1,0 +1,100 @@
+"""Compares each release with the one before, and writes hfpatch/catalog/removed."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from lab import wheels
+from lab.api.surface import Surface, family, surface_of
+from lab.cache import CHECKOUT
+from lab.environments import releases
+
+FOLDER = CHECKOUT / "hfpatch" / "catalog" / "removed"
+Name = tuple[str, str]  # a module, and `name`, `Class.member` or `Class(argument=)`
+
+
+def write(library: str) -> None:
+    known = [each for each in releases.within(library) if each in wheels.urls(library)]
+    with ThreadPoolExecutor(4) as pool:
+        surfaces = (surface_of(wheel, library) for wheel in pool.map(lambda each: wheels.opened(library, each), known))
+        before = next(surfaces)
+        gone: dict[Name, tuple[str, str]] = {}
+        rows: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        for release, after in zip(known[1:], surfaces):
+            offered = _offered(after)
+            for name in gone.keys() & offered:
+                removed_in, row = gone.pop(name)
+                rows[name[0]][f">={removed_in},<{release}"].append(row)
+            gone.update({name: (release, row) for name, row in _vanished(before, after, offered)})
+            before = after
+    for (module, _), (removed_in, row) in gone.items():
+        rows[module][f">={removed_in}"].append(row)
+    lines = [
+        f"{json.dumps(module)}: {json.dumps({span: ' '.join(sorted(names)) for span, names in sorted(spans.items())})}"
+        for module, spans in sorted(rows.items())
+    ]
+    (FOLDER / f"{library}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def _offered(surface: Surface) -> set[Name]:
+    """A member counts for the classes that inherit it too."""
+    classes = {name: module for module in surface.values() for name in module.members}
+
+    def members(name: str, seen: tuple[str, ...] = ()) -> set[str]:
+        if name not in classes or name in seen:
+            return set()
+        return classes[name].members[name].union(*(members(each, (*seen, name)) for each in classes[name].bases[name]))
+
+    found = {(path, name) for path, module in surface.items() for name in module.names}
+    found |= {tuple(path.rsplit(".", 1)) for path in surface if "." in path}  # type: ignore[misc]
+    for path, module in surface.items():
+        for name in module.names.keys() & classes.keys():
+            found |= {(path, _member(name, each)) for each in members(name)}
+    return found
+
+
+def _vanished(before: Surface, after: Surface, offered: set[Name]) -> Iterator[tuple[Name, str]]:
+    """Each with its row: the name, and after `>` where it is to be found."""
+    families = {family(path) for path in after}
+    earlier, later = _homes(before), _homes(after)
+    for path, module in before.items():
+        for name, origin in module.names.items():
+            home = _followed(before, origin) if origin else ""
+            of_a_removed_family = not {family(path), family(home)} <= families
+            if (path, name) in offered or of_a_removed_family or name.startswith("__") or name == "_import_structure":
+                continue
+            new_homes = later[name] - earlier[name]
+            if not home and len(new_homes) == 1 and name != "logger":
+                home = f"{new_homes.pop()}:{name}"
+            yield (path, name), f"{name}>{home.removesuffix(f':{name}')}" if home else name
+        for cls, members in module.members.items():
+            stays = path if (path, cls) in offered else next(iter(later[cls]), "")
+            for each in (_member(cls, member) for member in members) if stays else ():
+                if (stays, each) not in offered and (stays == path or cls in after[stays].members):
+                    yield (stays, each), each
+
+
+def _member(cls: str, member: str) -> str:
+    return cls + member if member.startswith("(") else f"{cls}.{member}"
+
+
+def _homes(surface: Surface) -> dict[str, set[str]]:
+    """By name, the modules outside the models that define it."""
+    found = defaultdict(set)
+    for path, module in surface.items():
+        for name in () if family(path) not in ("", "auto") else module.names:
+            if not module.names[name]:
+                found[name].add(path)
+    return found
+
+
+def _followed(surface: Surface, origin: str) -> str:
+    """To the module that defines it."""
+    for _ in range(8):
+        path, _, name = origin.partition(":")
+        further = surface[path].names.get(name) if path in surface else None
+        origin = further or origin
+    return origin
