@@ -118,6 +118,18 @@ def later_files(session: nox.Session) -> None:
     pytest(session, "tests/later_files", *quick_only())
 
 
+@nox.session(name="old-code", tags=["ci"])
+def old_code(session: nox.Session) -> None:
+    """Programs of 2023 on later releases, against their results on transformers 4.31. In `test`, on the newest."""
+    pytest(session, "tests/old_code", *quick_only())
+
+
+@nox.session
+def api(session: nox.Session) -> None:
+    """Write down anew what each release has removed, what comes back, and what public code uses. Not part of CI."""
+    python(session, "-m", "lab.api")
+
+
 @nox.session(name="model-types")
 def model_types(session: nox.Session) -> None:
     """Write down anew which release of transformers first had each model type."""

@@ -23,8 +23,8 @@ class Cause(Entry):
 
     @property
     def readme(self) -> Readme:
-        summary, errors, frames = self.row["summary"], self.row["errors"], self.row.get("frames", ())
-        return Readme(summary, summary, _REMEDY, tuple(errors), tuple(frames), (), {})
+        summary, errors, frames = self.row["summary"], self.row.get("errors", ()), self.row.get("frames", ())
+        return Readme(summary, summary, self.row.get("remedy", _REMEDY), tuple(errors), tuple(frames), (), {})
 
     @property
     def uses(self) -> list[str]:

@@ -34,18 +34,6 @@
   affects: [{trl: ">=0.26.0"}]
   uses: [trl.setup_chat_format]
   errors: ["cannot import name 'setup_chat_format' from 'trl"]
-- id: code-needs-int8-training
-  summary: The code imports prepare_model_for_int8_training, which peft now calls prepare_model_for_kbit_training.
-  pin: peft<0.10
-  affects: [{peft: ">=0.10.0"}]
-  uses: [peft.prepare_model_for_int8_training]
-  errors: ["cannot import name 'prepare_model_for_int8_training' from 'peft"]
-- id: code-needs-logging-dir
-  summary: The code passes logging_dir to Accelerator, which now calls it project_dir.
-  pin: accelerate<0.20
-  affects: [{accelerate: ">=0.20.0"}]
-  uses: [accelerate.Accelerator(logging_dir=)]
-  errors: ["Accelerator.__init__() got an unexpected keyword argument 'logging_dir'"]
 - id: code-needs-project-configuration
   summary: The code uses ProjectConfiguration or project_dir, which this accelerate does not have yet.
   pin: accelerate>=0.16.0
@@ -54,57 +42,6 @@
   errors:
     - cannot import name 'ProjectConfiguration' from 'accelerate
     - Accelerator.__init__() got an unexpected keyword argument 'project_
-- id: code-needs-default-chat-template
-  summary: The code reads a tokenizer's default_chat_template, which transformers has removed.
-  pin: transformers<4.44
-  affects: [{transformers: ">=4.44.0"}]
-  uses: [.default_chat_template]
-  errors: ["has no attribute 'default_chat_template'", has no attribute default_chat_template]
-- id: code-needs-transformers-adamw
-  summary: The code imports AdamW from transformers, which has removed it in favour of torch's.
-  pin: transformers<4.50
-  affects: [{transformers: ">=4.50.0"}]
-  uses: [transformers.AdamW, transformers.optimization.AdamW]
-  errors: ["cannot import name 'AdamW' from 'transformers"]
-- id: code-needs-evaluation-strategy
-  summary: The code passes evaluation_strategy, which TrainingArguments now calls eval_strategy.
-  pin: transformers<4.51
-  affects: [{transformers: ">=4.51.0"}]
-  uses: [transformers.TrainingArguments(evaluation_strategy=)]
-  errors:
-    - __init__() got an unexpected keyword argument 'evaluation_strategy'
-    - "not used by the HfArgumentParser: ...'--evaluation_strategy"
-- id: code-needs-transformers-4
-  summary: The code passes an argument that transformers 5 has removed, such as tokenizer to Trainer, or load_in_8bit.
-  pin: transformers<5
-  affects: [{transformers: ">=5.0.0"}]
-  uses:
-    - transformers.Trainer(tokenizer=)
-    - transformers.TrainingArguments(overwrite_output_dir=)
-    - transformers.from_pretrained(load_in_8bit=)
-    - transformers.from_pretrained(load_in_4bit=)
-  errors:
-    - Trainer.__init__() got an unexpected keyword argument 'tokenizer'
-    - Arguments.__init__() got an unexpected keyword argument 'overwrite_output_dir'
-    - "not used by the HfArgumentParser: ...'--overwrite_output_dir"
-    - __init__() got an unexpected keyword argument 'load_in_8bit'
-    - __init__() got an unexpected keyword argument 'load_in_4bit'
-- id: code-needs-group-by-length
-  summary: The code passes group_by_length, which TrainingArguments no longer has.
-  pin: transformers<5.2
-  affects: [{transformers: ">=5.2.0"}]
-  uses: [transformers.TrainingArguments(group_by_length=)]
-  errors:
-    - Arguments.__init__() got an unexpected keyword argument 'group_by_length'
-    - "not used by the HfArgumentParser: ...'--group_by_length"
-- id: code-needs-warmup-ratio
-  summary: The code passes warmup_ratio, which TrainingArguments no longer has.
-  pin: transformers<5.15
-  affects: [{transformers: ">=5.15.0"}]
-  uses: [transformers.TrainingArguments(warmup_ratio=)]
-  errors:
-    - Arguments.__init__() got an unexpected keyword argument 'warmup_ratio'
-    - "not used by the HfArgumentParser: ...'--warmup_ratio"
 - id: code-needs-newer-trainer
   summary: A subclass hands num_items_in_batch on to a Trainer that is too old to know it.
   pin: transformers>=4.46.0
@@ -173,3 +110,49 @@
   pin: torch>=2.2.0
   affects: [{transformers: "*"}]
   errors: ["module 'torch.utils._pytree' has no attribute 'register_pytree_node'"]
+
+# These have patches, which `check` and `diagnose` name. `lock` avoids them, so that a lock runs without hfpatch too.
+- id: code-needs-int8-training
+  summary: The code imports prepare_model_for_int8_training, which peft now calls prepare_model_for_kbit_training.
+  pin: peft<0.10
+  affects: [{peft: ">=0.10.0"}]
+  uses: [peft.prepare_model_for_int8_training]
+- id: code-needs-logging-dir
+  summary: The code passes logging_dir to Accelerator, which now calls it project_dir.
+  pin: accelerate<0.20
+  affects: [{accelerate: ">=0.20.0"}]
+  uses: [accelerate.Accelerator(logging_dir=)]
+- id: code-needs-default-chat-template
+  summary: The code reads a tokenizer's default_chat_template, which transformers has removed.
+  pin: transformers<4.44
+  affects: [{transformers: ">=4.44.0"}]
+  uses: [.default_chat_template]
+- id: code-needs-transformers-adamw
+  summary: The code imports AdamW from transformers, which has removed it in favour of torch's.
+  pin: transformers<4.50
+  affects: [{transformers: ">=4.50.0"}]
+  uses: [transformers.AdamW, transformers.optimization.AdamW]
+- id: code-needs-evaluation-strategy
+  summary: The code passes evaluation_strategy, which TrainingArguments now calls eval_strategy.
+  pin: transformers<4.51
+  affects: [{transformers: ">=4.51.0"}]
+  uses: [transformers.TrainingArguments(evaluation_strategy=)]
+- id: code-needs-transformers-4
+  summary: The code passes an argument that transformers 5 has removed, such as tokenizer to Trainer, or load_in_8bit.
+  pin: transformers<5
+  affects: [{transformers: ">=5.0.0"}]
+  uses:
+    - transformers.Trainer(tokenizer=)
+    - transformers.TrainingArguments(overwrite_output_dir=)
+    - transformers.from_pretrained(load_in_8bit=)
+    - transformers.from_pretrained(load_in_4bit=)
+- id: code-needs-group-by-length
+  summary: The code passes group_by_length, which TrainingArguments no longer has.
+  pin: transformers<5.2
+  affects: [{transformers: ">=5.2.0"}]
+  uses: [transformers.TrainingArguments(group_by_length=)]
+- id: code-needs-warmup-ratio
+  summary: The code passes warmup_ratio, which TrainingArguments no longer has.
+  pin: transformers<5.15
+  affects: [{transformers: ">=5.15.0"}]
+  uses: [transformers.TrainingArguments(warmup_ratio=)]

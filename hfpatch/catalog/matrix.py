@@ -135,11 +135,8 @@ def _entry(fields: object, kinds: tuple[str, ...], modules: list[str]) -> Entry:
         raise ValueError(f"the kind {fields['kind']!r} is not one of {', '.join(kinds)}")
     if fields["module"].partition(".")[0] not in modules:
         raise ValueError(f"the module {fields['module']!r} is not in {', '.join(modules)}")
-    return Entry(
-        **{name: fields[name] for name in texts},
-        affects=_combinations(fields.get("affects")),
-        **{name: name in fields for name in _FLAGS},
-    )
+    values = {**{name: fields[name] for name in texts}, **{name: name in fields for name in _FLAGS}}
+    return Entry(**values, affects=_combinations(fields.get("affects")))
 
 
 def _combinations(listed: object) -> tuple[Combination, ...]:

@@ -7,7 +7,8 @@ import re
 from typing import Any
 
 import hfpatch
-from hfpatch.catalog.entries import ADVISORY, Entry
+from hfpatch.catalog.diagnosis import fixes
+from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output
 from hfpatch.runtime import table
@@ -95,4 +96,6 @@ def _switches(entry: Entry) -> dict[str, str]:
     if entry.kind == ADVISORY:
         return {"Silence": f"HFPATCH_DISABLE={entry.id}"} if entry.pin else {}
     on = {"Turn on": f"HFPATCH_ENABLE={entry.id}"} if entry.kind == "opt-in" else {}
+    if entry.kind == OLD_API:
+        on = {"Turn on": fixes.written_for(entry)}
     return {**on, "Turn off": f"HFPATCH_DISABLE={entry.id}"}

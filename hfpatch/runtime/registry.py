@@ -70,7 +70,9 @@ class Registry:
         # Nothing is imported under it: a thread that waits for it may hold a module's import lock.
         self._lock = threading.RLock()
 
-    def activate(self, enable: str | Iterable[str], disable: str | Iterable[str], strict: bool, written_for: str = "") -> None:
+    def activate(
+        self, enable: str | Iterable[str], disable: str | Iterable[str], strict: bool, written_for: str = ""
+    ) -> None:
         settings = read_settings(enable, disable, strict, written_for)
         with self._lock, Batch() as batch:
             if self._settings is not None and self._settings.written_for != settings.written_for:

@@ -1,4 +1,4 @@
-"""Compares each release with the one before, and writes hfpatch/catalog/removed."""
+"""Compares each release with the one before."""
 
 from __future__ import annotations
 
@@ -9,20 +9,25 @@ from concurrent.futures import ThreadPoolExecutor
 
 from lab import wheels
 from lab.api.surface import Surface, family, surface_of
-from lab.cache import CHECKOUT
+from lab.cache import CHECKOUT, ROOT
 from lab.environments import releases
 
 FOLDER = CHECKOUT / "hfpatch" / "catalog" / "removed"
 Name = tuple[str, str]  # a module, and `name`, `Class.member` or `Class(argument=)`
+Rows = dict[str, dict[str, list[str]]]  # by module and range
 
 
-def write(library: str) -> None:
+def found_in(library: str) -> Rows:
+    """It takes minutes, so the result is kept until there is a new release."""
     known = [each for each in releases.within(library) if each in wheels.urls(library)]
+    cached = ROOT / f"removed-from-{library}-{known[-1]}.json"
+    if cached.exists():
+        return json.loads(cached.read_text())
     with ThreadPoolExecutor(4) as pool:
         surfaces = (surface_of(wheel, library) for wheel in pool.map(lambda each: wheels.opened(library, each), known))
         before = next(surfaces)
         gone: dict[Name, tuple[str, str]] = {}
-        rows: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+        rows: Rows = defaultdict(lambda: defaultdict(list))
         for release, after in zip(known[1:], surfaces):
             offered = _offered(after)
             for name in gone.keys() & offered:
@@ -32,11 +37,9 @@ def write(library: str) -> None:
             before = after
     for (module, _), (removed_in, row) in gone.items():
         rows[module][f">={removed_in}"].append(row)
-    lines = [
-        f"{json.dumps(module)}: {json.dumps({span: ' '.join(sorted(names)) for span, names in sorted(spans.items())})}"
-        for module, spans in sorted(rows.items())
-    ]
-    (FOLDER / f"{library}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    found = {module: dict(spans) for module, spans in rows.items()}
+    cached.write_text(json.dumps(found))
+    return found
 
 
 def _offered(surface: Surface) -> set[Name]:

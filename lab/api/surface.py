@@ -12,7 +12,8 @@ from hfpatch.cli.check.code import parse
 
 # TensorFlow, Flax, scripts and test helpers.
 _LEFT_OUT = re.compile(
-    r"[/_]tf[_./]|flax|keras|dummy_|/(commands|cli|benchmark|sagemaker|test_utils|deprecated)/|/(convert|modular)_(?!slow)"
+    r"[/_]tf[_./]|flax|keras|dummy_|/(commands|cli|benchmark|sagemaker|test_utils|deprecated)/"
+    r"|/(convert|modular)_(?!slow)"
 )
 _OTHER_FRAMEWORK = re.compile(r"(^|\.)(TF[A-Z_0-9]|Flax|FLAX_|Keras)")
 # Code imports the helpers and the classes of these as it does the library's own. Of other models, only what they define.
@@ -107,6 +108,8 @@ def _members(cls: ast.ClassDef) -> Iterator[str]:
             yield from (f"({name}=)" for name in _defined(node))
         elif isinstance(node, ast.FunctionDef) and node.name == "__init__":
             yield from (f"({each.arg}=)" for each in (*node.args.args[1:], *node.args.kwonlyargs))
+            renaming = (each for each in node.decorator_list if "deprecate_kwarg" in ast.dump(each))
+            yield from (f"({each.args[0].value}=)" for each in renaming if each.args)  # type: ignore[attr-defined]
             for each in ast.walk(node):
                 stored = isinstance(each, ast.Attribute) and isinstance(each.ctx, ast.Store)
                 if stored and getattr(each.value, "id", "") == "self":  # type: ignore[attr-defined]

@@ -13,13 +13,49 @@ from lab.environments import releases
 
 DAY = "2024-03-31"
 # Training frameworks, and packages that carry copies of models' remote code.
-PACKAGES = (
-    "adapters auto-gptq autoawq autotrain-advanced bark bert-score colbert-ai diffusers evaluate farm-haystack "
-    "flair fschat funasr guidance happytransformer instructorembedding llava-torch llm-foundry llmtuner lm-eval "
-    "lmdeploy modelscope ms-swift open-clip-torch open-flamingo opencompass openprompt optimum outlines petals "
-    "pyabsa salesforce-lavis sentence-transformers setfit simpletransformers span-marker tensor-parallel trl "
-    "xinference xtuner xturing "
-).split()
+PACKAGES = [
+    "adapters",
+    "auto-gptq",
+    "autoawq",
+    "autotrain-advanced",
+    "bark",
+    "bert-score",
+    "colbert-ai",
+    "diffusers",
+    "evaluate",
+    "farm-haystack",
+    "flair",
+    "fschat",
+    "funasr",
+    "guidance",
+    "happytransformer",
+    "instructorembedding",
+    "llava-torch",
+    "llm-foundry",
+    "llmtuner",
+    "lm-eval",
+    "lmdeploy",
+    "modelscope",
+    "ms-swift",
+    "open-clip-torch",
+    "open-flamingo",
+    "opencompass",
+    "openprompt",
+    "optimum",
+    "outlines",
+    "petals",
+    "pyabsa",
+    "salesforce-lavis",
+    "sentence-transformers",
+    "setfit",
+    "simpletransformers",
+    "span-marker",
+    "tensor-parallel",
+    "trl",
+    "xinference",
+    "xtuner",
+    "xturing",
+]
 _MENTIONS = re.compile(rb"^\s*(from|import) (transformers|accelerate|peft)\b", re.MULTILINE)
 
 

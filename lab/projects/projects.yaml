@@ -1,6 +1,6 @@
 # What each project asks for, of the packages that its training code imports or that decide the stack. Its README
 # counts too. `day` is that of the last commit to its file of requirements; a project with no such file has none.
-# jobs/NAME.py imports and calls what the project does.
+# jobs/NAME.py imports and calls what the project does. `and_today` is added for one more run on today's releases.
 
 mezo:
   title: MeZO
@@ -48,6 +48,7 @@ alpaca:
   python: "3.11"
   day: 2023-04-15
   asks_for: numpy openai sentencepiece tokenizers>=0.13.3 torch transformers>=4.28.1 wandb
+  and_today: openai<1 accelerate
 alpaca_lora:
   title: alpaca-lora
   python: "3.11"

@@ -38,6 +38,8 @@ def faults() -> Iterator[str]:
                 yield f"{name}, {way}: check said that it {'will not start' if runs else 'starts'}"
             if not runs and not found[way]["diagnosis"]:
                 yield f"{name}, {way}: diagnose does not know {found[way]['error']}"
+        if "error" in found.get("helped", {}):
+            yield f"{name}, with {projects()[name]['and_today']}: {found['helped']['error']}"
         if "loss" in found["plain"] and found["patched"] != found["plain"]:
             yield f"{name}: hfpatch changed a run that worked"
 
@@ -53,6 +55,8 @@ def page() -> str:
     rows = ["| Project | Today | Plain | With hfpatch | Locked, with hfpatch | The lock |", "| --- " * 6 + "|"]
     for name, found in load().items():
         plain, patched, locked = ("runs" if "loss" in found[way] else f"`{found[way]['diagnosis']}`" for way in WAYS)
+        if "loss" in found.get("helped", {}):
+            patched += f"; runs with `{'` and `'.join(projects()[name]['and_today'].split())}`"
         today, lock = (f"transformers {found[key]['transformers']}" for key in ("today", "lock"))
         title, python = projects()[name]["title"], projects()[name]["python"]
         cells = title, f"Python {python}, {today}", plain, patched, locked, f"{found['day']}, {lock}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -30,23 +31,32 @@ def run(name: str, project: dict[str, str]) -> dict[str, Any]:
     python, requirements = project["python"], "\n".join(project["asks_for"].split()) + "\n"
     with tempfile.TemporaryDirectory() as scratch:
         clone = _clone(Path(scratch, name), name, requirements, project.get("day", ""))
-        verdict = json.loads(_hfpatch("check", str(clone), "--python", python, "--json").stdout)["verdict"]
+        report = json.loads(_hfpatch("check", str(clone), "--python", python, "--json").stdout)
         locking = _hfpatch("lock", str(clone), "--python", python)
     if locking.returncode:
         raise RuntimeError(f"hfpatch lock failed for {name}:\n{locking.stderr}")
     today, locked = installs.pins_in(installs.as_of_today(requirements, python)), installs.pins_in(locking.stdout)
+    verdict, for_the_lock = report["verdict"], re.findall(r"HFPATCH_WRITTEN_FOR=(\S+)", locking.stdout)
+    # hfpatch cannot stand in for another library's old interface, or for a package that nothing installs.
+    helped = (
+        installs.as_of_today(requirements + "\n".join(project["and_today"].split()), python)
+        if "and_today" in project
+        else ""
+    )
+    more = {"helped": job(name, installs.pins_in(helped), python, "helped", report["written_for"])} if helped else {}
     return {
         "today": {each: today.get(each, "") for each in _SHOWN},
         "lock": {each: locked.get(each, "") for each in _SHOWN},
         "day": locking.stdout.partition("# Day: ")[2][:10],
         "check": {"plain": verdict["starts_without_hfpatch"], "patched": verdict["starts_with_hfpatch"]},
         "plain": job(name, today, python, "plain"),
-        "patched": job(name, today, python, "patched"),
-        "locked": job(name, locked, python, "locked"),
+        "patched": job(name, today, python, "patched", report["written_for"]),
+        "locked": job(name, locked, python, "locked", "".join(for_the_lock)),
+        **more,
     }
 
 
-def job(name: str, pins: dict[str, str], python: str, way: str) -> dict[str, Any]:
+def job(name: str, pins: dict[str, str], python: str, way: str, written_for: str = "") -> dict[str, Any]:
     """Its loss. Or its error, and what `hfpatch diagnose` makes of its log."""
     start = f"{'import hfpatch; ' * (way != 'plain')}import runpy; runpy.run_path('train.py', run_name='__main__')"
     command = [str(installs.install(pins, python)), "-c", start]
@@ -55,6 +65,7 @@ def job(name: str, pins: dict[str, str], python: str, way: str) -> dict[str, Any
         shutil.copy(_models() / "data.jsonl", folder)
         homes = dict.fromkeys(("HF_HOME", "TORCH_HOME", "WANDB_DIR"), folder)
         variables = environment(LAB_MODELS=str(_models()), HF_ENDPOINT=address, **homes, **_STAY_ON_THIS_MACHINE)
+        variables["HFPATCH_WRITTEN_FOR"] = written_for
         done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=900)
     log = ROOT / "projects" / f"{name}-{way}.log"
     log.write_text(done.stdout + done.stderr)

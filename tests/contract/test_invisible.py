@@ -14,7 +14,7 @@ import dill
 import pytest
 
 import hfpatch
-from hfpatch.catalog.entries import KINDS
+from hfpatch.catalog.entries import KINDS, ON_REQUEST
 from hfpatch.patching.changes import Wrap
 from hfpatch.patching.lookalike import uncached
 from hfpatch.patching.sites import Layer, function_of
@@ -77,7 +77,7 @@ def test_functions_travel_with_all_patches_on(state):
     """A class method takes along the globals that it names, which other patches may have changed."""
 
     def wraps():
-        hfpatch.activate(enable="opt-in", strict=state == "loaded")
+        hfpatch.activate(enable=ON_REQUEST, strict=state == "loaded")
         return [each for one in registry._installations.values() for each in one.changes if isinstance(each, Wrap)]
 
     for pickler in PICKLERS:

@@ -31,7 +31,9 @@ def test_each_needed_bug_is_shown_and_fixed(pair, tmp_path):
     python, torch, accelerate, transformers = pair
     built = venvs.build(Stack(python, torch, (("accelerate", accelerate), ("transformers", transformers))))
     command = [built.python, "-m", "hfpatch", "verify", "--json"]
-    ended = subprocess.run(command, env=environment(HFPATCH_ENABLE="opt-in"), cwd=tmp_path, stdout=subprocess.PIPE)
+    ended = subprocess.run(
+        command, env=environment(HFPATCH_ENABLE="opt-in old-api"), cwd=tmp_path, stdout=subprocess.PIPE
+    )
     findings = json.loads(ended.stdout)["patches"]
     print(dict(Counter(each["result"] for each in findings)))
     others = [

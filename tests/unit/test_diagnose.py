@@ -143,7 +143,7 @@ def test_common_errors_match_nothing(diagnose):
         (
             [],
             "TypeError: Trainer.__init__() got an unexpected keyword argument 'tokenizer'",
-            ["code-needs-transformers-4"],
+            ["trainer-takes-old-arguments"],
         ),
         ([("mine/show.py", "<module>")], "ModuleNotFoundError: No module named 'rich'", []),
         (

@@ -96,6 +96,6 @@ def test_any_text_as_a_version_gets_a_decision():
 def test_an_id_outranks_a_kind_and_off_wins_a_tie(kind, enable, disable, expected):
     settings = Settings({enable.replace("kind", kind): "x"}, {disable.replace("kind", kind): "x"})
     bug = entry({"a": "<2"}, kind=kind)
-    default = "available" if kind == "opt-in" else "waiting"
+    default = "available" if kind in ("opt-in", "old-api") else "waiting"
     assert gate.decide(bug, {"a": "1"}, OLDEST, settings).state == (expected or default)
     assert gate.decide(bug, {"a": "2"}, OLDEST, settings).state == "not-needed"

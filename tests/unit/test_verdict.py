@@ -34,8 +34,7 @@ def test_each_verdict(check):
 @pytest.mark.parametrize(
     ("script", "obstacles"),
     [
-        ("import transformers as tf\ntf.Trainer(tokenizer=1)", {"code-needs-transformers-4"}),
-        ("from transformers import AdamW", {"code-needs-transformers-adamw"}),
+        ("from transformers import SquadExample", {"code-uses-removed-name"}),
         ("import datasets", {""}),
         ("try:\n    from transformers import AdamW\nexcept ImportError:\n    pass", set()),
         ("from mine import Trainer\nTrainer(tokenizer=1)", set()),

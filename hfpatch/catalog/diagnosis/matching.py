@@ -6,8 +6,9 @@ import re
 from typing import Callable, Iterable, Iterator, NamedTuple
 
 from hfpatch.catalog import gate
-from hfpatch.catalog.causes import CAUSE, load_causes
+from hfpatch.catalog.causes import Cause, load_causes
 from hfpatch.catalog.compiled import all_rows
+from hfpatch.catalog.diagnosis import removed_names
 from hfpatch.catalog.diagnosis.tracebacks import Log, Raised
 from hfpatch.catalog.entries import Entry
 
@@ -53,13 +54,14 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     found: dict[Entry, _Fit] = {}
     wants_frames: dict[Entry, None] = {}
     for raised in log.exceptions(lines):
-        fitting = {}
+        fitting: dict[Entry, tuple[str, str]] = {}
         for signature in _in_message(signatures, _squeezed(raised.message)):
             frames = _frames_that_fit(signature.entry, raised)
             if frames is not None:
                 fitting[signature.entry] = (signature.text, frames)
             elif not raised.packages:
                 wants_frames[signature.entry] = None
+        fitting.update((each, (each.readme.errors[0], "")) for each in removed_names.causes_of(raised.message))
         for entry, evidence in fitting.items():
             if entry not in found or len(fitting) <= len(found[entry].others):
                 found[entry] = _Fit(*evidence, frozenset(fitting) - {entry})
@@ -73,7 +75,7 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
         for entry, fit in kept.items()
     ]
     matches.sort(key=lambda each: (not each.confirmed, each.rivals, -len(each.frames.split())))
-    bugs_ruled_out = [entry for entry in ruled_out if entry.kind != CAUSE]
+    bugs_ruled_out = [entry for entry in ruled_out if not isinstance(entry, Cause)]
     return Diagnosis(matches, log.versions, bugs_ruled_out, [] if found else list(wants_frames))
 
 
@@ -111,7 +113,7 @@ def _is_outranked(entry: Entry, fit: _Fit, possible: dict[Entry, _Fit]) -> bool:
     Libraries raise an error anew under other frames, so this looks at the whole log.
     """
     return any(
-        (entry.kind == CAUSE and other.kind != CAUSE and (other in fit.others or fit.error in its.error))
+        (isinstance(entry, Cause) and not isinstance(other, Cause) and (other in fit.others or fit.error in its.error))
         or (not fit.frames and its.frames and fit.error == its.error)
         for other, its in possible.items()
     )

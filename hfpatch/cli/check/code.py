@@ -40,12 +40,14 @@ def parse(source: str | bytes) -> ast.Module:
 class Code:
     """The files below a project's folders. `notes` says what had to be left out."""
 
-    def __init__(self, folders: Sequence[str], requirement_files: Sequence[str]) -> None:
+    def __init__(self, folders: Sequence[str], requirement_files: Sequence[str], scripts: Sequence[str] = ()) -> None:
         self.notes: list[str] = []
         self._folders = [each for each in folders if not _holds_many_projects(each)]
         self._read_for = {os.path.realpath(os.path.dirname(each)) for each in requirement_files}
         main_first = sorted(self._files(), key=lambda file: not self.is_main(file))
-        self._sources = {file: self._load(file) for file in main_first}
+        self._sources = {file: self._load(file) for file in (*scripts, *main_first)}
+        self._scripts = scripts
+        self._parsed: dict[str, ast.Module] = {}
 
     @property
     def is_empty(self) -> bool:
@@ -53,6 +55,8 @@ class Code:
 
     def is_main(self, file: str) -> bool:
         """Whether it lies at the top or is for training. The rest may be tools that few people run."""
+        if file in self._scripts:
+            return True
         paths = [os.path.relpath(file, folder) for folder in self._folders]
         return any(os.sep not in path or _FOR_TRAINING.search(path) for path in paths if not path.startswith(".."))
 
@@ -87,9 +91,11 @@ class Code:
                     self.notes.append(f"The project's code is large, and was read only up to {file}.")
                     return
                 try:
-                    yield file, parse(source)
+                    tree = self._parsed[file] = self._parsed.get(file) or parse(source)
                 except UNPARSABLE:
                     self.notes.append(f"{file} is not valid Python here, so what it imports is not known.")
+                else:
+                    yield file, tree
 
     def _files(self) -> Iterator[str]:
         """The shallowest first."""
@@ -138,6 +144,12 @@ class Code:
             if f"{path}.py" in self._sources or os.path.isfile(os.path.join(path, "__init__.py")):
                 return True
         return False
+
+    def defines(self, attribute: str) -> bool:
+        definition = re.compile(
+            rf"def {attribute}\b|\b{attribute}(: [^=\n]+)? = |--{attribute}\b|^ +{attribute}: ".encode(), re.M
+        )
+        return any(attribute.encode() in source and definition.search(source) for source in self._sources.values())
 
     def has_folder(self, name: str) -> bool:
         """Whether any file or folder of the code is called so: scripts often extend sys.path."""
@@ -198,6 +210,15 @@ def names(node: ast.AST, origins: dict[str, str]) -> Iterator[str]:
     elif isinstance(node, ast.Call) and (called := _dotted(node.func, origins)):
         short = f"{called.partition('.')[0]}.{called.rpartition('.')[2]}".replace("Seq2Seq", "")
         yield from (f"{short}({each.arg}=)" for each in node.keywords)
+    elif isinstance(node, ast.ClassDef) and _leans_on_old_base(node):
+        yield "transformers.PreTrainedModel.generate"
+
+
+def _leans_on_old_base(cls: ast.ClassDef) -> bool:
+    """It is written for generate(), and has only PreTrainedModel to get that from."""
+    bases = [getattr(each, "id", None) or getattr(each, "attr", "") for each in cls.bases]
+    generates = any(getattr(each, "name", "") == "prepare_inputs_for_generation" for each in cls.body)
+    return generates and bool(bases) and all(each.endswith("PreTrainedModel") for each in bases)
 
 
 def _dotted(node: ast.AST, origins: dict[str, str]) -> str:

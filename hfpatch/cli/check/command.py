@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 def register(commands: Any) -> None:
     parser = _output.add_command(commands, "check", main, "say whether a project starts, and which known bugs it has")
     parser.add_argument(
-        "files", metavar="FILE", nargs="*", help="a file of pins, a project's folder, or - (the default)"
+        "files", metavar="FILE", nargs="*", help="a file of pins, a project's folder, a script, or - (the default)"
     )
     add_project_options(parser)
     parser.add_argument("--all", action="store_true", help="also list the crashes and the opt-in patches")
@@ -43,17 +43,19 @@ def _python(text: str) -> str:
 
 
 def main(options: argparse.Namespace) -> int:
-    from hfpatch.cli.check import code, files, resolve, verdict
+    from hfpatch.cli.check import code, files, old_code, resolve, verdict
 
     if not options.files and sys.stdin is not None and sys.stdin.isatty():
         raise _output.CommandError("check needs a file or a folder, or input as in: pip freeze | hfpatch check")
-    reading = files.read(options.files or [_text.STANDARD_INPUT], options.extra)
+    reading = files.read(options.files or [_text.STANDARD_INPUT], options.extra, takes_code=True)
     python, why = (options.python, "from --python") if options.python else resolve.python_for(reading)
     stack = resolve.resolve(reading, python)
-    project = code.Code(reading.folders, reading.files)
+    project = code.Code(reading.folders, reading.files, reading.scripts)
     used = verdict.used_by_the_code(stack, project)
     lacking = list(verdict.undeclared(stack, reading, project))
-    obstacles = verdict.obstacles(stack, lacking, used)
+    old_uses = old_code.find(stack, project, float("inf") if options.all else verdict.MOST_BYTES)
+    written_for = old_code.written_for(old_uses, reading)
+    obstacles = verdict.obstacles(stack, lacking, used, old_uses)
     answer: dict[str, Any] = {
         "starts_without_hfpatch": not obstacles,
         "starts_with_hfpatch": all(each.patched for each in obstacles),
@@ -65,8 +67,11 @@ def main(options: argparse.Namespace) -> int:
     findings = _findings(stack, used, options.json or options.all)
     unknown = [] if reading.complete else _unknown_packages(reading)
     notes = [*reading.notes, *project.notes, *resolve.from_source(stack), *_limits(stack, findings, unknown)]
+    needs_it = any(each.is_gone and each.needs_written_for for each in old_uses)
     found = {
-        "verdict": {**answer, "commands": report.to_type(answer, for_lock)},
+        "verdict": {**answer, "commands": report.to_type(answer, for_lock, written_for * needs_it)},
+        "removed_apis": [each.fields() for each in old_uses],
+        "written_for": written_for,
         "files": reading.files,
         "python": {"version": python, "why": why},
         "releases_as_of": releases_as_of(),

@@ -11,9 +11,10 @@ import re
 from typing import Collection, Sequence
 
 from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.removed import LIBRARIES
 from hfpatch.cli import _text
 from hfpatch.cli._text import InputError
-from hfpatch.cli.check import commands, conda, lines, model, pipenv, setup_cfg, setup_py, toml_files
+from hfpatch.cli.check import code, commands, conda, lines, model, pipenv, setup_cfg, setup_py, toml_files
 from hfpatch.cli.check.model import Reading
 
 MOST_MEGABYTES = 10  # for all files together. The largest locks have two or three.
@@ -40,9 +41,12 @@ _COMMAND = rf"(?:\S*python\S* -m |\S*[/\\])?(?:{_LISTER}|(?:cat|type) \S).*"
 _PASTED = re.compile(rf"{_PROMPT}?{_COMMAND}|```\w*|(?:.*[@:/~].*)?\$|(?:\(\S+\) )?(?:PS )?[A-Z]:\\.*>|\S+@\S+ .* %")
 
 
-def read(paths: Sequence[str], extras: Collection[str] = ()) -> Reading:
+def read(paths: Sequence[str], extras: Collection[str] = (), takes_code: bool = False) -> Reading:
+    """With `takes_code`, a script or a folder of code stands for the newest releases of what it imports."""
     reader = _Reader({model.name_of(each) for each in extras})
     for path in paths:
+        if takes_code and reader.code_alone(path):
+            continue
         if os.path.isdir(path):
             reader.folder(path)
         else:
@@ -66,11 +70,26 @@ class _Reader:
         self._open: list[str] = []
         self._done: set[tuple[str, bool]] = set()
 
+    def code_alone(self, path: str) -> bool:
+        """Whether it is that, and imports one of the libraries."""
+        is_script = path.endswith(".py") and os.path.basename(path) != "setup.py" and os.path.isfile(path)
+        if not is_script and not (os.path.isdir(path) and not _requirement_files(path)):
+            return False
+        folders, scripts = ([], [path]) if is_script else ([os.path.normpath(path)], [])
+        imported = {each.module.partition(".")[0] for each in code.Code(folders, [], scripts).imports(LIBRARIES)}
+        if imported.isdisjoint(LIBRARIES):
+            return False
+        # Trainer needs accelerate, and with no file of requirements nobody can be blamed for leaving it out.
+        for name in sorted({"accelerate", *(each for each in imported if each in load_matrix().libraries)}):
+            self.reading.add(model.pin(name, "", path))
+        self.reading.files.append(path)
+        self.reading.folders += folders
+        self.reading.scripts += scripts
+        return True
+
     def folder(self, path: str) -> None:
         """Its files are alternatives, so the first that names one of the libraries is taken."""
-        patterns = (os.path.join(glob.escape(path), name) for name in _IN_A_FOLDER)
-        matches = (os.path.normpath(file) for each in patterns for file in sorted(glob.glob(each)))
-        found = list(dict.fromkeys(filter(_has_content, matches)))
+        found = _requirement_files(path)
         if not found:
             raise InputError(path, f"this folder has none of {', '.join(_IN_A_FOLDER[:7])}")
         programs: list[InputError] = []
@@ -168,6 +187,12 @@ class _Reader:
                 elif row and not row.startswith("#"):
                     break
         return "\n".join(rows)
+
+
+def _requirement_files(folder: str) -> list[str]:
+    patterns = (os.path.join(glob.escape(folder), name) for name in _IN_A_FOLDER)
+    matches = (os.path.normpath(file) for each in patterns for file in sorted(glob.glob(each)))
+    return list(dict.fromkeys(filter(_has_content, matches)))
 
 
 def _folder_of(path: str) -> str:

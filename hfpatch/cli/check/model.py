@@ -67,6 +67,7 @@ class Reading:
     unnamed: list[Pin] = field(default_factory=list)  # URLs and folders that do not say which package they hold
     index_options: list[tuple[str, str]] = field(default_factory=list)
     folders: list[str] = field(default_factory=list)  # where the project's code lies
+    scripts: list[str] = field(default_factory=list)  # Python files that were named one by one
 
     def add(self, pin: Pin | None) -> None:
         if pin is not None:

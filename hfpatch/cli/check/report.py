@@ -27,10 +27,16 @@ _VERDICTS = {
 }
 
 
-def to_type(verdict: dict[str, Any], arguments: Sequence[str]) -> list[str]:
+def run_command(opt_ins: Sequence[str], written_for: str) -> str:
+    variables = {"HFPATCH_WRITTEN_FOR": written_for, "HFPATCH_ENABLE": ",".join(opt_ins)}
+    settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items() if value]
+    return " ".join([*settings, "hfpatch run -- python YOUR_SCRIPT.py"])
+
+
+def to_type(verdict: dict[str, Any], arguments: Sequence[str], written_for: str) -> list[str]:
     """`arguments` are those that `lock` is to get."""
     opt_ins = [each["enable"] for each in verdict["obstacles"] if each["enable"]]
-    run = f"HFPATCH_ENABLE={','.join(opt_ins)} " * bool(opt_ins) + "hfpatch run -- python YOUR_SCRIPT.py"
+    run = run_command(opt_ins, written_for)
     if verdict["starts_with_hfpatch"]:
         return [run]
     return [f"hfpatch lock {shlex.join(arguments)} -o locked.txt", "pip install -r locked.txt", run]
@@ -41,6 +47,7 @@ def show(report: dict[str, Any], everything: bool) -> None:
     if verdict["obstacles"] or any(library in report["packages"] for library in load_matrix().patched):
         _show_verdict(verdict)
         _show_packages(report)
+        _show_later_removals(report)
         _show_bugs(report, everything)
     else:
         so = "is named there" if report["unknown_packages"] else "is there, so no known bug applies"
@@ -86,6 +93,26 @@ def _show_packages(report: dict[str, Any]) -> None:
             f"Assumed is what a fresh install would take, of the releases up to {report['releases_as_of']}. "
             "For what is installed, run: pip list | hfpatch check"
         )
+
+
+def _show_later_removals(report: dict[str, Any]) -> None:
+    """Those of this stack are among the obstacles."""
+    later = [each for each in report["removed_apis"] if not each["gone_here"]]
+    if not later:
+        return
+    print("\nAPIs that the code uses, and that later releases remove\n")
+    rows = [
+        (each["name"], _text.printable(each["where"]), f"{each['library']} {each['removed_in']}", _outlook(each))
+        for each in later
+    ]
+    _output.print_table(("name", "used in", "removed in", "with hfpatch"), rows)
+    if report["written_for"]:
+        print()
+        _output.print_text(f"To run it on those releases, set HFPATCH_WRITTEN_FOR={report['written_for']}")
+
+
+def _outlook(use: dict[str, Any]) -> str:
+    return "needs HFPATCH_WRITTEN_FOR" if use["needs_written_for"] else "works" if use["patch"] else "still gone"
 
 
 def _show_bugs(report: dict[str, Any], everything: bool) -> None:

@@ -13,9 +13,10 @@ from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli.check import code, resolve
 from hfpatch.cli.check.code import Code
 from hfpatch.cli.check.model import Reading
+from hfpatch.cli.check.old_code import OldUse
 from hfpatch.cli.check.resolve import Stack
 
-_MOST_BYTES = 400_000  # of code that is parsed for each question, so that the answer comes at once
+MOST_BYTES = 400_000  # of code that is parsed for each question, so that the answer comes at once
 _SELDOM_BROUGHT_IN = ("accelerate", "datasets", "diffusers", "evaluate", "peft", "trl")
 
 
@@ -39,18 +40,20 @@ def used_by_the_code(stack: Stack, project: Code) -> dict[str, str]:
     wanted = {
         entry.id: matrix.uses[entry.id] for entry in matrix.patches if entry.id in matrix.uses and _has(stack, entry)
     }
-    wanted.update({cause.id: cause.uses for cause in load_causes() if cause.uses and _has(stack, cause)})
+    wanted.update(
+        {cause.id: cause.uses for cause in load_causes() if cause.uses and cause.readme.errors and _has(stack, cause)}
+    )
     found: dict[str, str] = {}
-    for use in project.uses([code.last_word(each) for names in wanted.values() for each in names], _MOST_BYTES):
+    for use in project.uses([code.last_word(each) for names in wanted.values() for each in names], MOST_BYTES):
         for name, names in wanted.items():
             if any(code.is_meant(each, use) for each in names):
                 found.setdefault(name, use.where)
     return found
 
 
-def obstacles(stack: Stack, lacking: list[Undeclared], used: dict[str, str]) -> list[Obstacle]:
+def obstacles(stack: Stack, lacking: list[Undeclared], used: dict[str, str], old: list[OldUse]) -> list[Obstacle]:
     """Those that hfpatch cannot remove come first."""
-    found = [*_conflicts(stack), *_bugs(stack, used), *_causes(stack, used)]
+    found = [*_conflicts(stack), *_bugs(stack, used), *_causes(stack, used), *_removed_apis(old)]
     found += [Obstacle("", each.text, False, [each.name]) for each in lacking if each.is_main]
     return sorted(found, key=lambda each: each.patched)
 
@@ -99,10 +102,20 @@ def _causes(stack: Stack, used: dict[str, str]) -> Iterator[Obstacle]:
             yield Obstacle(cause.id, text, False, cause.pin.split())
 
 
+def _removed_apis(uses: list[OldUse]) -> Iterator[Obstacle]:
+    for use in filter(lambda each: each.is_gone, uses):
+        removal = use.removal
+        text = f"{use.where} uses {removal.label}, which {removal.library} {removal.span.first} has removed."
+        if removal.comes_back:
+            yield Obstacle(removal.patch, text, True, [])
+        else:
+            yield Obstacle("code-uses-removed-name", text, False, [f"{removal.library}<{removal.span.first}"])
+
+
 def undeclared(stack: Stack, reading: Reading, project: Code) -> Iterator[Undeclared]:
     lacking = [name for name in _SELDOM_BROUGHT_IN if name not in stack.choices and name not in reading.optional]
     words = [f"{keyword} {name}" for name in lacking for keyword in ("import", "from")]
-    for module, where, at_top in project.imports(words, _MOST_BYTES):
+    for module, where, at_top in project.imports(words, MOST_BYTES):
         name = module.partition(".")[0]
         if at_top and name in lacking and not project.has_folder(name):
             lacking.remove(name)

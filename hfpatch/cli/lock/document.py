@@ -14,7 +14,7 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import resolved_packages
 from hfpatch.cli._text import printable
-from hfpatch.cli.check import resolve, verdict
+from hfpatch.cli.check import old_code, report, resolve, verdict
 from hfpatch.cli.check.code import Code
 from hfpatch.cli.check.model import Pin, Reading
 from hfpatch.cli.lock.locking import Lock
@@ -32,7 +32,7 @@ def header(lock: Lock, reading: Reading, project: Code) -> list[str]:
         *([f"As of today: {', '.join(lock.newest)}, with what is needed for that."] if lock.newest else []),
         *lock.notes,
         *(_for_lock(note) for note in (*reading.notes, *project.notes)),
-        *_verdict(lock, project),
+        *_verdict(lock, reading, project),
     ]
     wrapper = textwrap.TextWrapper(116, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
     # In ASCII, because pip reads the file in the machine's own encoding.
@@ -58,33 +58,34 @@ def _for_lock(note: str) -> str:
     return note.replace("Not judged", "Not read").replace("judged", "locked")
 
 
-def _verdict(lock: Lock, project: Code) -> list[str]:
+def _verdict(lock: Lock, reading: Reading, project: Code) -> list[str]:
     matrix, known = load_matrix(), resolved_packages()
     pins = [Pin(name, SpecifierSet(), "", source="a folder") for name in lock.request.excluded]
     for name, (version, *_) in lock.packages.items():
         pins.append(Pin(name, SpecifierSet(version and f"=={version}"), "", source="" if version else "a URL"))
     stack = resolve.install([pin for pin in pins if pin.name in known], lock.request.python, complete=True)
     used = verdict.used_by_the_code(stack, project)
-    obstacles = verdict.obstacles(stack, [], used)
+    gone = [each for each in old_code.find(stack, project, verdict.MOST_BYTES) if each.is_gone]
+    obstacles = verdict.obstacles(stack, [], used, gone)
     present = [
         entry
         for entry in (*matrix.patches, *matrix.advisories)
         if (entry.id in used or entry.id not in matrix.uses)
         and gate.affected(entry, stack.versions, matrix.oldest, explain=False).state == "waiting"
     ]
-    blocking = [each.id for each in obstacles if each.patched]
+    blocking = list(dict.fromkeys(each.id for each in obstacles if each.patched))
     for_the_mix = [
         entry.id
         for entry in present
         if entry.kind == "crash" and entry.id not in blocking
         if entry.mismatch or not set(lock.newest).isdisjoint(entry.packages)
     ]
-    opt_ins = ",".join(each.enable for each in obstacles if each.enable)
+    opt_ins = [each.enable for each in obstacles if each.enable]
     named = {each.id for each in obstacles}
     return [
         *(f"Warning: {each.text}" for each in obstacles if not each.patched),
         *(f"Warning: {it.readme.summary} ({it.id})" for it in present if it.pin and it.id not in named),
         *([f"It starts only with these patches: {', '.join(blocking)}."] if blocking else []),
         *([f"Parts of it need these patches: {', '.join(for_the_mix)}."] if for_the_mix else []),
-        f"Run it with: {f'HFPATCH_ENABLE={opt_ins} ' * bool(opt_ins)}hfpatch run -- python YOUR_SCRIPT.py",
+        f"Run it with: {report.run_command(opt_ins, old_code.written_for(gone, reading))}",
     ]

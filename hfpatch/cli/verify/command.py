@@ -8,7 +8,7 @@ from collections import Counter
 from typing import Any
 
 from hfpatch.catalog import gate
-from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.entries import OLD_API, ON_REQUEST, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output
 from hfpatch.cli.verify.outcome import Outcome
@@ -57,9 +57,12 @@ def judge(entry: Entry, unpatched: Outcome, patched: Outcome) -> dict[str, Any]:
         result, detail = "cannot-run", str(patched)
     if result == "cured" and before == "cannot-run":  # another fault hid this one, so nothing shows that it was there
         result, detail = "cannot-run", f"right with hfpatch, but without it: {unpatched}"
-    left_off = entry.kind == "opt-in" and patched.state in ("available", "disabled")
+    left_off = entry.kind in ON_REQUEST and patched.state in ("available", "disabled")
     if result == "remains" and left_off:
-        result, detail = "available", f"off unless HFPATCH_ENABLE={entry.id}"
+        switch = (
+            "HFPATCH_WRITTEN_FOR lies before the removal" if entry.kind == OLD_API else f"HFPATCH_ENABLE={entry.id}"
+        )
+        result, detail = "available", f"off unless {switch}"
     return {
         "id": entry.id,
         "kind": entry.kind,

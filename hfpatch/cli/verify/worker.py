@@ -19,13 +19,15 @@ import traceback
 from typing import Any, NamedTuple
 
 import hfpatch
-from hfpatch.catalog.entries import KINDS
+from hfpatch.catalog.entries import KINDS, OLD_API
 from hfpatch.cli.verify.outcome import Outcome
 from hfpatch.runtime.registry import registry
+from hfpatch.runtime.settings import WRITTEN_FOR
 
 # macOS has fork, but its system libraries do not survive it. There a worker gets one job.
 CAN_FORK = sys.platform == "linux"
 SECONDS_FOR_A_PROBE = 120
+_BEFORE_ALL_RELEASES = "2018-01-01"
 
 
 class Job(NamedTuple):
@@ -84,12 +86,18 @@ def _run_forked(job: Job, folder: str) -> Outcome:
     return Outcome(*json.loads(text))._replace(log=printed)
 
 
+def _is_an_old_api_in_use(record: Any, job: Job) -> bool:
+    return record.id == job.id and record.kind == OLD_API and record.state in ("applied", "waiting")
+
+
 def _run(job: Job, folder: str) -> Outcome:
     tempfile.tempdir = folder
     unforced = ""
     if job.alone:
         os.environ["HFPATCH"] = "1"
         hfpatch.activate(enable=job.id, disable=KINDS)
+    if os.environ.get(WRITTEN_FOR) and any(_is_an_old_api_in_use(each, job) for each in hfpatch.status()):
+        hfpatch.activate(written_for=_BEFORE_ALL_RELEASES)  # a probe's names may have gone before the user's did
     if job.forced:
         [unforced] = [record.state for record in hfpatch.status() if record.id == job.id]
         registry.force(job.id)

@@ -42,8 +42,9 @@ def masks(start):
 
 
 def modeling(start):
+    from transformers import generation, pytorch_utils
     from transformers import modeling_utils as utils
-    from transformers import pytorch_utils
+    from transformers.models.roberta import modeling_roberta as roberta
     from transformers.utils.model_parallel_utils import assert_device_map, get_device_map
 
     layer = utils.Conv1D(4, 3)
@@ -62,6 +63,8 @@ def modeling(start):
         [utils.dtype_byte_size(each) for each in (torch.bool, torch.bfloat16, torch.int64)],
         [str(utils.get_parameter_dtype(half)), str(utils.get_parameter_device(half)), linear.weight],
         [list(get_device_map(5, [0, 1]).items()), assert_device_map({0: [0], 1: [1]}, 2)],
+        roberta.create_position_ids_from_input_ids(torch.tensor([[1, 5, 6, 1]]), 1, 2),
+        [bool(generation.MaxNewTokensCriteria(1, new)(torch.ones(1, 3), None)) for new in (2, 3)],
         transformers.top_k_top_p_filtering(_wave(2, 8), top_k=5, top_p=0.7).clamp(min=-9),
         [type(transformers.AutoModelWithLMHead.from_pretrained(start / "bert")).__name__],
     ]
@@ -147,7 +150,11 @@ def training(start):
         [sorted(each for each in os.listdir(name) if "model" in each) for name in ("out/checkpoint-10", "pickled")],
         transformers.AutoModelForMaskedLM.from_pretrained("pickled").bert.embeddings.word_embeddings.weight,
         [list(SequentialDistributedSampler(range(5), 2, rank, 2)) for rank in (0, 1)],
-        [accelerator.use_fp16, accelerator.even_batches, accelerator.distributed_type == accelerate.DistributedType.TPU],
+        [
+            accelerator.use_fp16,
+            accelerator.even_batches,
+            accelerator.distributed_type == accelerate.DistributedType.TPU,
+        ],
         [accelerate.utils.is_tpu_available(), transformers.is_torch_tpu_available(), transformers.is_tf_available()],
         importlib.import_module("peft.utils.config").PeftConfig.__name__,
     ]

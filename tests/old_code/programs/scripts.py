@@ -17,12 +17,12 @@ FLAGS = """--output_dir out --num_train_epochs 4 --per_device_train_batch_size 2
 
 @dataclasses.dataclass
 class ModelArguments:
-    model_name_or_path: Optional[str] = None  # noqa: UP045
+    model_name_or_path: Optional[str] = None
 
 
 @dataclasses.dataclass
 class AlpacaArguments(transformers.TrainingArguments):
-    cache_dir: Optional[str] = None  # noqa: UP045
+    cache_dir: Optional[str] = None
     optim: str = "adamw_torch"
     model_max_length: int = 512
 
@@ -58,7 +58,11 @@ def alpaca(start):
     model.resize_token_embeddings(len(tokenizer))
     for table in (model.get_input_embeddings().weight.data, model.get_output_embeddings().weight.data):
         table[-added:] = table[:-added].mean(dim=0)
-    data = {"train_dataset": _rows(tokenizer), "eval_dataset": None, "data_collator": transformers.default_data_collator}
+    data = {
+        "train_dataset": _rows(tokenizer),
+        "eval_dataset": None,
+        "data_collator": transformers.default_data_collator,
+    }
     trainer = transformers.Trainer(model=model, tokenizer=tokenizer, args=arguments, **data)
     trainer.train()
     trainer.save_state()
@@ -113,7 +117,9 @@ def alpaca_lora(start):
         return transformers.LlamaForCausalLM.from_pretrained(start / "llama", load_in_8bit=False)
 
     tokenizer = _tokenizer(start / "llama")
-    config = peft.LoraConfig(r=2, lora_alpha=16, target_modules=["q_proj", "v_proj"], bias="none", task_type="CAUSAL_LM")
+    config = peft.LoraConfig(
+        r=2, lora_alpha=16, target_modules=["q_proj", "v_proj"], bias="none", task_type="CAUSAL_LM"
+    )
     model = peft.get_peft_model(peft.prepare_model_for_int8_training(base()), config)
     for name, weight in model.named_parameters():
         if "lora_A" in name:  # each release draws other numbers
@@ -146,7 +152,9 @@ def alpaca_lora(start):
     again = peft.PeftModel.from_pretrained(base(), "adapter")
     settings = transformers.GenerationConfig(temperature=0.1, top_p=0.75, top_k=40, num_beams=4, length_penalty=0.0)
     prompt = tokenizer("the", return_tensors="pt")["input_ids"]
-    output = again.generate(input_ids=prompt, generation_config=settings, return_dict_in_generate=True, max_new_tokens=5)
+    output = again.generate(
+        input_ids=prompt, generation_config=settings, return_dict_in_generate=True, max_new_tokens=5
+    )
     return {
         "losses": _losses(trainer),
         "adapter": {name: each for name, each in again.named_parameters() if "lora_" in name},
@@ -169,7 +177,9 @@ def distilgpt2(start):
     tokenizer.pad_token = tokenizer.eos_token
     no_dropout = dict.fromkeys(("attn_pdrop", "embd_pdrop", "resid_pdrop"), 0.0)
     model = transformers.AutoModelWithLMHead.from_pretrained(folder, load_in_8bit=False, **no_dropout)
-    pathlib.Path("train.txt").write_text("\n".join(f"{text.capitalize()}, {n} times." for n in (2, 30) for text in TEXTS))
+    pathlib.Path("train.txt").write_text(
+        "\n".join(f"{text.capitalize()}, {n} times." for n in (2, 30) for text in TEXTS)
+    )
     data = transformers.LineByLineTextDataset(tokenizer, "train.txt", block_size=32)
     arguments = transformers.TrainingArguments(
         "out",

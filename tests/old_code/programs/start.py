@@ -19,7 +19,10 @@ def write(folder):
     from tests.old_code.remote.tokenization_letters import LetterTokenizer
 
     torch.manual_seed(0)
-    for config, model in ((glm.GlmConfig, glm.GlmForConditionalGeneration), (chuan.ChuanConfig, chuan.ChuanForCausalLM)):
+    for config, model in (
+        (glm.GlmConfig, glm.GlmForConditionalGeneration),
+        (chuan.ChuanConfig, chuan.ChuanForCausalLM),
+    ):
         config.register_for_auto_class()
         model.register_for_auto_class("AutoModelForCausalLM")
     LetterTokenizer.register_for_auto_class()

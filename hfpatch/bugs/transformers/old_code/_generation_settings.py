@@ -11,5 +11,8 @@ OLD_GENERATION_DEFAULTS: dict[str, Any] = {
     **dict.fromkeys(("do_sample", "early_stopping", "output_scores", "return_dict_in_generate"), False),
     **dict.fromkeys(("bad_words_ids", "forced_bos_token_id", "forced_eos_token_id", "suppress_tokens"), None),
     **dict.fromkeys(("begin_suppress_tokens", "exponential_decay_length_penalty"), None),
-    **{"max_length": 20, "top_k": 50, "diversity_penalty": 0.0, "remove_invalid_values": False},
+    "max_length": 20,
+    "top_k": 50,
+    "diversity_penalty": 0.0,
+    "remove_invalid_values": False,
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from typing import Any
 
 from transformers import TrainingArguments
 
@@ -16,6 +17,6 @@ def probe() -> dict[str, object]:
     class Extended(TrainingArguments):
         model_max_length: int = 512
 
-    old = {"xpu_backend": None, "evaluation_strategy": "epoch", "warmup_ratio": 0.03}
+    old: dict[str, Any] = {"xpu_backend": None, "evaluation_strategy": "epoch", "warmup_ratio": 0.03}
     arguments = Extended(**on_cpu(), **old)
     return {"evaluates": arguments.do_eval, "warmup steps": arguments.get_warmup_steps(100)}

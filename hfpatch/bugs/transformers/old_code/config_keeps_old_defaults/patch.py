@@ -25,7 +25,9 @@ _FOR_ALL: dict[str, Any] = {
 _FOR_OWN_CLASSES: dict[str, Any] = {
     **dict.fromkeys(("pad_token_id", "bos_token_id", "eos_token_id", "sep_token_id", "decoder_start_token_id")),
     **dict.fromkeys(("tokenizer_class", "cross_attention_hidden_size")),
-    **{"is_decoder": False, "add_cross_attention": False, "tie_word_embeddings": True},
+    "is_decoder": False,
+    "add_cross_attention": False,
+    "tie_word_embeddings": True,
 }
 
 
@@ -38,7 +40,7 @@ def apply(patch: Patch) -> None:
             return rope[name]
         defaults = {**_FOR_ALL, **_FOR_OWN_CLASSES} if is_foreign(type(config)) else _FOR_ALL
         if name not in defaults:
-            return type(config).__getattribute__(config, name)  # for its own error
+            return config.__getattribute__(name)  # for its own error
         patch.fired()
         return copy.copy(defaults[name])
 

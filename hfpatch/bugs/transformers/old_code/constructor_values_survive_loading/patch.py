@@ -24,4 +24,6 @@ def apply(patch: Patch) -> None:
         if call.is_quantized or not is_foreign(call.cls) or not patch.written_before("transformers", "4.51.0"):
             return contexts
         patch.acted()
-        return [each for each in contexts if getattr(getattr(each, "gen", None), "__name__", "") != "init_empty_weights"]
+        return [
+            each for each in contexts if getattr(getattr(each, "gen", None), "__name__", "") != "init_empty_weights"
+        ]

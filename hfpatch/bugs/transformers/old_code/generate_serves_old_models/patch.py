@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 from transformers.generation.utils import GenerationMixin
-from transformers.modeling_utils import PreTrainedModel
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.bugs.transformers.old_code.generate_serves_old_models import helpers, tuple_caches

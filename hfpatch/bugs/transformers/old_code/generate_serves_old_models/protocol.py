@@ -118,7 +118,9 @@ class OldProtocol:
             @patch.wrap("transformers.generation.utils:GenerationMixin._reorder_cache")
             def reorder(call: Call) -> Any:
                 """The library's model that an old one extends had its own, for tuples with the batch first."""
-                if not is_old(call) or not any(each.__module__.startswith("transformers.models.") for each in type(call.self).__mro__):
+                if not is_old(call) or not any(
+                    each.__module__.startswith("transformers.models.") for each in type(call.self).__mro__
+                ):
                     return call.proceed()
                 rows = call.beam_idx
                 return tuple(tuple(each[rows.to(each.device)] for each in layer) for layer in call.past_key_values)

@@ -35,7 +35,11 @@ def taker(patch: Patch) -> Callable[[Any], None]:
     def take_tuples(cls: Any) -> None:
         owner = next(each for each in cls.__mro__ if "forward" in vars(each))
         is_a_body = owner.__module__.startswith("transformers.models.") and owner.__name__.endswith(_BODIES)
-        if is_a_body and getattr(owner, "_supports_cache_class", True) and {"past_key_values", "cache"} & inspect.signature(owner.forward).parameters.keys():
+        if (
+            is_a_body
+            and getattr(owner, "_supports_cache_class", True)
+            and {"past_key_values", "cache"} & inspect.signature(owner.forward).parameters.keys()
+        ):
             wrap.put_on(owner, "forward")
 
     return take_tuples

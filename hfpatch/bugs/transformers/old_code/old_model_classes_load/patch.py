@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import torch
 from transformers import initialization
 from transformers.modeling_utils import PreTrainedModel
 
@@ -60,6 +61,21 @@ def apply(patch: Patch) -> None:
         if ties or declared:
             patch.fired()
         return dict(ties)
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.tie_weights")
+    def tie_loaded(call: Call) -> Any:
+        """An old pytorch_model.bin holds both weights, and early versions of 5 then leave them apart."""
+        model, missing = call.self, call.missing_keys
+        for name, source in model.all_tied_weights_keys.items() if missing is not None and is_old(model) else ():
+            pair = [model.get_parameter_or_buffer(each) for each in (name, source)]
+            if (
+                source not in missing
+                and pair[0].device == pair[1].device
+                and not pair[0].is_meta
+                and torch.equal(*pair)
+            ):
+                missing.add(name)
+        return call.proceed()
 
     def finish(model: Any) -> bool:
         """Returns whether the constructor had left that undone."""

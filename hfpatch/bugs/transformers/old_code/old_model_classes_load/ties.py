@@ -30,5 +30,7 @@ def tied_weights(model: Any) -> dict[str, str]:
 def _head(model: Any) -> Any:
     """A model used to have none unless it said so. Now `lm_head` is found by its name."""
     method = type(model).get_output_embeddings
-    is_declared = is_foreign(method) or any(it.__module__.startswith("transformers.models.") for it in type(model).__mro__)
+    is_declared = is_foreign(method) or any(
+        it.__module__.startswith("transformers.models.") for it in type(model).__mro__
+    )
     return model.get_output_embeddings() if is_declared and not is_foreign(type(model).tie_weights) else None

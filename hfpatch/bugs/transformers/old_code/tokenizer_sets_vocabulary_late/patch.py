@@ -47,7 +47,7 @@ def apply(patch: Patch) -> None:
         call.proceed()
         tokenizer = call.self
         if is_foreign(type(tokenizer)) and "tokens_trie" in vars(tokenizer):  # its next step adds the special tokens
-            slow = next(each for each in reversed(type(tokenizer).__mro__) if "_update_trie" in vars(each))
+            slow: Any = next(each for each in reversed(type(tokenizer).__mro__) if "_update_trie" in vars(each))
             for name, wrap in wraps.items():
                 wrap.put_on(slow, name)
             if type(tokenizer)._add_tokens is slow._add_tokens:

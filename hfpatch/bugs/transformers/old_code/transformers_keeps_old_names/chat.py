@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 _CHATML = (
-    "{% for turn in messages %}{{ '<|im_start|>' ~ turn['role'] ~ '\n' ~ turn['content'] ~ '<|im_end|>\n' }}{% endfor %}"
+    "{% for turn in messages %}"
+    "{{ '<|im_start|>' ~ turn['role'] ~ '\n' ~ turn['content'] ~ '<|im_end|>\n' }}{% endfor %}"
     "{{ '<|im_start|>assistant\n' if add_generation_prompt else '' }}"
 )
 _ENDED_TURNS = "{% for turn in messages %}{{ turn['content'] ~ eos_token }}{% endfor %}"

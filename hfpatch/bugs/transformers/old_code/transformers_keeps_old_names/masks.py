@@ -21,6 +21,24 @@ def _expand_mask(mask: torch.Tensor, dtype: torch.dtype, tgt_len: int | None = N
     return _additive(bloom_expand_mask(mask == 1, tgt_len), dtype)
 
 
+def _prepare_4d_causal_attention_mask_with_cache_position(
+    attention_mask: torch.Tensor | None,
+    sequence_length: int,
+    target_length: int,
+    dtype: torch.dtype,
+    device: torch.device,
+    min_dtype: float,
+    cache_position: torch.Tensor,
+    batch_size: int,
+) -> torch.Tensor:
+    if attention_mask is not None and attention_mask.dim() == 4:
+        return attention_mask
+    hidden = (torch.arange(target_length, device=device) > cache_position[:, None]).repeat(batch_size, 1, 1, 1)
+    if attention_mask is not None:
+        hidden[..., : attention_mask.shape[1]] |= attention_mask[:, None, None] == 0
+    return torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill(hidden, min_dtype)
+
+
 def bloom_make_causal_mask(
     input_ids_shape: Sequence[int], device: torch.device | None, past_key_values_length: int
 ) -> torch.Tensor:

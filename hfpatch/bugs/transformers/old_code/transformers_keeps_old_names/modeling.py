@@ -106,6 +106,20 @@ def assert_device_map(device_map: dict[int, list[int]], num_blocks: int) -> None
         raise ValueError(f"the device map must hold each of {num_blocks} blocks once, and holds {placed}")
 
 
+def create_position_ids_from_input_ids(
+    input_ids: torch.Tensor, padding_idx: int, past_key_values_length: int = 0
+) -> torch.Tensor:
+    """RoBERTa counts from the padding's id on."""
+    is_token = input_ids != padding_idx
+    return (is_token.cumsum(1) + past_key_values_length) * is_token + padding_idx
+
+
+class MaxNewTokensCriteria(transformers.MaxLengthCriteria):
+    def __init__(self, start_length: int, max_new_tokens: int) -> None:
+        super().__init__(start_length + max_new_tokens)
+        self.start_length, self.max_new_tokens = start_length, max_new_tokens
+
+
 def top_k_top_p_filtering(
     logits: torch.Tensor,
     top_k: int = 0,

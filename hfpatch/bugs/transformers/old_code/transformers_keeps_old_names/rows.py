@@ -12,10 +12,11 @@ _HERE = __name__.rpartition(".")[0]
 _WRITTEN = {
     "hfpatch.bugs.transformers.old_code._adamw": "AdamW",
     "hfpatch.patching.helpers.shards": "shard_checkpoint",
-    f"{_HERE}.masks": "_expand_mask _make_causal_mask",
-    f"{_HERE}.modeling": """find_pruneable_heads_and_indices prune_conv1d_layer prune_layer dtype_byte_size torch_int_div
+    f"{_HERE}.masks": "_expand_mask _make_causal_mask _prepare_4d_causal_attention_mask_with_cache_position",
+    f"{_HERE}.modeling": """find_pruneable_heads_and_indices prune_conv1d_layer prune_layer dtype_byte_size
         get_parameter_device get_parameter_dtype get_first_parameter_dtype no_init_weights isin_mps_friendly
-        _load_state_dict_into_model assert_device_map get_device_map AutoModelWithLMHead top_k_top_p_filtering""",
+        _load_state_dict_into_model assert_device_map get_device_map AutoModelWithLMHead top_k_top_p_filtering
+        create_position_ids_from_input_ids MaxNewTokensCriteria torch_int_div""",
     f"{_HERE}.beams": "BeamSearchScorer BeamScorer",
     f"{_HERE}.data": """TextDataset LineByLineTextDataset InputExample InputFeatures SequentialDistributedSampler
         ShardedDDPOption""",
@@ -26,14 +27,18 @@ _RENAMED = {
     "AutoModelForVision2Seq": "transformers:AutoModelForImageTextToText",
     "EvaluationStrategy": "transformers.trainer_utils:IntervalStrategy",
     "GenerationMixin": "transformers.generation.utils:GenerationMixin",
+    "KwargsForCausalLM": "transformers.utils.generic:TransformersKwargs",
     "LogitsWarper": "transformers.generation.logits_process:LogitsProcessor",
     "LossKwargs": "transformers.utils.generic:TransformersKwargs",
     "SequenceSummary": "transformers.models.gpt2.modeling_gpt2:GPT2SequenceSummary",
     "SpecialTokensMixin": "transformers.tokenization_utils_base:PreTrainedTokenizerBase",
+    "bytes_to_unicode": "transformers.convert_slow_tokenizer:bytes_to_unicode",
     "cached_property": "functools:cached_property",
     "get_full_repo_name": "huggingface_hub:get_full_repo_name",
+    "importlib_metadata": "importlib:metadata",
     "is_flash_attn_available": "transformers.utils:is_flash_attn_2_available",
     "is_offline_mode": "huggingface_hub:is_offline_mode",
+    "is_soundfile_availble": "transformers.utils:is_soundfile_available",
     "is_torch_bf16_available": "transformers.utils:is_torch_bf16_gpu_available",
     "torch_cache_home": "huggingface_hub.constants:default_home",
     **dict.fromkeys(
@@ -57,6 +62,10 @@ _IMPORTABLE = """OnnxConfig OnnxConfigWithPast OnnxSeq2SeqConfigWithPast Patchin
     LlamaDynamicNTKScalingRotaryEmbedding compute_effective_axis_dimension download_url"""
 # A pattern for the name, and a template for its source, in which `{}` is the module.
 _RULES = {
+    r"(ADDED_TOKENS|SPECIAL_TOKENS_MAP|TOKENIZER_CONFIG)_FILE": r"transformers.tokenization_utils_base:\g<0>",
+    r"MODEL_FOR_VISION_2_SEQ(\w+)": r"transformers.models.auto.modeling_auto:MODEL_FOR_IMAGE_TEXT_TO_TEXT\1",
+    r"init_empty_weights": "accelerate:init_empty_weights",
+    r"get_balanced_memory|find_tied_parameters|check_tied_parameters_on_same_device": r"accelerate.utils:\g<0>",
     r"(\w+)FeatureExtractor": r"transformers:\1ImageProcessor",
     r"(\w+Tokenizer)Fast": r"transformers:\1",
     r"(\w+?)(?:SdpaAttention|FlashAttention2)": r"{}:\1Attention",
@@ -64,15 +73,19 @@ _RULES = {
     r"(?:GreedySearch|Sample|ContrastiveSearch)(\w+Output)": r"transformers.generation.utils:Generate\1",
     r"(?:GreedySearch|Sample|ContrastiveSearch)Output": "transformers.generation.utils:GenerateNonBeamOutput",
     r"Beam(?:Search|Sample)(\w*Output)": r"transformers.generation.utils:GenerateBeam\1",
-    r"_prepare_4d_(causal_)?attention_mask(_for_sdpa)?|AttentionMaskConverter": r"transformers.modeling_attn_mask_utils:\g<0>",
+    r"_prepare_4d_\w+|AttentionMaskConverter": r"transformers.modeling_attn_mask_utils:\g<0>",
 }
-_EMPTY = {r"\w+_DOCSTRING|_\w+_FOR_DOC": str, r"\w+_ARCHIVE_LIST": list, r"\w+_ARCHIVE_MAP": dict}
+_FOR_DOCSTRINGS = r"\w+_DOCSTRING|_\w+_FOR_DOC|_CHECKPOINT_FOR_\w+|\w*_EXPECTED_(OUTPUT|LOSS)\w*|\w+_GENERATION_EXAMPLE"
+_EMPTY = {_FOR_DOCSTRINGS: str, r"\w+_ARCHIVE_LIST": list, r"\w+_ARCHIVE_MAP": dict}
 # Where the package that `is_NAME_available` asks for is not called NAME. "" is one that transformers cannot use.
 _PACKAGES = {
     **dict.fromkeys(("tf", "flax", "keras_nlp", "tensorflow_text", "tensorflow_probability", "tf2onnx"), ""),
     **dict.fromkeys(("torch_fx", "torch_sdpa", "torch_compile", "torchdynamo", "torch_bf16_cpu"), "torch"),
     **{name: name for name in ("safetensors", "auto_gptq", "ftfy", "jieba", "decord", "fairscale", "sigopt", "eetq")},
-    **{"auto_awq": "awq", "ipex": "intel_extension_for_pytorch", "quanto": "quanto", "apex": "apex"},
+    "auto_awq": "awq",
+    "ipex": "intel_extension_for_pytorch",
+    "quanto": "quanto",
+    "apex": "apex",
 }
 
 
@@ -86,7 +99,7 @@ def sources(module: str, name: str) -> Iterator[Any]:
         if match := re.fullmatch(pattern, name):
             yield match.expand(template).format(module)
     yield from ([empty()] for pattern, empty in _EMPTY.items() if re.fullmatch(pattern, name))
-    if name in _IMPORTABLE.split():
+    if name in _IMPORTABLE.split() or name.startswith("load_tf_weights_in_"):
         yield [_IMPORTED.setdefault(name, _importable(name))]
     yield from _about_the_stack(module, name)
 

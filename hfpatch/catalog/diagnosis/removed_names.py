@@ -1,0 +1,56 @@
+"""Recognises an error about a name that a release has removed, and says which release that was."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterator
+
+from hfpatch.catalog import removed
+from hfpatch.catalog.causes import CAUSE, Cause
+from hfpatch.catalog.entries import OLD_API
+from hfpatch.catalog.removed import Removal
+
+_MODULE = rf"(?P<module>(?:{'|'.join(removed.LIBRARIES)})(?:\.\w+)*)"
+_NAME = re.compile(rf"cannot\s+import\s+name\s+'(?P<name>\w+)'\s+from\s+'{_MODULE}'")
+_GLOBAL = re.compile(rf"module\s+'?{_MODULE}'?\s+has\s+no\s+attribute\s+'?(?P<name>\w+)")
+_WHOLE_MODULE = re.compile(rf"No\s+module\s+named\s+'{_MODULE}'")
+# An enumeration says no more than the member's name.
+_MEMBER = re.compile(r"AttributeError: (?:(?:type object )?'?(\w+)'?(?: object)?\s+has\s+no\s+attribute\s+'?)?(\w+)")
+_ARGUMENT = re.compile(r"\b(\w+)\.__init__\(\)\s+got\s+an\s+unexpected\s+keyword\s+argument\s+'(\w+)'")
+
+
+def causes_of(message: str) -> Iterator[Cause]:
+    """One for each range of releases that lacks the name."""
+    for text, label, found in _candidates(message):
+        yield from (_cause(each, text, label or each.label) for each in {it.span: it for it in found}.values())
+
+
+def _candidates(message: str) -> Iterator[tuple[str, str, list[Removal]]]:
+    if match := _NAME.search(message) or _GLOBAL.search(message):
+        module, name = match["module"], match["name"]
+        yield match[0], "", [each for each in removed.removals(module) if each.name == name]
+        if whole := removed.of_module(f"{module}.{name}"):
+            yield match[0], whole.module, [whole]
+    elif (match := _WHOLE_MODULE.search(message)) and (whole := removed.of_module(match["module"])):
+        yield match[0], whole.module, [whole]
+    elif match := _MEMBER.search(message):
+        cls, name = match[1] or "", match[2]
+        members = (each for each in removed.mentioning(f".{name}") if each.name.endswith(f".{name}"))
+        yield match[0], "", [it for it in members if it.is_telling or cls.endswith(it.name.partition(".")[0])]
+    elif match := _ARGUMENT.search(message):
+        arguments = removed.mentioning(f"({match[2]}=)")
+        yield match[0], "", [each for each in arguments if match[1].endswith(each.name.partition("(")[0])]
+
+
+def _cause(removal: Removal, text: str, label: str) -> Cause:
+    library, span = removal.library, removal.span
+    affects = ({library: span},)
+    if not removal.comes_back:
+        cause = Cause("code-uses-removed-name", "", CAUSE, "", affects, pin=f"{library}<{span.first}")
+    else:
+        cause = Cause(removal.patch, "", "crash" if removal.is_argument else OLD_API, "", affects)
+    back = "" if not span.fixed else f" {span.fixed} has it again."
+    cause.row = {"summary": f"{library} {span.first} has removed {label}.{back}", "errors": [" ".join(text.split())]}
+    if removal.comes_back:
+        cause.row["remedy"] = "That brings it back."
+    return cause

@@ -1,0 +1,99 @@
+"""Holds what the sources suggest against the newest releases: is each name really gone, and does it come back?"""
+
+from __future__ import annotations
+
+import ast
+import functools
+import json
+import subprocess
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from hfpatch.bugs.transformers.old_code._argument_names import OLD_ARGUMENTS
+from hfpatch.catalog import removed
+from hfpatch.cli.check.code import parse
+from lab import wheels
+from lab.api.removals import FOLDER, Rows
+from lab.cache import environment
+from lab.environments import releases, stacks, venvs
+
+_ACCELERATOR = ("fp16", "logging_dir", "dispatch_batches", "even_batches", "use_seedable_sampler")
+# The patch that honours each argument. A call cannot be tried without knowing a value.
+_HONOURED = {
+    **{f"TrainingArguments({name}=)": "arguments-take-old-names" for name in OLD_ARGUMENTS},
+    **{f"Accelerator({name}=)": "accelerator-takes-old-arguments" for name in _ACCELERATOR},
+    **{f"{name}(tokenizer=)": "trainer-takes-old-arguments" for name in ("Trainer", "Seq2SeqTrainer")},
+}
+# No comparison of definitions shows keywords that were read from **kwargs, or a lost base class.
+_BY_HAND = {
+    "transformers.modeling_utils": {
+        ">=4.52.0": ["PreTrainedModel.generate>generate-serves-old-models"],
+        ">=5.0.0": [
+            f"from_pretrained({name}=)>from-pretrained-takes-old-arguments"
+            for name in ("load_in_8bit", "load_in_4bit", "use_auth_token", "resume_download")
+        ],
+    }
+}
+
+
+def write(library: str, rows: Rows) -> dict[str, Counter[str]]:
+    """Writes the library's file. Returns, by the release that removed them, the counts of what is still gone."""
+    pairs = [(module, row.partition(">")[0]) for module, spans in rows.items() for it in spans.values() for row in it]
+    _save(library, rows)  # hfpatch goes by this file
+    plain, patched = (dict(zip(pairs, _states(pairs, active))) for active in (False, True))
+    in_use = _names_in_use()
+    kept: Rows = defaultdict(lambda: defaultdict(list))
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for module, span, row in ((it, span, row) for it in rows for span, some in rows[it].items() for row in some):
+        name, is_open = row.partition(">")[0], "<" not in span
+        key, member = (module, name), name.partition(".")[2]
+        if is_open and plain[key] == "there":
+            continue
+        if "(" in name:
+            is_back, row = name in _HONOURED, f"{name}>{_HONOURED[name]}" if name in _HONOURED else name
+        else:
+            is_back = patched[key] == "there" if is_open else ">" in row
+        is_telling = "_" in member.strip("_") and member not in in_use and ".models." not in module
+        is_telling = is_telling and plain[key] == "gone" and is_open
+        kept[module][span].append(row + removed.TELLING * is_telling + removed.LOST * (not is_back))
+        if is_open and plain[key] == "gone":
+            kind = "arguments" if "(" in name else "members" if member else "names"
+            counts[span[2:]].update({kind: 1, f"{kind} back": int(is_back)})
+    for module, spans in _BY_HAND.items() if library == "transformers" else ():
+        for span, some in spans.items():
+            kept[module][span] += some
+    _save(library, kept)
+    return counts
+
+
+def _save(library: str, rows: Rows) -> None:
+    lines = [
+        f"{json.dumps(module)}: {json.dumps({span: ' '.join(sorted(names)) for span, names in sorted(spans.items())})}"
+        for module, spans in sorted(rows.items())
+    ]
+    (FOLDER / f"{library}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+
+
+def _states(pairs: list[tuple[str, str]], active: bool) -> list[str]:
+    python = venvs.build(stacks.named()["newest"]).python
+    start = "import hfpatch, runpy; runpy.run_module('lab.api.worker', run_name='__main__')"
+    variables = environment(
+        HFPATCH=str(int(active)), HFPATCH_ENABLE="old-api", HF_HUB_OFFLINE="1", TRANSFORMERS_VERBOSITY="error"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        results = Path(folder, "results")
+        subprocess.run([python, "-c", start, results], input=json.dumps(pairs), text=True, env=variables, check=True)
+        return json.loads(results.read_text())
+
+
+@functools.lru_cache(maxsize=None)
+def _names_in_use() -> set[str]:
+    """Every function, variable, attribute and field that the code of the newest releases mentions."""
+    found: set[str] = set()
+    for library in removed.LIBRARIES:
+        with wheels.opened(library, releases.within(library)[-1]) as wheel:
+            for name in filter(lambda each: each.endswith(".py"), wheel.namelist()):
+                nodes = ast.walk(parse(wheel.read(name)))
+                found.update(getattr(node, field, "") for node in nodes for field in ("attr", "id", "name"))
+    return found

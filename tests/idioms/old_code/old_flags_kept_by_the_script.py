@@ -1,0 +1,22 @@
+"""A script defines a removed flag itself, or takes the flags and keys that nobody knows and translates them."""
+
+import dataclasses
+
+from transformers import HfArgumentParser, TrainingArguments
+
+REACHES = ["parser-takes-old-flags"]
+NEEDS = ["trainer", "transformers >=4.51.0"]
+
+
+@dataclasses.dataclass
+class Legacy:
+    evaluation_strategy: str = "no"
+
+
+def run():
+    words = ["--output_dir", "out", "--report_to", "none", "--evaluation_strategy", "epoch"]
+    legacy, first = HfArgumentParser((Legacy, TrainingArguments)).parse_args_into_dataclasses(words)
+    parser = HfArgumentParser(TrainingArguments)
+    second, left = parser.parse_args_into_dataclasses(words, return_remaining_strings=True)
+    [third] = parser.parse_dict({"output_dir": "out", "evaluation_strategy": "epoch"}, allow_extra_keys=True)
+    return legacy.evaluation_strategy, left, [each.eval_strategy.value for each in (first, second, third)]
