@@ -497,9 +497,9 @@ patches:
   - {id: trainer-calls-old-checkpointing, folder: transformers/old_code, kind: crash, module: transformers.trainer,
      affects: [{transformers: ">=4.35.0", accelerate: "*"}]}
   - {id: old-checkpointing-hook-is-called, folder: transformers/old_code, kind: crash,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.35.1"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.36.0"}]}
   - {id: from-pretrained-takes-old-arguments, folder: transformers/old_code, kind: crash,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.54.0"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.53.0"}]}
   - {id: old-model-classes-load, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      affects: [{transformers: ">=5.0.0"}]}
   - {id: state-dict-takes-old-buffers, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
@@ -515,7 +515,7 @@ patches:
   - {id: tokenizer-class-has-old-name, folder: transformers/old_code, kind: crash,
      module: transformers.models.auto.tokenization_auto, affects: [{transformers: ">=4.28.0"}]}
   - {id: adapter-survives-state-dict-hook, folder: peft/old_code, kind: wrong-result, module: peft,
-     affects: [{peft: ">=0.3.0"}]}
+     affects: [{peft: ">=0.3.0,<0.20.0"}]}
   - {id: transformers-keeps-old-names, folder: transformers/old_code, kind: old-api, module: transformers,
      rolling: true, affects: [{transformers: ">=4.28.0"}]}
   - {id: accelerate-keeps-old-names, folder: accelerate/old_code, kind: old-api, module: accelerate,

@@ -12,11 +12,12 @@ from hfpatch.cli.check.code import parse
 
 # TensorFlow, Flax, scripts and test helpers.
 _LEFT_OUT = re.compile(
-    r"[/_]tf[_./]|flax|keras|dummy_|/(commands|cli|benchmark|sagemaker|test_utils|deprecated)/"
+    r"[/_]tf[_./]|flax|keras|dummy_|"
+    r"/(commands|cli|benchmark|sagemaker|test_utils|deprecated)/"
     r"|/(convert|modular)_(?!slow)"
 )
 _OTHER_FRAMEWORK = re.compile(r"(^|\.)(TF[A-Z_0-9]|Flax|FLAX_|Keras)")
-# Code imports the helpers and the classes of these as it does the library's own. Of other models, only what they define.
+# Code also imports what these models have imported. Of other models it takes only what they define.
 _COPIED_MODELS = (
     *("auto", "bart", "bert", "bloom", "clip", "falcon", "gemma", "gpt2", "gpt_neox", "gptj", "llama", "mistral"),
     *("mixtral", "opt", "qwen2", "roberta", "t5", "whisper"),

@@ -1,4 +1,4 @@
-"""Remote code was rewritten for 4.35.0: both of its methods for gradient checkpointing take the new arguments."""
+"""Remote code was rewritten for 4.35: both of its methods for gradient checkpointing take the new arguments."""
 
 from transformers import GPT2LMHeadModel, Trainer
 

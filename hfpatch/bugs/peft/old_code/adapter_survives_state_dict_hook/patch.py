@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import peft
-
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    patch.only_if(hasattr(peft.PeftModel, "add_adapter"), "adapters have no names")
-
     @patch.wrap("peft.utils.save_and_load:get_peft_model_state_dict")
     def adapter_weights(call: Call) -> Any:
         model, given = call.model, call.state_dict

@@ -33,8 +33,7 @@ def apply(patch: Patch) -> None:
     patch.only_if(hasattr(peft, "PeftModel"), "peft is built in another way")
 
     def sources(module: str, name: str) -> Iterator[Any]:
-        if name in _SOURCES:
-            yield _SOURCES[name]
+        yield _SOURCES.get(name, f"peft:{name}")  # some wheels still hold a stale copy in the name's old module
         if name == "is_auto_gptq_available":
             yield [is_installed("auto_gptq")]
 

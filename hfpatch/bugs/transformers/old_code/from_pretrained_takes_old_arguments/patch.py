@@ -17,7 +17,7 @@ _OTHERS = ("use_auth_token", "resume_download", "use_flash_attention_2")
 
 
 def apply(patch: Patch) -> None:
-    patch.only_if(hasattr(PreTrainedModel, "_sdpa_can_dispatch"), "from_pretrained() still has the arguments")
+    patch.only_if(hasattr(PreTrainedModel, "get_init_context"), "from_pretrained() still has the arguments")
     is_five = hasattr(PreTrainedModel, "get_expanded_tied_weights_keys")
 
     def is_removed(name: object) -> bool:

@@ -20,6 +20,7 @@ def probe() -> bool:
             attention_mask: Any = None,
             position_ids: Any = None,
             past_key_values: Any = None,
+            inputs_embeds: Any = None,
             use_cache: Any = None,
             output_attentions: Any = None,
             output_hidden_states: Any = None,

@@ -1,4 +1,4 @@
-"""4.35.0 calls `_set_gradient_checkpointing(module, value)` of older models with its new arguments."""
+"""transformers 4.35 calls `_set_gradient_checkpointing(module, value)` of older models with its new arguments."""
 
 from __future__ import annotations
 

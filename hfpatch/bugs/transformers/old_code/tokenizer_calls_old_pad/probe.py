@@ -34,4 +34,4 @@ class Letters(PreTrainedTokenizer):
 
 
 def probe() -> list[list[int]]:
-    return Letters(pad_token="_")(["a", "ab"], padding=True)["input_ids"]
+    return Letters(pad_token="_")(["a", "ab"], padding=True, add_special_tokens=False)["input_ids"]

@@ -46,8 +46,8 @@ def apply(patch: Patch) -> None:
     def init(call: Call) -> None:
         call.proceed()
         tokenizer = call.self
-        if is_foreign(type(tokenizer)) and "tokens_trie" in vars(tokenizer):  # its next step adds the special tokens
-            slow: Any = next(each for each in reversed(type(tokenizer).__mro__) if "_update_trie" in vars(each))
+        slow: Any = next((each for each in reversed(type(tokenizer).__mro__) if "_update_trie" in vars(each)), None)
+        if slow is not None and is_foreign(type(tokenizer)):  # that constructor goes on to add the special tokens
             for name, wrap in wraps.items():
                 wrap.put_on(slow, name)
             if type(tokenizer)._add_tokens is slow._add_tokens:

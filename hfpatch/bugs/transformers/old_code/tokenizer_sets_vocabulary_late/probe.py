@@ -30,4 +30,4 @@ class Letters(PreTrainedTokenizer):
 
 def probe() -> dict[str, object]:
     tokenizer = Letters()
-    return {"ids": tokenizer("bax")["input_ids"], "length": len(tokenizer)}
+    return {"ids": tokenizer.encode("bax", add_special_tokens=False), "length": len(tokenizer)}
