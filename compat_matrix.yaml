@@ -513,7 +513,7 @@ patches:
   - {id: tokenizer-sets-vocabulary-late, folder: transformers/old_code, kind: crash,
      module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.34.0"}]}
   - {id: tokenizer-class-has-old-name, folder: transformers/old_code, kind: crash,
-     module: transformers.models.auto.tokenization_auto, affects: [{transformers: ">=4.28.0"}]}
+     module: transformers.models.auto.tokenization_auto, affects: [{transformers: ">=4.28.0,<5.0.0"}]}
   - {id: adapter-survives-state-dict-hook, folder: peft/old_code, kind: wrong-result, module: peft,
      affects: [{peft: ">=0.3.0,<0.20.0"}]}
   - {id: transformers-keeps-old-names, folder: transformers/old_code, kind: old-api, module: transformers,

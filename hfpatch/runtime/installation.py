@@ -27,7 +27,7 @@ class Installation:
         self.changes: list[Change] = []
         self.is_deferred = False
         self.refusal: Decision | None = None  # why it is not in place, though the gate let it through
-        self._overrides: list[Any] = []
+        self._overrides: list[Sequence[Any]] = []  # each plan's own list, which its patch may add to later
 
     @property
     def lacks_changes(self) -> bool:
@@ -70,7 +70,7 @@ class Installation:
                 held = (each for each in placeholders if isinstance(each, Wrap) and each.target == change.target)
                 change.succeeds = next(held, None)
         self.refusal = plan.refusal
-        self._overrides += plan.overrides
+        self._overrides.append(plan.overrides)
         try:
             batch.install(missing)
         except Exception as error:
@@ -84,7 +84,8 @@ class Installation:
 
     def remove(self, batch: Batch) -> None:
         while self._overrides:
-            self._overrides.pop().undo()
+            for each in reversed(self._overrides.pop()):
+                each.undo()
         batch.remove(self.changes)
         self.changes, self.is_deferred = [], False
 

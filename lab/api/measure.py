@@ -42,7 +42,6 @@ def write(library: str, rows: Rows) -> dict[str, Counter[str]]:
     pairs = [(module, row.partition(">")[0]) for module, spans in rows.items() for it in spans.values() for row in it]
     _save(library, rows)  # hfpatch goes by this file
     plain, patched = (dict(zip(pairs, _states(pairs, active))) for active in (False, True))
-    in_use = _names_in_use()
     kept: Rows = defaultdict(lambda: defaultdict(list))
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for module, span, row in ((it, span, row) for it in rows for span, some in rows[it].items() for row in some):
@@ -54,7 +53,9 @@ def write(library: str, rows: Rows) -> dict[str, Counter[str]]:
             is_back, row = name in _HONOURED, f"{name}>{_HONOURED[name]}" if name in _HONOURED else name
         else:
             is_back = patched[key] == "there" if is_open else ">" in row
-        is_telling = "_" in member.strip("_") and member not in in_use and ".models." not in module
+        is_telling = (
+            "_" in member.strip("_") and member not in _names_in_use(library, is_back) and ".models." not in module
+        )
         is_telling = is_telling and plain[key] == "gone" and is_open
         kept[module][span].append(row + removed.TELLING * is_telling + removed.LOST * (not is_back))
         if is_open and plain[key] == "gone":
@@ -88,12 +89,12 @@ def _states(pairs: list[tuple[str, str]], active: bool) -> list[str]:
 
 
 @functools.lru_cache(maxsize=None)
-def _names_in_use() -> set[str]:
-    """Every function, variable, attribute and field that the code of the newest releases mentions."""
+def _names_in_use(library: str, outside_models: bool) -> set[str]:
+    """Every function, variable, attribute and field that the code of the newest release mentions."""
     found: set[str] = set()
-    for library in removed.LIBRARIES:
-        with wheels.opened(library, releases.within(library)[-1]) as wheel:
-            for name in filter(lambda each: each.endswith(".py"), wheel.namelist()):
+    with wheels.opened(library, releases.within(library)[-1]) as wheel:
+        for name in wheel.namelist():
+            if name.endswith(".py") and not (outside_models and "/models/" in name):
                 nodes = ast.walk(parse(wheel.read(name)))
                 found.update(getattr(node, field, "") for node in nodes for field in ("attr", "id", "name"))
     return found

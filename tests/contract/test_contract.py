@@ -114,7 +114,8 @@ def outcomes(request, selected, tmp_path_factory):
 def test_it_fixes_the_bug_in_either_order_of_import(entry, outcomes):
     outcome = outcomes[entry.id]
     assert (outcome.verdict(entry.readme.errors), outcome.state) == ("right", "applied"), outcome.log
-    assert outcome.fired
+    # An old API may have served the very names that a neighbour's import lacks.
+    assert outcome.fired or (entry.consumer and "transformers-keeps-old-names" in outcome.all_fired)
 
 
 @each_patch
@@ -179,7 +180,9 @@ def test_torch_compile_goes_through_every_wrapper(selected):
         for layer in layers(entry):
             # The library's function would raise on this call, so an answer can only come through the wrapper.
             layer.site.layers = []
-            layer.site.add(Layer(lambda call: call.get("tensor_") + 2, lenient=True))
+            layer.site.add(
+                Layer(lambda call: call.get("tensor_") + 2 if "tensor_" in call else call.proceed(), lenient=True)
+            )
             function, blanks = live(layer.target), [None] * live(layer.target).__code__.co_argcount
             torch._dynamo.reset()
             compiled = torch.compile(lambda x, f=function, blanks=blanks: f(*blanks, tensor_=x) * 3, backend="eager")

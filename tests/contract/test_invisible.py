@@ -53,7 +53,8 @@ def parameters(function):
 
 def appearance(function):
     names = function.__name__, function.__qualname__, function.__module__, function.__code__.co_name
-    return names, function.__doc__, inspect.getsource(function), inspect.getfile(function), id(function.__globals__)
+    source = None if function.__code__.co_filename == "<string>" else inspect.getsource(function)  # a dataclass's
+    return names, function.__doc__, source, inspect.getfile(function), id(function.__globals__)
 
 
 @each_patch

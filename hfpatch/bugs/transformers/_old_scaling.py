@@ -16,6 +16,9 @@ from hfpatch.bugs.transformers._old_signatures import (
 )
 from hfpatch.patching.handle import Call, Patch
 
+# Another patch scales their losses, at the user's own request.
+scaled_elsewhere: weakref.WeakSet[Trainer] = weakref.WeakSet()
+
 
 class _Step:
     """An old training_step() under way, or Trainer's own."""
@@ -73,7 +76,7 @@ class OldScaling:
 
     def _base_step(self, call: Call) -> Any:
         trainer = call.self
-        if trainer not in self._has_old_loss and trainer not in self._rescued:
+        if trainer not in self._has_old_loss and (trainer not in self._rescued or trainer in scaled_elsewhere):
             return call.proceed()
         step = _Step(trainer, is_trainers=True)
         logged = self._within(step, call)

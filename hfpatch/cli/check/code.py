@@ -42,11 +42,11 @@ class Code:
 
     def __init__(self, folders: Sequence[str], requirement_files: Sequence[str], scripts: Sequence[str] = ()) -> None:
         self.notes: list[str] = []
+        self._scripts = scripts
         self._folders = [each for each in folders if not _holds_many_projects(each)]
         self._read_for = {os.path.realpath(os.path.dirname(each)) for each in requirement_files}
         main_first = sorted(self._files(), key=lambda file: not self.is_main(file))
         self._sources = {file: self._load(file) for file in (*scripts, *main_first)}
-        self._scripts = scripts
         self._parsed: dict[str, ast.Module] = {}
 
     @property

@@ -6,13 +6,14 @@ import contextlib
 from typing import Any, Callable, Collection, Iterator
 
 import torch
-from transformers import initialization
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.patching.handle import Call, Patch
 
 
 def keep_constructor_values(patch: Patch, is_old_class: Callable[[Any], bool], is_old: Callable[[Any], bool]) -> None:
+    from transformers import initialization  # from version 5
+
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.get_init_context")
     def init_context(call: Call) -> Any:
         """The weights stay uninitialized, so that their memory is never touched."""

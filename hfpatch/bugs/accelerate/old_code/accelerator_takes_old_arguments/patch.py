@@ -19,8 +19,9 @@ def apply(patch: Patch) -> None:
     known = ("fp16", "logging_dir", *(_LOADER_OPTIONS if "dataloader_config" in accepted else ()))
     removed = [name for name in known if name not in accepted]
 
+    # Innermost, since another patch has the loader options of an old Trainer.
     # Not added to the signature: code that looks there before it chooses takes the new way, as it does without hfpatch.
-    @patch.wrap("accelerate.accelerator:Accelerator.__init__", lenient=True)
+    @patch.wrap("accelerate.accelerator:Accelerator.__init__", lenient=True, rank=-1)
     def init(call: Call) -> Any:
         old = {name: call.get(name) for name in removed if name in call}
         if not old:

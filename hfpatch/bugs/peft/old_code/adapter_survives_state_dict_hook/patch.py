@@ -11,7 +11,7 @@ def apply(patch: Patch) -> None:
     @patch.wrap("peft.utils.save_and_load:get_peft_model_state_dict")
     def adapter_weights(call: Call) -> Any:
         model, given = call.model, call.state_dict
-        if "state_dict" not in vars(model):
+        if "state_dict" not in vars(model) or not hasattr(model, "add_adapter"):  # before that, no key had a name
             return call.proceed()
         if given is None:
             given = model.state_dict()

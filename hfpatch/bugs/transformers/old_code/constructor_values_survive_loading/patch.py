@@ -7,14 +7,13 @@ from typing import Any
 from transformers.modeling_utils import PreTrainedModel
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
+from hfpatch.bugs.transformers.old_code._loading import keep_constructor_values
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(PreTrainedModel, "get_init_context"), "models are built with their weights")
     if hasattr(PreTrainedModel, "get_expanded_tied_weights_keys"):
-        from hfpatch.bugs.transformers.old_code._loading import keep_constructor_values
-
         keep_constructor_values(patch, is_foreign, lambda model: is_foreign(type(model)))
         return
 

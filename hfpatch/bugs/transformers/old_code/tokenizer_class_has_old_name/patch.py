@@ -4,14 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from transformers.models.auto import tokenization_auto
-
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    patch.only_if("llama" in tokenization_auto.CONFIG_MAPPING_NAMES, "there is no Llama")
-
     @patch.wrap("transformers.models.auto.tokenization_auto:tokenizer_class_from_name")
     def class_from_name(call: Call) -> Any:
         found = call.proceed()

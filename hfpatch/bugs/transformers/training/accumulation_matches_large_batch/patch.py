@@ -15,6 +15,7 @@ from torch import nn
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import Role, around_base_step, backward_hook, before_train, method_hook
+from hfpatch.bugs.transformers._old_scaling import scaled_elsewhere
 from hfpatch.bugs.transformers.training._backends import foreign_backend
 from hfpatch.bugs.transformers.training.accumulation_matches_large_batch.batch_loss import Batch, has_own_loss, weigh
 from hfpatch.bugs.transformers.training.accumulation_matches_large_batch.cycle import Cycle
@@ -56,6 +57,7 @@ def apply(patch: Patch) -> None:
             run.obstacle = "" if loss_hook.attach(trainer) else "a compute_loss that is no function"
             if scaling_hook is not None:
                 scaling_hook.attach(trainer.accelerator)
+                scaled_elsewhere.add(trainer)
         return run
 
     def training_step(call: Call) -> Any:
