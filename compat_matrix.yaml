@@ -500,6 +500,8 @@ patches:
      module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.36.0"}]}
   - {id: from-pretrained-takes-old-arguments, folder: transformers/old_code, kind: crash,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.53.0"}]}
+  - {id: undeclared-ties-are-saved, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+     affects: [{transformers: ">=4.39.0"}]}
   - {id: old-model-classes-load, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      affects: [{transformers: ">=5.0.0"}]}
   - {id: state-dict-takes-old-buffers, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,

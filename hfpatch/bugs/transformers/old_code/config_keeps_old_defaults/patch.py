@@ -15,7 +15,8 @@ from hfpatch.patching.changes import Change
 from hfpatch.patching.handle import Call, Patch
 
 _CONFIG = "transformers.configuration_utils:PreTrainedConfig"
-# No part of the library asks whether a config has these.
+_BESIDE_SCALING = ("rope_theta", "partial_rotary_factor")
+# Where the library asks a config for one of these, it has the same default.
 _FOR_ALL: dict[str, Any] = {
     **dict.fromkeys(("prefix", "task_specific_params", "finetuning_task")),
     **dict.fromkeys(("torchscript", "tie_encoder_decoder", "use_bfloat16", "tf_legacy_loss"), False),
@@ -59,18 +60,7 @@ def apply(patch: Patch) -> None:
             if given[name] != OLD_GENERATION_DEFAULTS.get(str(name)):
                 vars(config).setdefault(str(name), given[name])
 
-    @patch.wrap(f"{_CONFIG}.rope_scaling")
-    def rope_scaling(call: Call) -> Any:
-        """It now stands for rope_parameters, which is never None. The library's models read that by its own name."""
-        rope = call.proceed()
-        kind = rope.get("rope_type", rope.get("type")) if isinstance(rope, dict) else None
-        if kind is None or not is_foreign(type(call.self)):
-            return rope
-        scaling = {name: value for name, value in rope.items() if name not in ("rope_theta", "partial_rotary_factor")}
-        is_plain = kind == "default" and scaling.keys() <= {"rope_type", "type"}
-        scaling.pop("rope_type" if "type" in scaling else "", None)
-        return None if is_plain else scaling
-
+    patch.replace(f"{_CONFIG}.rope_scaling", property(_rope_scaling, _set_rope_scaling))
     if "default" not in modeling_rope_utils.ROPE_INIT_FUNCTIONS:
         patch.changes.append(_DefaultRope("transformers.modeling_rope_utils:_compute_default_rope_parameters", _rope))
 
@@ -85,6 +75,29 @@ def apply(patch: Patch) -> None:
                 f"{model.dtype}, and used to convert it. For the old results, pass torch_dtype=torch.float32"
             )
         return loaded
+
+
+def _rope_scaling(config: Any) -> Any:
+    """It now stands for rope_parameters, which is never None. The library's models read that by its own name."""
+    rope = config.rope_parameters
+    kind = rope.get("rope_type", rope.get("type")) if isinstance(rope, dict) else None
+    if kind is None:
+        return rope
+    scaling = {name: value for name, value in rope.items() if name not in _BESIDE_SCALING}
+    if kind == "default" and scaling.keys() <= {"rope_type", "type"}:
+        return None
+    return {
+        "type": kind,
+        **{name: value for name, value in scaling.items() if name != "rope_type" or "type" not in rope},
+    }
+
+
+def _set_rope_scaling(config: Any, scaling: Any) -> None:
+    before = vars(config).get("rope_parameters") or {}
+    kept = {name: before[name] for name in _BESIDE_SCALING if name in before}
+    config.rope_parameters = {**kept, **(scaling or {})} if kept else scaling
+    if kept:
+        config.standardize_rope_params()
 
 
 def _rope(config: Any, device: Any = None, seq_len: Any = None, **unused: Any) -> tuple[torch.Tensor, float]:

@@ -105,4 +105,11 @@ def apply(patch: Patch) -> None:
             )
         return call.proceed()
 
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
+    def save_pretrained(call: Call) -> Any:
+        model = call.arguments[0]
+        if isinstance(model._tied_weights_keys, (list, tuple)) and is_old(model):  # post_init() has never run
+            model.get_expanded_tied_weights_keys()
+        return call.proceed()
+
     keep_constructor_values(patch, is_old_class, is_old)
