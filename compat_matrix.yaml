@@ -501,7 +501,7 @@ patches:
   - {id: from-pretrained-takes-old-arguments, folder: transformers/old_code, kind: crash,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.53.0"}]}
   - {id: undeclared-ties-are-saved, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
-     affects: [{transformers: ">=4.39.0"}]}
+     affects: [{transformers: ">=4.40.0"}]}
   - {id: old-model-classes-load, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      affects: [{transformers: ">=5.0.0"}]}
   - {id: state-dict-takes-old-buffers, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
@@ -516,8 +516,10 @@ patches:
      module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.34.0"}]}
   - {id: tokenizer-class-has-old-name, folder: transformers/old_code, kind: crash,
      module: transformers.models.auto.tokenization_auto, affects: [{transformers: ">=4.28.0,<5.0.0"}]}
+  - {id: sentencepiece-needs-no-protobuf, folder: transformers/old_code, kind: crash,
+     module: transformers.convert_slow_tokenizer, affects: [{transformers: ">=5.0.0", protobuf: absent}]}
   - {id: adapter-survives-state-dict-hook, folder: peft/old_code, kind: wrong-result, module: peft,
-     affects: [{peft: ">=0.3.0,<0.20.0"}]}
+     affects: [{peft: ">=0.3.0,<0.20.0"}, {peft: ">=0.21.0"}]}
   - {id: transformers-keeps-old-names, folder: transformers/old_code, kind: old-api, module: transformers,
      rolling: true, affects: [{transformers: ">=4.28.0"}]}
   - {id: accelerate-keeps-old-names, folder: accelerate/old_code, kind: old-api, module: accelerate,

@@ -149,6 +149,8 @@ def alpaca_lora(start):
         model.state_dict = (lambda self, *_, **__: peft.get_peft_model_state_dict(self, whole())).__get__(model)
     trainer.train()
     model.save_pretrained("adapter")
+    trainer.train("out/checkpoint-2")  # to the same weights
+    resumed = [each for name, each in model.named_parameters() if "lora_" in name]
     again = peft.PeftModel.from_pretrained(base(), "adapter")
     settings = transformers.GenerationConfig(temperature=0.1, top_p=0.75, top_k=40, num_beams=4, length_penalty=0.0)
     prompt = tokenizer("the", return_tensors="pt")["input_ids"]
@@ -159,6 +161,8 @@ def alpaca_lora(start):
         "losses": _losses(trainer),
         "adapter": {name: each for name, each in again.named_parameters() if "lora_" in name},
         "text": output.sequences,
+        "resumed": resumed,
+        "file": sorted(torch.load("adapter/adapter_model.bin")),
     }
 
 

@@ -81,3 +81,13 @@ def test_a_lost_buffer_is_refused(tmp_path):
     Unfinished(toys.gpt2().config).save_pretrained(tmp_path)
     with pytest.raises(RuntimeError, match=r"computes steps.*HFPATCH_WRITTEN_FOR"):
         Unfinished.from_pretrained(tmp_path)
+
+
+@pytest.mark.needs("sentencepiece-needs-no-protobuf")
+@pytest.mark.parametrize("data", [b"\n", b"\n\x05\n\x03a", b"\n\xff\xff"])
+def test_a_damaged_sentencepiece_model_is_named(tmp_path, data):
+    from transformers.convert_slow_tokenizer import SentencePieceExtractor
+
+    (tmp_path / "tokenizer.model").write_bytes(data)
+    with pytest.raises(ValueError, match="cut short"):
+        SentencePieceExtractor(str(tmp_path / "tokenizer.model"))

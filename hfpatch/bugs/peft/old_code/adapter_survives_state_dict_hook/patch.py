@@ -1,22 +1,45 @@
-"""Scripts make `model.state_dict()` return the adapter alone. Filtering that a second time leaves nothing."""
+"""Scripts make `model.state_dict()` return the adapter alone. peft then finds none of its weights there."""
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Mapping
+
+import peft
 
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
+    patch.only_if(hasattr(peft.PeftModel, "add_adapter"), "no key has an adapter's name")
+
     @patch.wrap("peft.utils.save_and_load:get_peft_model_state_dict")
     def adapter_weights(call: Call) -> Any:
-        model, given = call.model, call.state_dict
-        if "state_dict" not in vars(model) or not hasattr(model, "add_adapter"):  # before that, no key had a name
+        if "state_dict" not in vars(call.model):
             return call.proceed()
-        if given is None:
-            given = model.state_dict()
-        # Only an adapter's own file names its weights without the adapter's name.
-        if not any(key.endswith(("lora_A.weight", "lora_embedding_A")) for key in given):
+        given = call.model.state_dict() if call.state_dict is None else call.state_dict
+        if not _is_narrowed(given):
             return call.proceed(state_dict=given)
         patch.fired()
         return dict(given)
+
+    @patch.wrap("peft.utils.save_and_load:set_peft_model_state_dict")
+    def load_adapter_weights(call: Call) -> Any:
+        model = call.model
+        if "state_dict" not in vars(model):
+            return call.proceed()
+
+        def state_dict(*args: Any, **kwargs: Any) -> Any:
+            weights = model.state_dict(*args, **kwargs)
+            if not _is_narrowed(weights):
+                return weights
+            patch.fired()
+            return type(model).state_dict(model, *args, **kwargs)
+
+        twin = object.__new__(type(model))  # with the very same layers
+        vars(twin).update(vars(model), state_dict=state_dict)
+        return call.proceed(model=twin)
+
+
+def _is_narrowed(weights: Mapping[str, Any]) -> bool:
+    """Only an adapter's own file names its weights without the adapter's name."""
+    return any(key.endswith(("lora_A.weight", "lora_embedding_A")) for key in weights)

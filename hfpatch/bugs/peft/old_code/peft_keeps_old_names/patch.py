@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+from types import ModuleType
 from typing import Any, Iterator
 
 import peft
+import torch
 
-from hfpatch.patching.handle import Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.old_names import OldNames, is_installed
 
 _SOURCES = {
@@ -37,4 +40,18 @@ def apply(patch: Patch) -> None:
         if name == "is_auto_gptq_available":
             yield [is_installed("auto_gptq")]
 
-    patch.changes.append(OldNames(patch, "peft", sources, lambda module: None))
+    def save_pretrained(call: Call) -> None:
+        """Old code looks for the adapter under its old name, and goes on without it."""
+        call.proceed()
+        file = Path(call.save_directory, "adapter_model.safetensors")
+        is_old = patch.written_before("peft", "0.7.0") or "state_dict" in vars(call.self)
+        if is_old and call.get("safe_serialization") and call.get("is_main_process", True) and file.exists():
+            from safetensors.torch import load_file
+
+            torch.save(load_file(file), file.with_suffix(".bin"))
+
+    def on_import(module: ModuleType) -> None:
+        if module.__name__ == "peft.peft_model":
+            patch.wrap_later(save_pretrained).put_on(module.PeftModel, "save_pretrained")
+
+    patch.changes.append(OldNames(patch, "peft", sources, on_import))

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import inspect
+import os
 from typing import Any
 
+import torch
 import transformers
 from packaging.version import Version
 from transformers.trainer import Trainer
 from transformers.training_args import TrainingArguments
 
-from hfpatch.bugs.transformers._loop import before_train
+from hfpatch.bugs.transformers._loop import after_checkpoint, before_train
 from hfpatch.bugs.transformers._old_scaling import OldScaling
 from hfpatch.bugs.transformers.old_code._argument_names import removed_from
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
@@ -39,6 +41,7 @@ def apply(patch: Patch) -> None:
         _pass_the_tokenizer(patch)
         _average_own_losses(patch)
     _save_pickles_on_request(patch)
+    _keep_narrowed_weights(patch)
 
 
 def _pass_the_tokenizer(patch: Patch) -> None:
@@ -83,3 +86,26 @@ def _save_pickles_on_request(patch: Patch) -> None:
 
         patch.fired()
         return save_pickled(call.arguments[0], call.get("save_directory"), call.get("state_dict"))
+
+
+def _keep_narrowed_weights(patch: Patch) -> None:
+    """alpaca-lora narrows state_dict() to the adapter. Without its file in a checkpoint, it silently starts anew."""
+
+    def is_narrowed(model: Any) -> bool:
+        return "state_dict" in getattr(model, "__dict__", ()) and hasattr(model, "get_base_model")
+
+    def write(trainer: Trainer, folder: str) -> None:
+        if is_narrowed(trainer.model) and trainer.args.should_save and os.path.isdir(folder):
+            torch.save(trainer.model.state_dict(), os.path.join(folder, "pytorch_model.bin"))
+            patch.fired()
+
+    after_checkpoint(patch, write)
+
+    @patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")
+    def load(call: Call) -> Any:
+        """Trainer would prefer that file, whose keys match none of the model's."""
+        model, folder = call.self.model, call.resume_from_checkpoint
+        if not is_narrowed(model) or not os.path.exists(os.path.join(folder, "adapter_config.json")):
+            return call.proceed()
+        model.load_adapter(folder, model.active_adapter, is_trainable=True)
+        return None

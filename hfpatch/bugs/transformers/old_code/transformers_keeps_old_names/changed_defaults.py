@@ -34,6 +34,16 @@ def watch(patch: Patch, module: ModuleType) -> None:
             say(f"decode() keeps the spaces before punctuation. For the old text, pass {key}=True")
         return text
 
+    def load_tokenizer(call: Call) -> Any:
+        tokenizer = call.proceed()
+        is_llama = any(each.__name__ == "LlamaTokenizer" for each in type(tokenizer).__mro__)
+        is_open = is_llama and "add_bos_token" not in call and not call.resolved_vocab_files.get("tokenizer_file")
+        if is_open and not tokenizer.num_special_tokens_to_add():
+            say("Llama's tokenizer adds no start token unless told to. For the old ids, pass add_bos_token=True")
+        return tokenizer
+
+    if module.__name__ == "transformers.tokenization_utils_base" and changed_in("5.0.0"):
+        patch.wrap_later(load_tokenizer).put_on(module.PreTrainedTokenizerBase, "_from_pretrained")
     if module.__name__ == "transformers.trainer":
         patch.wrap_later(train).put_on(module.Trainer, "train")
     elif module.__name__ == "transformers.tokenization_utils_base" and changed_in("4.45.1"):

@@ -11,14 +11,11 @@ class Sharing(SumModel):
     def __init__(self, config: SumConfig) -> None:
         super().__init__(config)
         self.first, self.second = torch.nn.Linear(2, 2, bias=False), torch.nn.Linear(2, 2, bias=False)
-        self.post_init()
-
-    def share(self) -> None:
         self.second.weight = self.first.weight
+        self.post_init()
 
 
 def probe() -> bool:
     model = Sharing(SumConfig())
-    model.share()
     again = Sharing.from_pretrained(saved(model))
     return torch.equal(again.first.weight, model.first.weight) and torch.equal(again.second.weight, model.first.weight)
