@@ -9,9 +9,16 @@ from typing import Any, Iterator
 # By field number: the name, and the default, whose type is the field's.
 _PIECE = {1: ("piece", ""), 2: ("score", 0.0), 3: ("type", 1)}
 _TRAINER = {
-    **{3: ("model_type", 1), 35: ("byte_fallback", False)},
-    **{40: ("unk_id", 0), 41: ("bos_id", 1), 42: ("eos_id", 2), 43: ("pad_id", -1)},
-    **{45: ("unk_piece", "<unk>"), 46: ("bos_piece", "<s>"), 47: ("eos_piece", "</s>"), 48: ("pad_piece", "<pad>")},
+    3: ("model_type", 1),
+    35: ("byte_fallback", False),
+    40: ("unk_id", 0),
+    41: ("bos_id", 1),
+    42: ("eos_id", 2),
+    43: ("pad_id", -1),
+    45: ("unk_piece", "<unk>"),
+    46: ("bos_piece", "<s>"),
+    47: ("eos_piece", "</s>"),
+    48: ("pad_piece", "<pad>"),
 }
 _NORMALIZER = {
     2: ("precompiled_charsmap", b""),
