@@ -510,6 +510,10 @@ patches:
      affects: [{transformers: ">=4.38.0"}]}
   - {id: generate-reads-model-config, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      affects: [{transformers: ">=5.0.0"}]}
+  - {id: generation-config-is-saved, folder: transformers/old_code, kind: crash,
+     module: transformers.generation.configuration_utils, affects: [{transformers: ">=4.37.0"}]}
+  - {id: tokenizer-takes-vocab-file, folder: transformers/old_code, kind: wrong-result,
+     module: transformers.tokenization_utils_tokenizers, affects: [{transformers: ">=5.0.0"}]}
   - {id: tokenizer-calls-old-pad, folder: transformers/old_code, kind: crash,
      module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.45.0"}]}
   - {id: tokenizer-sets-vocabulary-late, folder: transformers/old_code, kind: crash,

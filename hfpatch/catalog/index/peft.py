@@ -3,6 +3,6 @@
 ROWS = [
     (183, 'adapter-reads-later-config', 'peft/later_files', 'wrong-result', 'peft', ((('peft', ((0, 1, 0), (0, 16, 0), False)),),), '', '', False, False, {'apply': ('peft.utils.config:PeftConfigMixin.from_json_file', 'peft.config:PeftConfigMixin.from_json_file')}),
     (184, 'lossy-adapter-is-refused', 'peft/later_files', 'wrong-result', 'peft', ((('peft', ((0, 1, 0), (0, 22, 0), False)),),), '', '', False, False, {'apply': ('peft.utils.config:PeftConfigMixin.from_json_file', 'peft.config:PeftConfigMixin.from_json_file')}),
-    (201, 'adapter-survives-state-dict-hook', 'peft/old_code', 'wrong-result', 'peft', ((('peft', ((0, 3, 0), (0, 20, 0), False)),), (('peft', ((0, 21, 0), (), False)),)), '', '', False, False, {'apply': ('peft.utils.save_and_load:get_peft_model_state_dict', 'peft.utils.save_and_load:set_peft_model_state_dict')}),
-    (204, 'peft-keeps-old-names', 'peft/old_code', 'old-api', 'peft', ((('peft', ((0, 5, 0), (), False)),),), '', '', False, True, {'apply': None}),
+    (203, 'adapter-survives-state-dict-hook', 'peft/old_code', 'wrong-result', 'peft', ((('peft', ((0, 3, 0), (0, 20, 0), False)),), (('peft', ((0, 21, 0), (), False)),)), '', '', False, False, {'apply': ('peft.utils.save_and_load:get_peft_model_state_dict', 'peft.utils.save_and_load:set_peft_model_state_dict')}),
+    (206, 'peft-keeps-old-names', 'peft/old_code', 'old-api', 'peft', ((('peft', ((0, 5, 0), (), False)),),), '', '', False, True, {'apply': None}),
 ]

@@ -95,6 +95,7 @@ def tokenizers(start):
             dict(tokenizer.batch_encode_plus([("a b", "c"), ("d", "e")], padding=True)),
             dict(tokenizer.prepare_for_model([5, 6, 7], [8], max_length=6, truncation=True)),
             tokenizer.build_inputs_with_special_tokens([5, 6], [7]),
+            [tokenizer.batch_decode([5, 6]), len(tokenizer.all_special_tokens_extended)],
             tokenizer.create_token_type_ids_from_sequences([5, 6], [7]),
             [tokenizer.additional_special_tokens, tokenizer.additional_special_tokens_ids, str(tokenizer._pad_token)],
             list(transformers.TextDataset(tokenizer, str(start / "text.txt"), 6, True, cache_dir=os.curdir)),
@@ -112,7 +113,7 @@ def decoding(start):
     narrow = transformers.LogitsProcessorList([transformers.TopKLogitsWarper(1)])
     ended = model.sample(prompt, None, criteria, narrow, eos_token_id=greedy[0, 4].item(), **inputs)
     past = model(prompt[:1], use_cache=True).past_key_values
-    as_tuples = tuple((past[layer][0], past[layer][1]) for layer in range(2))
+    as_tuples = tuple((keys, values) for keys, values in past)
     return [greedy, ended, model(prompt[:1, :1], past_key_values=as_tuples).logits]
 
 
@@ -143,7 +144,7 @@ def training(start):
         trainer.save_model(f"out/checkpoint-{step}")
     trainer._rotate_checkpoints(output_dir="out")
     model.save_pretrained("pickled", safe_serialization=False)
-    accelerator = accelerate.Accelerator(cpu=True, even_batches=False)
+    accelerator = accelerate.Accelerator(cpu=True, split_batches=True)
     return [
         [arguments.optim.value, arguments.past_index, arguments.group_by_length],
         [trainer._sorted_checkpoints("out"), trainer.use_apex, trainer._nested_gather(torch.ones(1))],
@@ -152,7 +153,7 @@ def training(start):
         [list(SequentialDistributedSampler(range(5), 2, rank, 2)) for rank in (0, 1)],
         [
             accelerator.use_fp16,
-            accelerator.even_batches,
+            accelerator.split_batches,
             accelerator.distributed_type == accelerate.DistributedType.TPU,
         ],
         [accelerate.utils.is_tpu_available(), transformers.is_torch_tpu_available(), transformers.is_tf_available()],

@@ -24,7 +24,9 @@ def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.accelerator:Accelerator.__init__", lenient=True, rank=-1)
     def init(call: Call) -> Any:
         old = {name: call.get(name) for name in removed if name in call}
-        if not old:
+        is_ignored = "even_batches" in removed and call.split_batches is True
+        splits = is_ignored and patch.written_before("accelerate", "1.0.0")
+        if not old and not splits:
             return call.proceed()
         patch.fired()
         changes: dict[str, Any] = {"mixed_precision": "fp16"} if old.get("fp16") else {}
@@ -32,7 +34,8 @@ def apply(patch: Patch) -> None:
             project = call.project_config or utils.ProjectConfiguration(project_dir=call.project_dir)
             project.logging_dir = old["logging_dir"]
             changes["project_config"] = project
-        if options := {name: old[name] for name in _LOADER_OPTIONS if name in old}:
+        options = {name: old[name] for name in _LOADER_OPTIONS if name in old}
+        if options or splits:
             if isinstance(call.get("split_batches"), bool):  # still accepted, and ignored
                 options["split_batches"] = call.split_batches
             loading = call.dataloader_config or utils.DataLoaderConfiguration()

@@ -1,4 +1,4 @@
-"""transformers 5 has taken many attributes off the base class of configs, and loads in the checkpoint's dtype."""
+"""transformers 5 has taken many attributes off the base class of configs, and loads and saves in other ways."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from transformers.configuration_utils import PretrainedConfig
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.bugs.transformers.old_code._generation_settings import OLD_GENERATION_DEFAULTS
+from hfpatch.bugs.transformers.old_code._pickled_weights import save_pickled
 from hfpatch.patching.changes import Change
 from hfpatch.patching.handle import Call, Patch
 
@@ -63,6 +64,14 @@ def apply(patch: Patch) -> None:
     patch.replace(f"{_CONFIG}.rope_scaling", property(_rope_scaling, _set_rope_scaling))
     if "default" not in modeling_rope_utils.ROPE_INIT_FUNCTIONS:
         patch.changes.append(_DefaultRope("transformers.modeling_rope_utils:_compute_default_rope_parameters", _rope))
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
+    def save_pretrained(call: Call) -> Any:
+        """It now swallows this argument."""
+        if call.get("safe_serialization") is not False or not call.get("is_main_process", True):
+            return call.proceed()
+        patch.fired()
+        return save_pickled(call.arguments[0], call.get("save_directory"), call.get("state_dict"))
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
     def from_pretrained(call: Call) -> Any:

@@ -72,12 +72,11 @@ def apply(patch: Patch) -> None:
 
 def _add_special_tokens(tokenizer: Any) -> None:
     """Older versions did that here, and not in the constructor. Those given as text took the spaces beside them."""
-    given = getattr(type(tokenizer), "all_special_tokens_extended", None) and tokenizer.all_special_tokens_extended
-    described = {str(each): each for each in given or tokenizer._special_tokens_map.values() if _is_described(each)}
+    given = (
+        getattr(tokenizer, "all_special_tokens_extended", None)
+        or vars(tokenizer).get("_special_tokens_map", {}).values()
+    )
+    described = {str(each): each for each in given if isinstance(each, AddedToken)}
     missing = [each for each in tokenizer.all_special_tokens if each not in tokenizer._added_tokens_encoder]
     tokens = [described.get(each) or AddedToken(each, lstrip=True, rstrip=True, normalized=False) for each in missing]
     tokenizer._add_tokens(tokens, special_tokens=True)
-
-
-def _is_described(token: object) -> bool:
-    return isinstance(token, AddedToken)

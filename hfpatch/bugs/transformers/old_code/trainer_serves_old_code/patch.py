@@ -1,4 +1,4 @@
-"""What Trainer does in another way without an error: with fields, callbacks, losses and saved files."""
+"""What Trainer does in another way without an error: with fields, callbacks, losses and checkpoints."""
 
 from __future__ import annotations
 
@@ -40,7 +40,6 @@ def apply(patch: Patch) -> None:
     if patch.written_before("transformers", "4.46.0"):
         _pass_the_tokenizer(patch)
         _average_own_losses(patch)
-    _save_pickles_on_request(patch)
     _keep_narrowed_weights(patch)
 
 
@@ -72,20 +71,6 @@ def _average_own_losses(patch: Patch) -> None:
             scaling.adopt(trainer)
 
     before_train(patch, prepare)
-
-
-def _save_pickles_on_request(patch: Patch) -> None:
-    if "save_safetensors" in TrainingArguments.__dataclass_fields__ or not patch.written_before("transformers", "5"):
-        return
-
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
-    def save_pretrained(call: Call) -> Any:
-        if call.get("safe_serialization") is not False or not call.get("is_main_process", True):
-            return call.proceed()
-        from hfpatch.bugs.transformers.old_code._pickled_weights import save_pickled
-
-        patch.fired()
-        return save_pickled(call.arguments[0], call.get("save_directory"), call.get("state_dict"))
 
 
 def _keep_narrowed_weights(patch: Patch) -> None:

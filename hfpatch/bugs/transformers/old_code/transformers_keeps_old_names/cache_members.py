@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Sequence
 
 from hfpatch.bugs.transformers.old_code._descriptors import unless_set
+from hfpatch.patching.handle import Call, Patch
 
 
 class _Tensors(Sequence[Any]):
@@ -78,3 +79,14 @@ class EncoderDecoderCache:
     def to_legacy_cache(self: Any) -> tuple[Any, ...]:
         own, cross = self.self_attention_cache.to_legacy_cache(), self.cross_attention_cache.to_legacy_cache()
         return tuple(first + second for first, second in zip(own, cross)) if cross else own
+
+
+def restore_pairs(patch: Patch, names: object, module: Any) -> None:
+    """A cache now yields a third item for each layer. It is for sliding windows, and the library takes pairs too."""
+
+    def iterate(call: Call) -> Any:
+        layers = list(call.proceed())
+        return iter(layers if any(layer[2] is not None for layer in layers) else [layer[:2] for layer in layers])
+
+    if "Cache.__iter__" in patch.removed_names(module.__name__):
+        patch.wrap_later(iterate).put_on(module.DynamicCache, "__iter__")

@@ -23,6 +23,7 @@ _HOLDERS: dict[str, tuple[type, ...]] = {
     "transformers.training_args": (trainer_members.TrainingArguments,),
 }
 _MORE: dict[str, Callable[[Patch, OldNames, Any], None]] = {
+    "transformers.cache_utils": cache_members.restore_pairs,
     "transformers.modeling_utils": model_members.restore_switch_of_no_init_weights,
     "transformers.tokenization_utils_base": tokenizer_members.restore_special_tokens_and_chat,
 }

@@ -85,6 +85,18 @@ def _ids(tokenizer: Any, tokens: Sequence[Any]) -> list[int]:
     return [each if isinstance(each, int) else tokenizer.convert_tokens_to_ids(each) for each in tokens]
 
 
+def _all_special_tokens_extended(tokenizer: Any) -> list[Any]:
+    every = (*filter(None, tokenizer._special_tokens_map.values()), *tokenizer._extra_special_tokens)
+    return list({str(each): each for each in every}.values())
+
+
+def _batch_decode(call: Call) -> Any:
+    """A flat list was a batch of single tokens, and is now one text."""
+    ids = call.sequences.tolist() if getattr(call.sequences, "ndim", 0) == 1 else call.sequences
+    is_flat = isinstance(ids, (list, tuple)) and all(isinstance(each, int) for each in ids)
+    return call.proceed(sequences=[[each] for each in ids]) if is_flat and ids else call.proceed()
+
+
 def restore_special_tokens_and_chat(patch: Patch, names: OldNames, module: Any) -> None:
     """No comparison of sources shows these, since `__getattr__` served them, or they are behaviour."""
     base, removed = module.PreTrainedTokenizerBase, patch.removed_names(module.__name__)
@@ -95,6 +107,8 @@ def restore_special_tokens_and_chat(patch: Patch, names: OldNames, module: Any) 
         extra = property(lambda it: it.extra_special_tokens, lambda it, new: setattr(it, "extra_special_tokens", new))
         names.add_member(base, "additional_special_tokens", extra)
         names.add_member(base, "additional_special_tokens_ids", unless_set(lambda it: it.extra_special_tokens_ids))
+        names.add_member(base, "all_special_tokens_extended", unless_set(_all_special_tokens_extended))
+        patch.wrap_later(_batch_decode).put_on(base, "batch_decode")
     if "PreTrainedTokenizerBase.default_chat_template" in removed:
 
         def get_chat_template(call: Call) -> Any:
