@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from packaging.version import Version
 
 from hfpatch.catalog import gate
-from hfpatch.catalog.entries import ADVISORY, Entry
+from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases, releases_as_of
 from hfpatch.cli import _output, _text
@@ -103,8 +103,8 @@ def _findings(stack: Stack, used: dict[str, str], all_are_shown: bool) -> dict[s
             continue
         state, reason = gate.affected(entry, versions, matrix.oldest)
         if state != "not-needed":
-            is_shown = all_are_shown or _section(entry, state) != "crash"  # finding a pin takes many resolutions
-            pin = advice.pin_for(stack, entry) if is_shown else ""
+            is_shown = all_are_shown or _section(entry, state) not in ("crash", OLD_API)
+            pin = advice.pin_for(stack, entry) if is_shown else ""  # that takes many resolutions
             fields = {"section": _section(entry, state), "reason": reason, "pin": pin}
             found.append({**_output.entry_fields(entry), **fields})
         elif gate.possible(entry, {**{name: [each] for name, each in versions.items()}, **unknown}, absent=False):
