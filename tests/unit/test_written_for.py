@@ -163,7 +163,10 @@ def test_check_reads_code_that_comes_with_no_requirements(tmp_path, given):
 def test_check_takes_the_release_that_the_project_asks_for(tmp_path):
     (tmp_path / "train.py").write_text("from transformers import AdamW")
     (tmp_path / "requirements.txt").write_text("transformers>=4.28.1")
-    assert "HFPATCH_WRITTEN_FOR=transformers==4.28.1 hfpatch run" in hfpatch("check", ".", cwd=tmp_path).stdout
+    assert (
+        "HFPATCH_WRITTEN_FOR=transformers==4.28.1 hfpatch run"
+        in hfpatch("check", ".", "--python=3.12", cwd=tmp_path).stdout
+    )
     (tmp_path / "requirements.txt").write_text("transformers==4.37.2\naccelerate==0.26.1")
     shown = hfpatch("check", ".", cwd=tmp_path).stdout
     assert shown.startswith("This stack starts, with or without") and "those releases, set HFPATCH_WRITTEN_FOR" in shown

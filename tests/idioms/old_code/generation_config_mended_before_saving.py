@@ -1,4 +1,4 @@
-"""Vicuna's users set do_sample=True, or clear the temperature, so that saving works."""
+"""Vicuna's users set do_sample=True, or reset the temperature, so that saving works."""
 
 from tests.idioms import toys
 
@@ -11,6 +11,6 @@ def run():
     model.generation_config.update(temperature=0.9, top_p=0.6, do_sample=True, use_cache=True)
     model.save_pretrained("sampling")
     model.generation_config.do_sample = False
-    model.generation_config.temperature = model.generation_config.top_p = None
+    model.generation_config.temperature = model.generation_config.top_p = 1.0
     model.save_pretrained("cleared")
     return model.generation_config.to_dict()

@@ -20,9 +20,7 @@ def apply(patch: Patch) -> None:
     def save_pretrained(call: Call) -> Any:
         config, plain = call.self, vars(GenerationConfig())
         idle = _FOR_SAMPLING * (not config.do_sample) + _FOR_BEAMS * (config.num_beams in (None, 1))
-        defaults = {
-            name: plain[name] for name in idle if name in plain and vars(config).get(name) not in (None, plain[name])
-        }
+        defaults = {name: plain[name] for name in idle if name in plain and vars(config).get(name) != plain[name]}
         if not defaults:
             return call.proceed()
         patch.fired()
