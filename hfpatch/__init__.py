@@ -52,7 +52,7 @@ def _tell_registry(event: str, *arguments: str) -> None:
 
         if isinstance(error, notices.StrictError) or _watcher.flag("HFPATCH_STRICT", False):
             raise
-        notices.warn_once(f"cannot patch this process: {type(error).__name__}: {error}")
+        notices.alarm(f"cannot patch this process: {type(error).__name__}: {error}")
 
 
 _watcher.start_once(_tell_registry)

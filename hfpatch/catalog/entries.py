@@ -30,6 +30,7 @@ class Entry(NamedTuple):
     consumer: str = ""  # a module whose import needs the patch, which waits until that import begins
     pin: str = ""  # for an advisory, the smallest change that removes the fault
     mismatch: bool = False  # it shows between releases of different times, so it can stop any other probe
+    by_id_only: bool = False  # an opt-in that takes a feature away, so enabling its kind leaves it off
 
     def __hash__(self) -> int:
         return hash(self.id)

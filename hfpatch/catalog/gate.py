@@ -92,7 +92,7 @@ def decide(
     for name in (entry.id, entry.kind):  # an id outranks a kind; between equals, off wins
         if name in settings.disable:
             return Decision("disabled", f"turned off by {settings.disable[name]}; {need.reason}")
-        if name in settings.enable:
+        if name in settings.enable and (name == entry.id or not entry.by_id_only):
             return need
     if entry.kind == "opt-in":
         return Decision("available", f"off unless HFPATCH_ENABLE={entry.id}; {need.reason}")

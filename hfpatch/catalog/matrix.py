@@ -125,8 +125,9 @@ def _entry(fields: object, kinds: tuple[str, ...], modules: list[str]) -> Entry:
     for name in texts:
         if not fields.get(name) or not isinstance(fields[name], str):
             raise ValueError(f"{name!r} is missing or is not text")
-    if fields.get("mismatch", "true") != "true":
-        raise ValueError("'mismatch' is either true or left out")
+    for name in ("mismatch", "by_id_only"):
+        if fields.get(name, "true") != "true":
+            raise ValueError(f"{name!r} is either true or left out")
     if not _ID.fullmatch(fields["id"]) or fields["id"] in KINDS:
         raise ValueError("an id is lower-case words joined by hyphens, and is not the name of a kind")
     if fields["kind"] not in kinds:
@@ -137,6 +138,7 @@ def _entry(fields: object, kinds: tuple[str, ...], modules: list[str]) -> Entry:
         **{name: fields[name] for name in texts},
         affects=_combinations(fields.get("affects")),
         mismatch="mismatch" in fields,
+        by_id_only="by_id_only" in fields,
     )
 
 

@@ -10,7 +10,7 @@ from typing import Sequence
 
 import hfpatch
 from hfpatch.catalog.entries import MatrixError
-from hfpatch.cli import explain, install, listing, run, status
+from hfpatch.cli import explain, install, listing, run, status, vex
 from hfpatch.cli._output import CommandError
 from hfpatch.cli._text import InputError
 from hfpatch.cli.check import command as check
@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="hfpatch", description=hfpatch.__doc__, epilog=_EPILOG)
     parser.add_argument("--version", action="version", version=f"hfpatch {hfpatch.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (status, listing, explain, verify, check, lock, diagnose, run, install):
+    for module in (status, listing, explain, verify, check, lock, diagnose, vex, run, install):
         module.register(commands)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):

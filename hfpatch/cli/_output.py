@@ -20,9 +20,9 @@ from hfpatch.runtime.settings import split_names, unknown_name
 
 _LABEL = 12
 _COLOURS = {
-    **dict.fromkeys(("applied", "waiting", "cured"), 32),
-    **dict.fromkeys(("available", "disabled", "cannot-run"), 33),
-    **dict.fromkeys(("failed", "displaced", "remains", "broken", "present"), 31),
+    **dict.fromkeys(("applied", "waiting", "cured", "patched"), 32),
+    **dict.fromkeys(("available", "disabled", "cannot-run", "partly-patched"), 33),
+    **dict.fromkeys(("failed", "displaced", "remains", "broken", "present", "open"), 31),
 }
 
 

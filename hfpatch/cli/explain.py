@@ -9,7 +9,8 @@ from typing import Any
 import hfpatch
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.cli import _output
+from hfpatch.catalog.vulnerabilities import load_vulnerabilities
+from hfpatch.cli import _output, explain_vulnerability
 from hfpatch.runtime import table
 
 _INDENT = "  "
@@ -21,10 +22,12 @@ _BOLD = re.compile(r"(?<!`)\*\*(.+?)\*\*")
 
 def register(commands: Any) -> None:
     parser = _output.add_command(commands, "explain", main, "describe one bug and its patch")
-    parser.add_argument("id", metavar="ID", help="as `hfpatch list` shows it")
+    parser.add_argument("id", metavar="ID", help="as `hfpatch list` shows it, or a CVE, GHSA or PYSEC id")
 
 
 def main(options: argparse.Namespace) -> int:
+    if explain_vulnerability.takes(options.id):
+        return explain_vulnerability.main(options)
     matrix = load_matrix()
     entries = _output.entries_named([options.id], (*matrix.patches, *matrix.advisories))
     if len(entries) != 1:
@@ -49,6 +52,7 @@ def main(options: argparse.Namespace) -> int:
         "Errors": readme.errors,
         "Affects": [entry.required],
         "Fixed in": [" or ".join(entry.fixed_in) or "no release"],
+        "Published": [each.id for each in load_vulnerabilities() if entry.id in each.patches],
         "Upstream": readme.upstream,
         "Pin": [entry.pin] if entry.pin else [],
         "Here": [f"{here['state']}: {here['reason']}"],

@@ -8,7 +8,7 @@ from typing import Any
 
 import hfpatch
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.cli import _output, install, run
+from hfpatch.cli import _output, _vulnerabilities, install, run
 from hfpatch.runtime import watcher
 from hfpatch.runtime.settings import read_settings
 
@@ -22,6 +22,7 @@ def main(options: argparse.Namespace) -> int:
     source = None if settings.off else _activation_source()
     advisories = [{**_output.entry_fields(each), **_output.advisory_state(each)} for each in load_matrix().advisories]
     present = [each for each in advisories if each["state"] == "present"]
+    vulnerabilities = _vulnerabilities.records(_vulnerabilities.installed())
     if options.json:
         auto_activation = {"on": source is not None, "by": source}
         _output.print_json(
@@ -31,6 +32,7 @@ def main(options: argparse.Namespace) -> int:
                 "problems": settings.mistakes,
                 "patches": records,
                 "advisories": advisories,
+                "vulnerabilities": vulnerabilities,
             }
         )
     else:
@@ -44,6 +46,7 @@ def main(options: argparse.Namespace) -> int:
             print("\nFaults of this stack that have no patch:\n")
             rows = [(each["id"], each["pin"] or "none", each["summary"]) for each in present]
             _output.print_table(("advisory", "pin that fixes it", "fault"), rows)
+        _vulnerabilities.show(vulnerabilities, in_full=True)
         for mistake in settings.mistakes:
             print(f"hfpatch: {mistake}", file=sys.stderr)
     to_pin = any(each["pin"] and each["id"] not in settings.disable for each in present)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Iterable, Mapping
 
-from hfpatch.catalog.compiled import rows_of
+from hfpatch.catalog.compiled import all_rows, rows_of
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.gate import Decision, Settings
 from hfpatch.catalog.index import BROKEN, SILENT
@@ -21,9 +21,13 @@ def report_problems(decisions: Mapping[str, Decision], settings: Settings) -> No
         if state == "failed":
             failures.setdefault(reason, []).append(patch_id)
     problems = [*BROKEN.values(), *settings.mistakes]
-    problems += [f"cannot apply {', '.join(ids)}: {reason}" for reason, ids in failures.items()]
+    unapplied = {f"cannot apply {', '.join(ids)}: {reason}": ids for reason, ids in failures.items()}
+    problems += unapplied
     if problems and settings.strict:
         raise notices.StrictError(f"hfpatch: {'; '.join(problems)}")
+    for problem, ids in unapplied.items():
+        if any(row.entry.id in ids and row.entry.kind == "security" for row in all_rows()):
+            notices.alarm(problem)
     for problem in problems:
         notices.warn_once(problem)
 

@@ -56,7 +56,8 @@ class Installation:
             if not patch.changes:
                 raise RuntimeError("it changes nothing")
         except NotNeeded as verdict:
-            return Plan(refusal=Decision("not-needed", str(verdict)))
+            # A library that is built another way may still have the hole.
+            return Plan(refusal=Decision("failed" if self.entry.kind == "security" else "not-needed", str(verdict)))
         except Exception as error:
             return Plan(refusal=_failure(error))
         return Plan(patch.changes, patch.overrides)

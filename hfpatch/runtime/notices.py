@@ -61,6 +61,15 @@ def warn_once(message: str) -> None:
         _logger.warning("hfpatch: %s", message)
 
 
+def alarm(message: str) -> None:
+    """Report a hole that stays open. No log level, filter or handler can hide it."""
+    if message not in _said:
+        _said.add(message)
+        print(f"hfpatch: {message}", file=sys.stderr or sys.__stderr__)
+        if _logger.hasHandlers():  # without any, logging would print it there again
+            _logger.warning("hfpatch: %s", message)
+
+
 def notify(message: str) -> None:
     if not flag("HFPATCH_QUIET", False) and _is_main_process():
         warn_once(message)

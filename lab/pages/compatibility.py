@@ -22,7 +22,7 @@ _PAGE = """\
 
 Every bug that hfpatch knows: {patches} with a patch, and {advisories} [advisories](#advisories) without one.
 Each links to its own page, with an example, what the patch does and its limits. `hfpatch explain ID` prints the same.
-Patches of the kinds `crash` and `wrong-result` are on by default, and `opt-in` ones are off.
+Patches of the kinds `crash`, `wrong-result` and `security` are on by default, and `opt-in` ones are off.
 
 {contents}
 - [Which versions were checked](#which-versions-were-checked)

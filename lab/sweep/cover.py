@@ -36,7 +36,8 @@ def files() -> dict[Path, str]:
     tests = covering(matrix.patches, projects, [*by_hand, *idioms])
     given = [*projects, *by_hand, *idioms, *tests]
     probes = covering(matrix.advisories, given)
-    unmet = [edge for entry in entries for edge in edges_of(entry) if not any(map(edge.is_met_by, given + probes))]
+    bugs = [entry for entry in entries if entry.kind != "security"]  # the edges of those are left to the sweep
+    unmet = [edge for entry in bugs for edge in edges_of(entry) if not any(map(edge.is_met_by, given + probes))]
     probes += _greedily(unmet, candidates, Edge.is_met_by, FOR_EDGES_ALONE)
     uses = {"idioms": idioms, "tests": tests, "probes": probes}
     return {quick.COVER_FILE: "{\n" + ",\n".join(_section(*each) for each in uses.items()) + "\n}\n"}

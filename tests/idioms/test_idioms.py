@@ -7,7 +7,7 @@ from tests.idioms.harness.compare import differences
 from tests.idioms.harness.stacks import MATRIX, has
 
 RUNS = [(idiom, stack) for idiom in IDIOMS for stack in dict.fromkeys([*idiom.stacks, *idiom.quick_stacks])]
-DEFAULT_PATCHES = [entry.id for entry in MATRIX.patches if entry.kind in ("crash", "wrong-result")]
+DEFAULT_PATCHES = [entry.id for entry in MATRIX.patches if entry.kind in ("crash", "wrong-result", "security")]
 
 
 def _run(idiom, stack):

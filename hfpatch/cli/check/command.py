@@ -13,7 +13,7 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases, releases_as_of
-from hfpatch.cli import _output, _text
+from hfpatch.cli import _output, _text, _vulnerabilities
 from hfpatch.cli.check import report
 
 if TYPE_CHECKING:
@@ -109,6 +109,7 @@ def _findings(stack: Stack, used: dict[str, str], all_are_shown: bool) -> dict[s
         "patches": [each for each in found if each["kind"] != ADVISORY],
         "advisories": [each for each in found if each["kind"] == ADVISORY],
         "undecided": undecided,
+        "vulnerabilities": _vulnerabilities.records(_vulnerabilities.of_pins(versions, unknown)),
     }
 
 

@@ -7,7 +7,7 @@ from typing import Any, Sequence
 
 from hfpatch.catalog.entries import ADVISORY
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.cli import _output, _text
+from hfpatch.cli import _output, _text, _vulnerabilities
 
 # Worst first.
 SECTIONS = {
@@ -42,6 +42,7 @@ def show(report: dict[str, Any], everything: bool) -> None:
         _show_verdict(verdict)
         _show_packages(report)
         _show_bugs(report, everything)
+        _vulnerabilities.show(report["vulnerabilities"], everything)
     else:
         so = "is named there" if report["unknown_packages"] else "is there, so no known bug applies"
         say(f"{', '.join(report['files'])}: none of the patched libraries {so}.")

@@ -87,6 +87,11 @@ def run_without_and_with(
     return [(without, patched) for without, patched in pairs.values()]
 
 
+def run_with(entries: Sequence[Entry]) -> list[Outcome]:
+    """Only with the user's settings."""
+    return [outcome for [outcome] in _run(entries, [{}], lambda done, total: None)]
+
+
 def _run(
     entries: Sequence[Entry], settings: Sequence[dict[str, str]], progress: Callable[[int, int], None]
 ) -> list[tuple[Outcome, ...]]:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 import pickle
 from contextlib import suppress
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 import torch
 
@@ -21,9 +23,23 @@ def of_process(folder: str | os.PathLike[str], process_index: int) -> str:
 
 
 def read(file: str) -> dict[str, Any]:
-    """With the restricted loader wherever it has an allow-list. torch 2.4 and 2.5 warn of any other load."""
-    if not hasattr(torch.serialization, "add_safe_globals"):
-        return torch.load(file)
+    with open(file, "rb") as opened:
+        return _load(opened)
+
+
+def _load(file: IO[bytes]) -> dict[str, Any]:
+    """A checkpoint may come from anybody, and before 2.6 torch restricts only the format that it writes itself."""
+    serialization = torch.serialization
+    if not serialization._is_zipfile(file):
+        raise pickle.UnpicklingError("it is not in torch's zip format")
+    with serialization._open_zipfile_reader(file) as archive:
+        if serialization._is_torchscript_zip(archive):
+            raise pickle.UnpicklingError("it holds a TorchScript program")
+    file.seek(0)
+    if not hasattr(serialization, "add_safe_globals"):  # its own restricted loader cannot read numpy's state
+        from hfpatch.patching.helpers.restricted_pickle import Policy, pickle_module
+
+        return torch.load(file, pickle_module=pickle_module(Policy()))
     with numpy_state_allowed():
         return torch.load(file, weights_only=True)
 
@@ -32,7 +48,7 @@ def add(patch: Patch, file: str, key: str, value: Any) -> None:
     """If this fails, or the job is killed meanwhile, the file is as the library wrote it."""
     new = f"{file}.new"
     try:
-        states = read(file)
+        states = _load(io.BytesIO(Path(file).read_bytes()))  # this run wrote it, so safetensors-only need not object
         if key not in states:
             torch.save({**states, key: value}, new)
             os.replace(new, file)

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+import os
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import load_checkpoint_in_model
+
+from hfpatch.patching.probing.hostile import Marker, error_of, write_tar_checkpoint
+from hfpatch.patching.probing.models import folder
+
+EXPECTED = {"weights ran code": False, "a state ran code": False, "reads a tar file": False}
+
+
+def probe() -> dict[str, bool]:
+    file, in_weights, in_state = os.path.join(folder(), "pytorch_model.bin"), Marker(), Marker()
+
+    def load() -> None:
+        load_checkpoint_in_model(torch.nn.Identity(), file, device_map={"": "cpu"})
+
+    torch.save({}, file)
+    load()
+    torch.save(in_weights, file)
+    found = {"weights ran code": in_weights.is_left_by(load)}
+    write_tar_checkpoint(file)
+    found["reads a tar file"] = error_of(load) is None
+    accelerator, state = Accelerator(), folder()
+    torch.save(in_state, os.path.join(state, "random_states_0.pkl"))
+    return {**found, "a state ran code": in_state.is_left_by(lambda: accelerator.load_state(state))}

@@ -1,0 +1,19 @@
+"""peft reads an adapter with torch.load(), and no restriction that holds."""
+
+from __future__ import annotations
+
+from peft import PeftModel
+from peft.utils import save_and_load
+
+from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.guarded_loads import Guard
+
+
+def apply(patch: Patch) -> None:
+    guard = Guard(patch, "adapter-runs-no-code")
+    if hasattr(save_and_load, "load_peft_weights"):
+        patch.wrap("peft.utils.save_and_load:load_peft_weights")(guard.weights)
+    elif hasattr(PeftModel, "load_adapter"):
+        patch.wrap("peft.peft_model:PeftModel.load_adapter")(guard.weights)
+    else:
+        patch.wrap("peft.peft_model:PeftModel.from_pretrained")(guard.weights)

@@ -1,0 +1,37 @@
+"""Takes keys that would run code out of a config file as it is read."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, Iterator
+
+from hfpatch.patching.handle import Call, Patch
+
+
+def drop_keys(
+    patch: Patch, keys: tuple[str, ...], grants: Callable[[dict[str, Any], str], bool], instead: str
+) -> None:
+    """Each of `keys`, at any depth, where `grants(section, key)`. `instead` is what a user can pass."""
+
+    @patch.wrap("transformers.configuration_utils:PretrainedConfig._dict_from_json_file")
+    def dict_from_json_file(call: Call) -> Any:
+        entries = call.proceed()
+        for section in _sections(entries):
+            found = [(section, key) for key in keys if key in section and grants(section, key)]
+            aliases = section.get("attribute_map")  # it would set or read the key under another name
+            if isinstance(aliases, dict):
+                found += [(aliases, key) for key, meant in aliases.items() if key in keys or meant in keys]
+            for holder, key in found:
+                patch.fired()
+                patch.warn_once(
+                    f"{call.json_file} has {key} = {holder.pop(key)!r:.200}, which could run code from elsewhere, and"
+                    f" is ignored. If you trust it, pass {instead}"
+                )
+        return entries
+
+
+def _sections(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+    for each in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        if isinstance(each, (dict, list)):
+            yield from _sections(each)

@@ -1,0 +1,52 @@
+"""load_custom_generate() trusts any local folder, and from 4.57 copies a repository's code before it asks."""
+
+from __future__ import annotations
+
+import os
+from contextvars import ContextVar
+from typing import Any
+
+from transformers.dynamic_module_utils import resolve_trust_remote_code
+from transformers.utils.hub import cached_file
+
+from hfpatch.bugs.transformers.security._consent import noting_consent
+from hfpatch.bugs.transformers.security._version import SERIES
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
+
+_FILE = "custom_generate/generate.py"
+_WHERE_TO_LOOK = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "token", "repo_type")
+_loading_a_model: ContextVar[bool] = ContextVar("loading_a_model", default=False)
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    def from_pretrained(call: Call) -> Any:
+        with holding(_loading_a_model, True):
+            return noting_consent(call)
+
+    @patch.wrap("transformers.generation.utils:GenerationMixin.load_custom_generate")
+    def load_custom_generate(call: Call) -> Any:
+        source = call.pretrained_model_name_or_path
+        if call.trust_remote_code or not _is_unguarded(call):
+            return call.proceed()
+        patch.fired()
+        message = f"hfpatch: `{source}` has {_FILE}, which would run and take the place of `generate`."
+        resolve_trust_remote_code(
+            call.trust_remote_code, source, has_local_code=False, has_remote_code=True, error_message=message
+        )
+        return call.proceed(trust_remote_code=True)
+
+
+def _is_unguarded(call: Call) -> bool:
+    source = str(call.pretrained_model_name_or_path)
+    if os.path.exists(source):
+        needs_consent = _loading_a_model.get() or SERIES >= (5, 12)
+        return needs_consent and os.path.exists(os.path.join(source, _FILE))
+    if SERIES < (4, 57):
+        return False
+    try:  # in place of the library's own request, so a model without the file costs no second one
+        cached_file(source, _FILE, **{name: call.get(name) for name in _WHERE_TO_LOOK if name in call})
+    except OSError as error:
+        raise OSError(f"`{source}` has no {_FILE}, so there is no custom generate function to load.") from error
+    return True

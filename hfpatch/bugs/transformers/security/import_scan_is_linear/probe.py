@@ -1,0 +1,18 @@
+from __future__ import annotations
+
+from transformers import dynamic_module_utils
+
+from hfpatch.bugs.transformers.security._probing import model_folder
+from hfpatch.patching.probing.hostile import stalls
+
+EXPECTED = {"stalls": False}
+
+
+def probe() -> dict[str, bool]:
+    file = model_folder() / "modeling.py"
+
+    def scan(source: str) -> None:
+        file.write_text(source)
+        dynamic_module_utils.check_imports(str(file))
+
+    return {"stalls": stalls(scan, "import os\n", "# try:" + " " * 200_000 + ".\n")}

@@ -1,0 +1,17 @@
+"""get_configuration_file() searches each name with a quadratic pattern, and takes any path that it matches."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hfpatch.bugs.transformers.security._versioned_files import pick
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.folders import Fence
+
+
+def apply(patch: Patch) -> None:
+    fence = Fence(patch, "versioned-config-stays-in-folder")
+
+    @patch.wrap("transformers.configuration_utils:get_configuration_file")
+    def get_configuration_file(call: Call) -> Any:
+        return pick(patch, fence, call, "configuration_files", "config", ("config.json", "configuration_files"))
