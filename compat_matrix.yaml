@@ -448,6 +448,60 @@ patches:
   - {id: batch-size-retry-plans-anew, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
      affects: [{transformers: "<4.32.0", accelerate: "*"}]}
 
+
+  - {id: config-names-no-kernel, folder: transformers/security, kind: security,
+     module: transformers.configuration_utils, affects: [{transformers: ">=4.52.0,<5.3.0"}]}
+  - {id: config-grants-no-trust, folder: transformers/security, kind: security,
+     module: transformers.models.auto.configuration_auto, affects: [{transformers: ">=4.54.0,<5.5.0"}]}
+  - {id: custom-generate-asks-first, folder: transformers/security, kind: security,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<5.17.0"}]}
+  - {id: shards-stay-in-folder, folder: transformers/security, kind: security,
+     module: transformers.modeling_utils, affects: [{transformers: "<5.25.0"}]}
+  - {id: checkpoint-shards-stay-in-folder, folder: accelerate/security, kind: security,
+     module: accelerate, affects: [{accelerate: "*"}]}
+  - {id: versioned-config-stays-in-folder, folder: transformers/security, kind: security,
+     module: transformers.configuration_utils, affects: [{transformers: "<4.51.0"}]}
+  - {id: tokenizer-files-stay-in-folder, folder: transformers/security, kind: security,
+     module: transformers.tokenization_utils_base, affects: [{transformers: "*"}]}
+  - {id: chat-templates-stay-in-folder, folder: transformers/security, kind: security,
+     module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.52.0,<5.10.0"}]}
+  - {id: processor-templates-stay-in-folder, folder: transformers/security, kind: security,
+     module: transformers.processing_utils, affects: [{transformers: ">=4.52.0,<5.10.0"}]}
+  - {id: voice-presets-stay-in-folder, folder: transformers/security, kind: security,
+     module: transformers.models.bark.processing_bark, affects: [{transformers: ">=4.31.0,<5.10.1"}]}
+  - {id: weights-run-no-code, folder: transformers/security, kind: security,
+     module: transformers.modeling_utils, affects: [{transformers: "<4.52.0", torch: "<2.6.0"}]}
+  - {id: resume-runs-no-code, folder: transformers/security, kind: security,
+     module: transformers.trainer, affects: [{transformers: "<5.0.0", torch: "<2.6.0"}]}
+  - {id: checkpoint-runs-no-code, folder: accelerate/security, kind: security,
+     module: accelerate, affects: [{accelerate: "*", torch: "<2.6.0"}]}
+  - {id: adapter-runs-no-code, folder: peft/security, kind: security,
+     module: peft, affects: [{peft: ">=0.1.0", torch: "<2.6.0"}]}
+  - {id: transfo-xl-vocabulary-runs-no-code, folder: transformers/security, kind: security,
+     module: transformers.models.transfo_xl.tokenization_transfo_xl, affects: [{transformers: "<4.36.0"}]}
+  - {id: rag-index-runs-no-code, folder: transformers/security, kind: security,
+     module: transformers.models.rag.retrieval_rag, affects: [{transformers: "<4.36.0"}]}
+  - {id: safetensors-only, folder: transformers/security, kind: opt-in, by_id_only: true,
+     module: transformers.modeling_utils, affects: [{transformers: "*"}]}
+  - {id: download-uses-private-file, folder: transformers/security, kind: security,
+     module: transformers.utils.hub, affects: [{transformers: "<4.30.0"}]}
+  - {id: video-url-is-checked-by-host, folder: transformers/security, kind: security,
+     module: transformers.image_utils, affects: [{transformers: ">=4.49.0,<4.52.0"}]}
+  - {id: import-scan-is-linear, folder: transformers/security, kind: security,
+     module: transformers.dynamic_module_utils, affects: [{transformers: ">=4.27.0,<4.51.0"}]}
+  - {id: nougat-headings-are-linear, folder: transformers/security, kind: security,
+     module: transformers.models.nougat.tokenization_nougat_fast, affects: [{transformers: ">=4.34.0,<4.48.0"}]}
+  - {id: japanese-prices-are-linear, folder: transformers/security, kind: security,
+     module: transformers.models.gpt_neox_japanese.tokenization_gpt_neox_japanese, affects: [{transformers: "<4.50.0"}]}
+  - {id: donut-tags-are-linear, folder: transformers/security, kind: security,
+     module: transformers.models.donut.processing_donut, affects: [{transformers: "<4.52.0"}]}
+  - {id: marian-language-code-is-linear, folder: transformers/security, kind: security,
+     module: transformers.models.marian.tokenization_marian, affects: [{transformers: "<4.53.0", sentencepiece: "*"}]}
+  - {id: clvp-numbers-are-linear, folder: transformers/security, kind: security,
+     module: transformers.models.clvp.number_normalizer, affects: [{transformers: ">=4.36.0"}]}
+  - {id: tf-weight-names-are-bounded, folder: transformers/security, kind: security,
+     module: transformers.modeling_tf_pytorch_utils, affects: [{transformers: "<4.53.0"}]}
+
   - {id: config-reads-later-rope, folder: transformers/later_files, kind: wrong-result,
      module: transformers.configuration_utils, affects: [{transformers: "<5.0.0"}]}
   - {id: config-reads-later-dtype, folder: transformers/later_files, kind: wrong-result,
@@ -515,14 +569,14 @@ advisories:
      affects: [{accelerate: ">=0.19.0,<0.20.0"}]}
 
   - {id: transformers-needs-newer-torch, folder: transformers/imports, kind: advisory, module: transformers,
-     pin: "torch>=2.6.0", mismatch: true, affects: [{transformers: ">=4.56.0", torch: "<2.2.0"}],
+     pin: "torch>=2.10.0", mismatch: true, affects: [{transformers: ">=4.56.0", torch: "<2.2.0"}],
      stops: transformers cannot be imported}
   - {id: models-need-tensor-parallel-torch, folder: transformers/imports, kind: advisory, module: transformers,
      pin: "transformers==4.52.4", mismatch: true, affects: [{transformers: ">=4.52.2,<4.52.3", torch: "<2.5.0"}],
      stops: no model can be imported}
 
   - {id: resume-needs-safe-torch, folder: transformers/resume, kind: advisory, module: transformers.trainer,
-     pin: "torch>=2.6.0", mismatch: true, affects: [{transformers: ">=4.52.0", torch: "<2.6.0"}]}
+     pin: "torch>=2.10.0", mismatch: true, affects: [{transformers: ">=4.52.0", torch: "<2.6.0"}]}
   - {id: resume-needs-allow-list, folder: transformers/resume, kind: advisory, module: transformers.trainer,
      pin: "transformers==4.50.3", mismatch: true, affects: [{transformers: ">=4.51.0,<4.52.0", torch: "<2.4.0"}]}
 

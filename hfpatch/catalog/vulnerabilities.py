@@ -28,6 +28,7 @@ class Vulnerability(NamedTuple):
     code: dict[str, str]
     wheels: Range
     needs: dict[str, Range]
+    imports: str
     patches: list[str]
     left_open: str
     advice: str
@@ -101,7 +102,8 @@ def load_vulnerabilities() -> tuple[Vulnerability, ...]:
 
 def _vulnerability(row: dict[str, Any]) -> Vulnerability:
     [(package, affects)] = row["affects"].items()
-    fields = {"aliases": [], "code": {}, "patches": [], "left_open": "", "advice": "", **row, "package": package}
+    optional = {"aliases": [], "code": {}, "imports": "", "patches": [], "left_open": "", "advice": ""}
+    fields = {**optional, **row, "package": package}
     fields["affects"], fields["wheels"] = Range.parse(affects), Range.parse(row.get("wheels", "*"))
     fields["needs"] = {name: Range.parse(text) for name, text in row.get("needs", {}).items()}
     return Vulnerability(**fields)

@@ -28,7 +28,7 @@
 - id: CVE-2026-80047
   aliases: [GHSA-x9r9-c232-4q39]
   summary: A model's custom_generate/generate.py is copied among the importable modules before you are asked.
-  affects: {transformers: ">=4.49.0,<5.17.0"}  # the advisory ends at 5.8.1, and the code does not
+  affects: {transformers: ">=4.49.0,<5.17.0"}  # GitHub's advisory begins there, and the CVE ends there
   code: {generation/utils.py: load_custom_generate}
   wheels: ">=4.52.0"
   patches: [custom-generate-asks-first]
@@ -93,7 +93,8 @@
   aliases: [GHSA-37q5-v5qm-c9v8, PYSEC-2026-1978]
   summary: TFPreTrainedModel.load_repo_checkpoint runs code that is hidden in a checkpoint.
   affects: {transformers: "<4.38.0"}
-  advice: It needs TensorFlow. Do not call load_repo_checkpoint on a repository that you do not trust.
+  imports: tensorflow
+  advice: Do not call load_repo_checkpoint on a repository that you do not trust.
 - id: CVE-2023-2800
   aliases: [GHSA-282v-666c-3fvg, PYSEC-2023-299]
   summary: A file that is loaded from a bare URL goes through an unsafe temporary file.
@@ -130,9 +131,9 @@
   aliases: [GHSA-37mw-44qp-f5jm, PYSEC-2026-1977]
   summary: A long output stalls DonutProcessor.token2json.
   affects: {transformers: "<4.52.1"}
-  code: {models/donut/processing_donut.py: "<s_(.*?)>"}
+  code: {models/donut/processing_donut.py: 'search(r"<s_(.*?)>"'}
   wheels: "<4.52.0"
-  patches: [donut-tags-are-found-in-linear-time]
+  patches: [donut-tags-are-linear]
 - id: CVE-2025-6638
   aliases: [GHSA-59p9-h35m-wg4g, PYSEC-2026-1981]
   summary: A long text stalls MarianTokenizer.
@@ -155,7 +156,8 @@
   aliases: [GHSA-4w7r-h757-3r74, PYSEC-2026-1980]
   summary: A pattern in the lists of TensorFlow's AdamWeightDecay stalls training.
   affects: {transformers: "<4.53.0"}
-  advice: It needs TensorFlow. Let nobody else choose include_in_weight_decay or exclude_from_weight_decay.
+  imports: tensorflow
+  advice: Let nobody else choose include_in_weight_decay or exclude_from_weight_decay.
 - id: CVE-2025-3262
   aliases: [GHSA-489j-g2vx-39wf, PYSEC-2026-1979]
   summary: A line that is typed into the chat command stalls it.

@@ -34,7 +34,18 @@ def installed(obstacle: Callable[[Entry], str] = why_off) -> list[Finding]:
     versions, known = InUse(), load_vulnerabilities()
     if os.environ.get(_LIFTS_TORCHS_DEFAULT, "").lower() in ("1", "y", "yes", "true"):  # no torch is safe then
         known = tuple(it._replace(needs={k: v for k, v in it.needs.items() if k != "torch"}) for it in known)
-    return [assess(each, versions, has_code(each), obstacle) for each in known if each.concerns(versions)]
+    return [
+        _unimportable(each) or assess(each, versions, has_code(each), obstacle)
+        for each in known
+        if each.concerns(versions)
+    ]
+
+
+def _unimportable(vulnerability: Vulnerability) -> Finding | None:
+    """By its module, since TensorFlow comes under many names."""
+    if not vulnerability.imports or importlib.util.find_spec(vulnerability.imports):
+        return None
+    return Finding(vulnerability, NOT_PRESENT, f"its module imports {vulnerability.imports}, which is not installed")
 
 
 def has_code(vulnerability: Vulnerability) -> bool:

@@ -36,6 +36,7 @@ OPT_INS = {
         "shuffle-follows-seed": "preparing a loader and reading 8 batches",
         "keep-checkpoint-dtype": "loading a tensor",
         "skip-keys-reach-submodules": "its probe",
+        "safetensors-only": "loading a file of one tensor",
         "ranks-share-one-shuffle": "reading an epoch of 8 batches",
     },
     STACK.repinned("accelerate", "0.27.2"): {"offloaded-state-dict-is-on-cpu": "its probe"},
@@ -56,6 +57,7 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "padded-first": ("the same with 250 entries, first", 1),
     "padded-last": ("the same with 250 entries, last", 1),
     "loading": ("loading distilgpt2 and its tokenizer, % more for the patches of later files", 2),
+    "loading-security": ("the same, % more for the security patches", 2),
     "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
     "step-trainer": ("a step of Trainer, % more instructions", 0.5),
     "short-epochs": ("the same with a new epoch every 8 steps", 0.5),
@@ -148,8 +150,12 @@ def commands() -> dict[str, float]:
 
 
 def loading() -> dict[str, float]:
+    def cost(*patches: str) -> float:
+        result = python("-m", "lab.bench.loading", str(downloaded("distilbert/distilgpt2")), *patches)
+        return json.loads(result.stdout)["loading"]
+
     ids = [each.id for each in load_matrix().patches if each.folder.endswith("/later_files")]
-    return json.loads(python("-m", "lab.bench.loading", str(downloaded("distilbert/distilgpt2")), *ids).stdout)
+    return {"loading": cost(*ids), "loading-security": cost("security")}
 
 
 def opt_ins() -> dict[str, float]:

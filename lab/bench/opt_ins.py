@@ -13,9 +13,10 @@ from typing import Any
 
 import torch
 from accelerate import Accelerator, state, utils
+from safetensors.torch import save_file
 from torch import nn
 from torch.utils.data import DataLoader
-from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
+from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments, modeling_utils
 
 import hfpatch
 from hfpatch.bugs.accelerate._probe_loaders import as_first_of_two_ranks, on_two_ranks
@@ -104,6 +105,13 @@ def loaded_tensors(tensors: int) -> None:
         utils.set_module_tensor_to_device(nn.Linear(64, 64, device="meta"), "weight", "cpu", value=value)
 
 
+def loaded_files(files: int) -> None:
+    file = f"{_folder().name}/model.safetensors"
+    save_file({"weight": torch.ones(64, 64)}, file, {"format": "pt"})
+    for _ in range(files):
+        modeling_utils.load_state_dict(file)
+
+
 def its_probe(patch_id: str) -> segments.Work:
     """For those that act once, as a model is planned or placed."""
     [entry] = [each for each in load_matrix().patches if each.id == patch_id]
@@ -128,16 +136,17 @@ WORKS = {
     "reduce-keeps-shape": reductions,
     "keep-checkpoint-dtype": loaded_tensors,
     "set-tensor-checks-shape": loaded_tensors,
+    "safetensors-only": loaded_files,
     "ranks-share-one-shuffle": shuffled_on_two_ranks,
 }
-_ONLY_REFUSES = ("set-tensor-checks-shape",)  # it checks each tensor, and counts only an error
+_ONLY_REFUSES = ("set-tensor-checks-shape", "safetensors-only")  # they check each time, and count only an error
 
 
 def _measure(name: str) -> list[str | None]:
     patch_id = name.partition("/")[0]
 
     def switch(patched: bool) -> None:
-        hfpatch.activate(enable=patch_id, disable=("crash", "wrong-result"), strict=True)
+        hfpatch.activate(enable=patch_id, disable=("crash", "wrong-result", "security"), strict=True)
         if not patched:
             hfpatch.deactivate()
 

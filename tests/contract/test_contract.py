@@ -105,7 +105,7 @@ def outcomes(request, selected, tmp_path_factory):
     script = (
         f"{ORDERS[request.param]}, json, sys; from hfpatch.cli.verify.worker import serve; serve(json.load(sys.stdin))"
     )
-    variables = {**os.environ, "HFPATCH_ENABLE": "opt-in", "HFPATCH_STRICT": "1", "CUDA_VISIBLE_DEVICES": ""}
+    variables = {**os.environ, "HFPATCH_ENABLE": here.EVERY_OPT_IN, "HFPATCH_STRICT": "1", "CUDA_VISIBLE_DEVICES": ""}
     subprocess.run([sys.executable, "-c", script], input=json.dumps(order), text=True, env=variables, check=True)
     return {job.id: Outcome(*json.loads(line)) for job, line in zip(jobs, results.read_text().splitlines())}
 
@@ -143,8 +143,8 @@ def test_undoing_restores_the_very_same_objects(entry):
 @each_patch
 @pytest.mark.slow
 def test_disabling_it_leaves_the_others(entry):
-    hfpatch.activate(enable="opt-in", strict=True)
-    hfpatch.activate(enable="opt-in", disable=entry.id, strict=True)
+    hfpatch.activate(enable=here.EVERY_OPT_IN, strict=True)
+    hfpatch.activate(enable=here.EVERY_OPT_IN, disable=entry.id, strict=True)
     states = here.states()
     assert states == {**dict.fromkeys(states, "applied"), entry.id: "disabled"}
 
@@ -221,7 +221,7 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
     warnings = [message for message in caplog.messages if "hfpatch explain" not in message and " gets " not in message]
     assert [entry.id in message and "renamed" in message for message in warnings] == [True]
 
-    hfpatch.activate(enable="opt-in")
+    hfpatch.activate(enable=here.EVERY_OPT_IN)
     assert [name for name, state in here.states().items() if state != "applied"] == [entry.id]
     with pytest.raises(RuntimeError, match=entry.id):
-        hfpatch.activate(enable="opt-in", strict=True)
+        hfpatch.activate(enable=here.EVERY_OPT_IN, strict=True)

@@ -19,7 +19,7 @@ def verify(**variables):
 @pytest.mark.slow
 def test_it_shows_every_needed_bug_fixed_even_inside_a_job():
     expected = {each.id: "cured" for each in here.NEEDED}
-    assert verify(HFPATCH_ENABLE="opt-in", RANK="1", WORLD_SIZE="2") == (0, expected)
+    assert verify(HFPATCH_ENABLE=here.EVERY_OPT_IN, RANK="1", WORLD_SIZE="2") == (0, expected)
 
 
 def test_the_default_patches_need_no_opting_in():

@@ -22,6 +22,7 @@ VERSIONS = {
     if INSTALLED.get(package) and (library.companions or any(each.module.startswith(module) for each in NEEDED))
 }
 
+EVERY_OPT_IN = " ".join(["opt-in", *(entry.id for entry in MATRIX.patches if entry.by_id_only)])
 CONSUMERS = [entry.consumer for entry in NEEDED if entry.consumer]
 
 

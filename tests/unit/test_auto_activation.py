@@ -32,8 +32,8 @@ class Environment:
             shutil.copytree(project.root, self.site, dirs_exist_ok=True)
             (self.site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
 
-    def python(self, *arguments, code=0):
-        variables = clean_environment(HFPATCH_QUIET="1")
+    def python(self, *arguments, code=0, **variables):
+        variables = clean_environment(HFPATCH_QUIET="1", **variables)
         result = subprocess.run([self.executable, *arguments], env=variables, cwd="/", capture_output=True, text=True)
         assert result.returncode == code, result.stderr
         return result

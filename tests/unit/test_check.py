@@ -155,7 +155,7 @@ def test_the_exit_status_and_the_order(check):
     shown = check({"r.txt": "torch==2.5.1\ntransformers==4.53.0\naccelerate==1.2.1"}, "r.txt", "--all", code=1)
     titles = [
         "No patch: change",
-        "Pin torch>=2.6.0",
+        "Pin torch>=2.10.0",
         "Silent wrong",
         "Crashes",
         "Or pin accelerate==1.3.0",

@@ -19,9 +19,11 @@ import traceback
 from typing import Any, NamedTuple
 
 import hfpatch
+from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.entries import KINDS
 from hfpatch.cli.verify.outcome import Outcome
 from hfpatch.runtime.registry import registry
+from hfpatch.runtime.settings import read_settings
 
 # macOS has fork, but its system libraries do not survive it. There a worker gets one job.
 CAN_FORK = sys.platform == "linux"
@@ -90,6 +92,8 @@ def _run(job: Job, folder: str) -> Outcome:
     if job.alone:
         os.environ["HFPATCH"] = "1"
         hfpatch.activate(enable=job.id, disable=KINDS)
+    elif in_the_way := [name for name in _features_turned_off() if name != job.id]:
+        hfpatch.activate(disable=in_the_way)
     if job.forced:
         [unforced] = [record.state for record in hfpatch.status() if record.id == job.id]
         registry.force(job.id)
@@ -107,6 +111,11 @@ def _run(job: Job, folder: str) -> Outcome:
         if record.id == job.id:
             return outcome._replace(state=unforced or record.state, fired=record.fired)
     return outcome
+
+
+def _features_turned_off() -> list[str]:
+    """The enabled opt-ins that take away a feature, which another probe may need."""
+    return [row.entry.id for row in all_rows() if row.entry.by_id_only and row.entry.id in read_settings().enable]
 
 
 if __name__ == "__main__":

@@ -10,6 +10,8 @@ import tarfile
 from contextvars import ContextVar
 from typing import IO, Any, Callable
 
+import torch
+
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.helpers.restricted_pickle import Policy, Refused, pickle_module
@@ -28,6 +30,8 @@ class Guard:
     def __init__(self, patch: Patch, patch_id: str) -> None:
         self._patch, self._id = patch, patch_id
         self._reading: ContextVar[_Reading | None] = ContextVar(patch_id, default=None)
+        has_hooks = all(hasattr(torch.serialization, name) for name in ("_is_zipfile", "_load", "_legacy_load"))
+        patch.only_if(has_hooks, "torch.load is built another way")
         patch.wrap("torch.serialization:_is_zipfile")(self._is_zipfile)
         patch.wrap("torch.serialization:_is_torchscript_zip")(self._is_torchscript_zip)
         patch.wrap("torch.serialization:_load")(self._unpickle)

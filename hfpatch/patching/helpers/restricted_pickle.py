@@ -20,6 +20,7 @@ _PYTHON_2 = {"__builtin__": "builtins", "long": "int", "unicode": "str", "xrange
 _DATA = {
     "builtins": "bool bytearray bytes complex dict float frozenset int list range set slice str tuple",
     "_codecs": "encode",
+    "_io": "BytesIO",  # Transformer Engine keeps its extra state in one
     "argparse": "Namespace",
     "collections": "Counter OrderedDict defaultdict deque",
     "datetime": "date datetime timedelta",

@@ -21,9 +21,10 @@ def drop_keys(
             if isinstance(aliases, dict):
                 found += [(aliases, key) for key, meant in aliases.items() if key in keys or meant in keys]
             for holder, key in found:
+                value = holder.pop(key)
                 patch.fired()
                 patch.warn_once(
-                    f"{call.json_file} has {key} = {holder.pop(key)!r:.200}, which could run code from elsewhere, and"
+                    f"{call.json_file} has {key} = {value!r:.200}, which could run code from elsewhere, and"
                     f" is ignored. If you trust it, pass {instead}"
                 )
         return entries

@@ -31,12 +31,15 @@ def apply(patch: Patch) -> None:
         config, special_tokens = files.get("tokenizer_config_file"), files.get("special_tokens_map_file")
         for key, name in _outside(special_tokens, files):
             raise fence.refusal(special_tokens, key, name, "is outside the tokenizer's folder")
+        is_fast = hasattr(call.cls, "backend_tokenizer")
+        # A fast tokenizer needs either tokenizer.json or the other files.
+        optional = files if is_fast and files.get("tokenizer_file") else ("tokenizer_file",)
         for key, name in _outside(config, files):
             own = files.get(key)
-            is_opened = key != "tokenizer_file" or hasattr(call.cls, "backend_tokenizer")
+            is_opened = key != "tokenizer_file" or is_fast
             if key in call or not is_opened or (own and filecmp.cmp(own, name, shallow=False)):
                 continue
-            if not own and key != "tokenizer_file":  # that one can be made from the others
+            if not own and key not in optional:
                 raise fence.refusal(config, key, name, "is outside the tokenizer's folder")
             changes[key] = own
             patch.fired()

@@ -1,0 +1,146 @@
+"""Ordinary pickles load as before, and no other does."""
+
+import argparse
+import collections
+import io
+import os
+import pickle
+
+import numpy
+import pytest
+import torch
+from accelerate import Accelerator
+from transformers import GPT2LMHeadModel, modeling_utils
+
+import hfpatch
+from hfpatch.bugs.transformers._probe_trainer import Line, rows, trainer_for
+from hfpatch.bugs.transformers.security._probing import model_folder, saved_gpt2
+from hfpatch.patching.probing.hostile import Marker
+from tests.stack import here
+
+needs, on_both_ends = pytest.mark.needs, pytest.mark.share("ends")
+
+
+class Reduced:
+    """Pickles as the recipe that it is given."""
+
+    def __init__(self, *recipe):
+        self.recipe = recipe
+
+    def __reduce__(self):
+        return self.recipe
+
+
+class Plain:
+    pass
+
+
+class Remover:
+    """Like a handle of a temporary file, which acts without being called."""
+
+    def __del__(self):
+        pass
+
+
+def through_a_file(value, **options):
+    file = str(model_folder() / "pytorch_model.bin")
+    torch.save(value, file, **options)
+    return modeling_utils.load_state_dict(file)
+
+
+@needs("weights-run-no-code", "transformers <4.37.0")
+@on_both_ends
+def test_weights_may_be_any_tensors_and_plain_data():
+    weight, array = torch.nn.Parameter(torch.randn(2, 2)), numpy.arange(6.0).reshape(2, 3)
+    tensors = {"tied": weight, "again": weight, "view": weight.detach()[1], "half": torch.ones(2).bfloat16()}
+    data = [1e-3, 2**70, {1}, b"\xff", torch.Size([1]), torch.float16, numpy.float32(2), argparse.Namespace(a=1)]
+    data += [collections.Counter("aab"), collections.defaultdict(list, a=[1]), torch.device("cpu"), range(3)]
+    others = {"array": array, "sparse": torch.eye(2).to_sparse(), "extra": io.BytesIO(b"state")}
+    for is_zip in (True, False):
+        loaded = through_a_file({**tensors, **others, "data": data}, _use_new_zipfile_serialization=is_zip)
+        assert all(torch.equal(loaded[name], tensor) for name, tensor in tensors.items())
+        assert loaded["tied"] is loaded["again"] and loaded["data"] == data and (loaded["array"] == array).all()
+        assert (loaded["sparse"].to_dense().trace(), loaded["extra"].getvalue()) == (2, b"state")
+
+
+@needs("weights-run-no-code", "transformers <4.37.0")
+@on_both_ends
+def test_anything_else_is_refused_with_the_file_and_what_it_holds():
+    marker = Marker()
+    refused = [
+        (marker, "posix.mkdir"),
+        (Plain(), "Plain"),
+        (Reduced(getattr, (torch.ones(1), "numpy")), "the attribute 'numpy'"),
+        (Reduced(torch.storage._load_from_bytes, (pickle.dumps(marker),)), "_load_from_bytes"),
+        (numpy.array([None]), "dtype with fields or objects"),
+        (Reduced(numpy.ndarray, ((1,), "O")), "a call of numpy.ndarray"),
+        (Reduced(torch.Tensor, ([0.0],), None, None, iter([(0, 1.0)])), "items for an instance of Tensor"),
+    ]
+    for is_zip in (True, False):
+        for value, what in refused:
+            with pytest.raises(pickle.UnpicklingError, match=rf"pytorch_model\.bin holds .*{what}.*=weights-run-no"):
+                through_a_file({"weight": value}, _use_new_zipfile_serialization=is_zip)
+    assert not os.path.exists(marker.path)
+
+
+@needs("weights-run-no-code")
+@on_both_ends
+def test_a_torchscript_program_is_refused_and_other_loads_are_left_alone():
+    file, marker = str(model_folder() / "pytorch_model.bin"), Marker()
+    torch.jit.trace(torch.nn.Identity(), torch.ones(1)).save(file)
+    with pytest.raises(pickle.UnpicklingError, match="holds a TorchScript program"):
+        modeling_utils.load_state_dict(file)
+    torch.save(marker, file)
+    assert marker.is_left_by(lambda: torch.load(file))
+
+
+@needs("resume-runs-no-code", "trainer")
+@on_both_ends
+def test_no_file_of_a_checkpoint_runs_code():
+    first = trainer_for(Line(), rows(4), save_strategy="steps", save_steps=1, save_total_limit=2)
+    first.train()
+    checkpoint = os.path.join(first.args.output_dir, "checkpoint-1")
+    for name in ("rng_state.pth", "scheduler.pt", "optimizer.pt"):  # the reverse of the order in which they are read
+        marker = Marker()
+        torch.save(marker, os.path.join(checkpoint, name))
+        with pytest.raises(pickle.UnpicklingError, match=rf"{name} holds posix\.mkdir"):
+            trainer_for(Line(), rows(4)).train(checkpoint)
+        assert not os.path.exists(marker.path)
+
+
+@needs("checkpoint-runs-no-code")
+@on_both_ends
+def test_a_saved_state_may_hold_the_jobs_own_schedulers_and_nothing_that_acts():
+    schedulers, accelerator, model = torch.optim.lr_scheduler, Accelerator(), torch.nn.Linear(1, 1)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
+    parts = [schedulers.CyclicLR(optimizer, 0.1, 0.2, scale_fn=abs), schedulers.MultiStepLR(optimizer, [2])]
+    if here.has("torch <2.0.0"):  # there it cannot be pickled
+        parts[0] = schedulers.OneCycleLR(optimizer, 0.2, total_steps=9)
+    schedule = schedulers.SequentialLR(optimizer, parts, [4])
+    schedule.notes = Plain()
+    accelerator.prepare(model, optimizer, schedule)
+    folder, saved_at = str(model_folder()), schedule.last_epoch
+    accelerator.save_state(folder)
+    schedule.last_epoch += 1
+    accelerator.load_state(folder)
+    assert schedule.last_epoch == saved_at
+
+    for value, what in ((Remover(), "Remover"), (Reduced(Plain, ()), "a call of .*Plain"), (os.getcwd, "getcwd")):
+        torch.save({"notes": value}, os.path.join(folder, "scheduler.bin"))
+        with pytest.raises(pickle.UnpicklingError, match=rf"scheduler\.bin holds .*{what}"):
+            accelerator.load_state(folder)
+
+
+@needs("safetensors-only", "transformers >=4.35.0")
+@on_both_ends
+def test_safetensors_only_is_on_by_its_id_alone():
+    folder = saved_gpt2()
+    hfpatch.activate(enable="opt-in")
+    assert here.record("safetensors-only").state == "available"
+    hfpatch.activate(enable="safetensors-only")
+    weights = GPT2LMHeadModel.from_pretrained(str(folder)).state_dict()
+    assert torch.equal(pickle.loads(pickle.dumps(torch.ones(1))), torch.ones(1))
+    (folder / "model.safetensors").unlink()
+    torch.save(weights, folder / "pytorch_model.bin")
+    with pytest.raises(pickle.UnpicklingError, match=r"pytorch_model\.bin is not a safetensors file"):
+        GPT2LMHeadModel.from_pretrained(str(folder))
