@@ -12,7 +12,15 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.versions import InUse
-from hfpatch.catalog.vulnerabilities import STATES, Finding, Vulnerability, assess, load_vulnerabilities, may_hold
+from hfpatch.catalog.vulnerabilities import (
+    NOT_PRESENT,
+    STATES,
+    Finding,
+    Vulnerability,
+    assess,
+    load_vulnerabilities,
+    may_hold,
+)
 from hfpatch.cli import _output
 from hfpatch.runtime.settings import read_settings
 

@@ -88,7 +88,9 @@ def secured(project):
     project.write("hfpatch/bugs/toy/counts/probe.py", PROBE.format(1))
     project.write("accelerate-0.17.1.dist-info/METADATA", "Metadata-Version: 2.1\nName: accelerate\nVersion: 0.17.1\n")
     usual = {"summary": "A toy.", "affects": {"accelerate": "<0.18.0"}}
-    project.write("hfpatch/catalog/vulnerabilities.yaml", json.dumps([{"id": k, **usual, **v} for k, v in TOYS.items()]))
+    project.write(
+        "hfpatch/catalog/vulnerabilities.yaml", json.dumps([{"id": k, **usual, **v} for k, v in TOYS.items()])
+    )
     return project
 
 

@@ -53,7 +53,11 @@ def serve(request: dict[str, Any]) -> None:
 def _warm_up(libraries: list[str]) -> None:
     try:
         for library in libraries:
-            importlib.import_module(library)
+            try:
+                importlib.import_module(library)
+            except ModuleNotFoundError as error:
+                if not f"{library}.".startswith(f"{error.name}."):  # otherwise this release has no such module
+                    raise
         torch = importlib.import_module("torch")
         torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports torch's compiler, for seconds
     except Exception:  # each probe that needs the library meets this again, and reports it

@@ -35,6 +35,7 @@ _DATA = {
     "torch.serialization": "_get_layout",
     "torch.storage": "TypedStorage UntypedStorage",
 }
+_OPCODES: dict[int, Callable[[Any], None]] = pickle._Unpickler.dispatch
 _CONTAINERS = (list, dict, set, collections.deque)
 _UNSAFE_DTYPE = "a numpy dtype with fields or objects"
 
@@ -74,7 +75,7 @@ def _filling(opcode: bytes, target_of: Callable[[Any], Any]) -> Callable[[Any], 
     def load(unpickler: Any) -> None:
         if not isinstance(target_of(unpickler), _CONTAINERS):
             raise Refused(f"items for an instance of {type(target_of(unpickler)).__name__}")
-        pickle._Unpickler.dispatch[opcode[0]](unpickler)
+        _OPCODES[opcode[0]](unpickler)
 
     return load
 
@@ -83,7 +84,7 @@ class _Unpickler(pickle._Unpickler):
     """The one that is written in Python, since only its opcodes can be checked."""
 
     dispatch: ClassVar[dict[int, Callable[[Any], None]]] = {
-        **pickle._Unpickler.dispatch,
+        **_OPCODES,
         pickle.APPEND[0]: _filling(pickle.APPEND, lambda self: self.stack[-2]),
         pickle.SETITEM[0]: _filling(pickle.SETITEM, lambda self: self.stack[-3]),
         **{
@@ -135,16 +136,15 @@ class _Unpickler(pickle._Unpickler):
     def _load_newobj(self) -> None:
         if isinstance(self.stack[-2], _Sealed) and self.policy.may_build(self.stack[-2].cls):
             self.stack[-2] = self.stack[-2].cls
-        pickle._Unpickler.dispatch[pickle.NEWOBJ[0]](self)
+        _OPCODES[pickle.NEWOBJ[0]](self)
 
     def _load_build(self) -> None:
         target, state = self.stack[-2:]
         if id(target) in self._named or isinstance(target, (type, enum.Enum, MethodType)):  # the process shares these
             raise Refused(f"a change to {getattr(target, '__name__', type(target).__name__)}")
-        if isinstance(target, numpy.dtype):
-            if any(state[2:5]) or state[5] not in (-1, target.itemsize) or state[7] != target.flags:
-                raise Refused(_UNSAFE_DTYPE)
-        pickle._Unpickler.dispatch[pickle.BUILD[0]](self)
+        if isinstance(target, numpy.dtype) and not _keeps_layout(target, state):
+            raise Refused(_UNSAFE_DTYPE)
+        _OPCODES[pickle.BUILD[0]](self)
 
     dispatch[pickle.NEWOBJ[0]], dispatch[pickle.BUILD[0]] = _load_newobj, _load_build
 
@@ -181,6 +181,12 @@ def _dtype(*arguments: Any) -> Any:
     if dtype.kind not in "biufcSU":
         raise Refused(_UNSAFE_DTYPE)
     return dtype
+
+
+def _keeps_layout(dtype: Any, state: Any) -> bool:
+    """The pickled state of a dtype could still give it fields, another size, or the flag for objects."""
+    _, _, subarray, names, fields, size, _, flags = state[:8]
+    return subarray is names is fields is None and size in (-1, dtype.itemsize) and flags == dtype.flags
 
 
 def _empty_array(cls: object, shape: Any, code: Any) -> Any:

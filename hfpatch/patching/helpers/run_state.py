@@ -12,10 +12,8 @@ import torch
 from hfpatch.patching.helpers.restricted_pickle import Policy
 
 # A class with any other special method could act on the file's behalf while it is filled, or later.
-_QUIET_METHODS = {
-    f"__{name}__"
-    for name in "init post_init init_subclass repr eq hash getstate setattr delattr replace annotate_func".split()
-}
+_QUIET = "init post_init init_subclass repr eq hash getstate setattr delattr replace annotate_func"
+_QUIET_METHODS = {f"__{name}__" for name in _QUIET.split()}
 _DEPTH = 6  # a scheduler in a list in a scheduler, which holds a partial that holds a function
 _WRAPPED = ("optimizer", "scheduler")  # accelerate's wrappers also hold the state of the whole process
 

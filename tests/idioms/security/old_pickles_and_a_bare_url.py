@@ -26,7 +26,7 @@ def run():
     corpus.train = torch.arange(4)
     Path("cache.pt").touch()
     torch.save(corpus, "cache.pkl")
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(tempfile, "tempdir", folder):
-        with mock.patch.object(hub, "http_get", serve):
-            config = PretrainedConfig.from_pretrained("http://localhost/config.json")
+    with tempfile.TemporaryDirectory() as tempfile.tempdir, mock.patch.object(hub, "http_get", serve):
+        config = PretrainedConfig.from_pretrained("http://localhost/config.json")
+    tempfile.tempdir = None
     return LegacyIndex(1, ".").passages, get_lm_corpus(".", "ptb").train, config.size

@@ -7,9 +7,7 @@ from typing import Any, Callable, Iterator
 from hfpatch.patching.handle import Call, Patch
 
 
-def drop_keys(
-    patch: Patch, keys: tuple[str, ...], grants: Callable[[dict[str, Any], str], bool], instead: str
-) -> None:
+def drop_keys(patch: Patch, keys: tuple[str, ...], grants: Callable[[dict[str, Any], str], bool], instead: str) -> None:
     """Each of `keys`, at any depth, where `grants(section, key)`. `instead` is what a user can pass."""
 
     @patch.wrap("transformers.configuration_utils:PretrainedConfig._dict_from_json_file")

@@ -18,7 +18,9 @@ def probe() -> dict[str, bool]:
         return {"code ran": False, "reads a tar file": False}
     folder, marker = tempfile.mkdtemp(), Marker()
     file = os.path.join(folder, "adapter_model.bin")
-    peft.LoraConfig(task_type="CAUSAL_LM", target_modules=["lm_head"], r=1, lora_alpha=1, lora_dropout=0.0).save_pretrained(folder)
+    peft.LoraConfig(
+        task_type="CAUSAL_LM", target_modules=["lm_head"], r=1, lora_alpha=1, lora_dropout=0.0
+    ).save_pretrained(folder)
 
     def load() -> Any:
         config = GPT2Config(vocab_size=8, n_positions=4, n_embd=4, n_layer=1, n_head=1, tie_word_embeddings=False)

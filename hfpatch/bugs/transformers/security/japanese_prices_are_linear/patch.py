@@ -18,7 +18,9 @@ _MULTIPLES = ("", "千", "万", "万千")  # which count as part of the currency
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.models.gpt_neox_japanese.tokenization_gpt_neox_japanese:SubWordJapaneseTokenizer.clean_text")
+    @patch.wrap(
+        "transformers.models.gpt_neox_japanese.tokenization_gpt_neox_japanese:SubWordJapaneseTokenizer.clean_text"
+    )
     def clean_text(call: Call) -> Any:
         if not call.self.content_repatter6.pattern.startswith(_SLOW_PATTERN_BEGINS):
             return call.proceed()

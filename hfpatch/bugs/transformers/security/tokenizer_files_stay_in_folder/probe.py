@@ -27,5 +27,7 @@ def probe() -> dict[str, bool]:
     return {
         "its own": knows("a", BertTokenizer) and knows("a", PreTrainedTokenizerFast),
         "vocab_file": knows("secret", BertTokenizer, vocab_file=str(slow.parent / "private.txt")),
-        "fast_tokenizer_files": knows("secret", PreTrainedTokenizerFast, fast_tokenizer_files=["../tokenizer.1.0.json"]),
+        "fast_tokenizer_files": knows(
+            "secret", PreTrainedTokenizerFast, fast_tokenizer_files=["../tokenizer.1.0.json"]
+        ),
     }
