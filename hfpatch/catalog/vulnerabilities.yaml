@@ -184,6 +184,7 @@
   summary: The conversion script for MaskFormer runs code that is hidden in a checkpoint.
   affects: {transformers: "<4.48.0"}
   code: {models/maskformer/convert_*.py: pickle.load}
+  wheels: ">=4.26.0"
   advice: *script
 - id: CVE-2024-11394
   aliases: [GHSA-hxxf-235m-72v3, PYSEC-2024-229]
@@ -209,8 +210,9 @@
   aliases: [PYSEC-2025-213]
   summary: The conversion script for megatron_gpt2 runs code that is hidden in a checkpoint.
   affects: {transformers: "*"}
-  code: {models/megatron_gpt2/*.py: torch.load}
-  wheels: "<4.48.0"
+  # The advisory names no file, and the wheels have kept a second script.
+  code: {models/megatron_gpt2/convert_*.py: torch.load, models/megatron_gpt2/checkpoint_*.py: 'map_location="cpu")'}
+  wheels: "<4.52.0"
   advice: *script
 - id: CVE-2025-14926
   aliases: [PYSEC-2025-214]
