@@ -29,8 +29,8 @@
   aliases: [GHSA-x9r9-c232-4q39]
   summary: A model's custom_generate/generate.py is copied among the importable modules before you are asked.
   affects: {transformers: ">=4.49.0,<5.17.0"}  # GitHub's advisory begins there, and the CVE ends there
-  code: {generation/utils.py: load_custom_generate}
-  wheels: ">=4.52.0"
+  code: {generation/utils.py: "try:\n            module = get_cached_module_file("}  # before the question
+  wheels: ">=4.57.0"
   patches: [custom-generate-asks-first]
   advice: Load only models that have no custom_generate folder, or that you trust.
 - id: CVE-2026-1839

@@ -8,6 +8,7 @@ import pickle
 import signal
 import tarfile
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable
 
@@ -53,10 +54,11 @@ class _OutOfTime(BaseException):
     pass
 
 
-def stalls(read: Callable[[str], object], ordinary: str, hostile: str) -> bool:
+def stalls(read: Callable[[str], object], ordinary: str, hostile: str, times: int = 1) -> bool:
     """By this process's own CPU time, which a busy machine does not add to.
 
     Choose `hostile` so that a slow pattern needs a hundred times the allowance, and a linear one a few milliseconds.
+    Python cannot interrupt every pattern. Give such a one a shorter text, many `times`.
     """
 
     def stop(*_: object) -> None:
@@ -66,9 +68,9 @@ def stalls(read: Callable[[str], object], ordinary: str, hostile: str) -> bool:
     earlier = signal.signal(signal.SIGVTALRM, stop)
     try:
         signal.setitimer(signal.ITIMER_VIRTUAL, _CPU_SECONDS)
-        read(hostile)
-        return False
-    except ValueError:  # a prompt refusal
+        for _ in range(times):
+            with suppress(ValueError):  # a prompt refusal is no stall
+                read(hostile)
         return False
     except _OutOfTime:
         return True

@@ -10,4 +10,4 @@ def probe() -> dict[str, bool]:
     cls = defined("models.clvp.number_normalizer", "EnglishNormalizer")
     if cls is None:
         return {"stalls": False}
-    return {"stalls": stalls(cls().normalize_numbers, "$1.50 on the 2nd", "1" * 200_000)}
+    return {"stalls": stalls(cls().normalize_numbers, "$1.50 on the 2nd", "1" * 15_000, times=30)}

@@ -11,4 +11,4 @@ def probe() -> dict[str, bool]:
     if cls is None:
         return {"stalls": False}
     tokenizer = cls.__new__(cls)  # this method needs none of its files
-    return {"stalls": stalls(tokenizer.remove_language_code, ">>de<< Hello", ">" * 400_000)}
+    return {"stalls": stalls(tokenizer.remove_language_code, ">>de<< Hello", ">" * 20_000, times=100)}
