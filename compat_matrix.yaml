@@ -454,7 +454,7 @@ patches:
   - {id: config-grants-no-trust, folder: transformers/security, kind: security,
      module: transformers.models.auto.configuration_auto, affects: [{transformers: ">=4.54.0,<5.5.0"}]}
   - {id: custom-generate-asks-first, folder: transformers/security, kind: security,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.53.0,<5.17.0"}]}
+     module: transformers.generation.utils, affects: [{transformers: ">=4.53.0,<5.17.0"}]}
   - {id: shards-stay-in-folder, folder: transformers/security, kind: security,
      module: transformers.modeling_utils, affects: [{transformers: "<5.25.0"}]}
   - {id: checkpoint-shards-stay-in-folder, folder: accelerate/security, kind: security,

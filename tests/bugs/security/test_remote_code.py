@@ -4,6 +4,7 @@ import builtins
 import logging
 
 import pytest
+import transformers
 from transformers import AutoConfig, GPT2LMHeadModel
 
 from hfpatch.bugs.transformers.security._probing import GPT2, marking, model_folder, own_module_cache, saved_gpt2
@@ -37,9 +38,14 @@ def test_lightglue_gets_its_own_detector_from_a_caller_who_trusts_it():
     (detector / "detector.py").write_text("import transformers\nclass Config(transformers.PretrainedConfig): pass\n")
     named = {"model_type": "own", "_name_or_path": str(detector)}
     entries = {"model_type": "lightglue", "trust_remote_code": True, "keypoint_detector_config": named}
+    folder = str(model_folder(config=entries))
     with own_module_cache():
-        config = AutoConfig.from_pretrained(str(model_folder(config=entries)), trust_remote_code=True)
-    assert type(config.keypoint_detector_config).__name__ == "Config"
+        config = AutoConfig.from_pretrained(folder, trust_remote_code=True)
+        assert type(config.keypoint_detector_config).__name__ == "Config"
+        with pytest.raises(OSError, match="model.safetensors"):  # it has read the config
+            transformers.LightGlueForKeypointMatching.from_pretrained(folder, trust_remote_code=True)
+        with pytest.raises(KeyError, match="own"):
+            transformers.LightGlueForKeypointMatching.from_pretrained(folder)
 
 
 @needs("custom-generate-asks-first")

@@ -2,6 +2,7 @@
 
 REACHES = ["marian-language-code-is-linear"]
 NEEDS = ["marian-language-code-is-linear"]
+MAY_HEAR = ["hfpatch.status() lists them"]  # as a library is first imported
 
 
 def run():

@@ -29,4 +29,6 @@ def run():
     with tempfile.TemporaryDirectory() as tempfile.tempdir, mock.patch.object(hub, "http_get", serve):
         config = PretrainedConfig.from_pretrained("http://localhost/config.json")
     tempfile.tempdir = None
-    return LegacyIndex(1, ".").passages, get_lm_corpus(".", "ptb").train, config.size
+    found = LegacyIndex(1, ".").passages, get_lm_corpus(".", "ptb").train, config.size
+    Path("cache.pkl").unlink()  # an object in a file cannot be compared
+    return found

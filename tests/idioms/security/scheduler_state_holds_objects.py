@@ -1,5 +1,7 @@
 """A warm-up wraps another scheduler, so scheduler.pt holds that object, its optimizer, and a numpy number."""
 
+from pathlib import Path
+
 import numpy
 import torch
 from transformers import Trainer
@@ -33,4 +35,7 @@ def trainer(folder):
 
 def run():
     trainer("first").train()
-    return trained(trainer("second"), resume="first/checkpoint-2")
+    resumed = trained(trainer("second"), resume="first/checkpoint-2")
+    for file in Path().rglob("scheduler.pt"):  # an object in a file cannot be compared
+        file.unlink()
+    return resumed

@@ -12,7 +12,7 @@ REACHES = ["tokenizer-files-stay-in-folder"]
 
 def run():
     settings = {"vocab_file": "first/vocab.txt", "special_tokens_map_file": "/gone/special_tokens_map.json"}
-    write("first/tokenizer_config.json", {**settings, "tokenizer_class": "BertTokenizer", "tokenizer_file": "/gone"})
+    write("first/tokenizer_config.json", {**settings, "tokenizer_class": "BertTokenizer"})
     Path("first/vocab.txt").write_text("[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\na\n")
     Path("larger.txt").write_text("[UNK]\n[CLS]\n[SEP]\n[PAD]\n[MASK]\nb\na\n")
     shutil.copytree("first", "copy")

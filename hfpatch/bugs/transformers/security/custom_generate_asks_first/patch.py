@@ -3,28 +3,19 @@
 from __future__ import annotations
 
 import os
-from contextvars import ContextVar
 from typing import Any
 
 from transformers.dynamic_module_utils import resolve_trust_remote_code
 from transformers.utils.hub import cached_file
 
-from hfpatch.bugs.transformers.security._consent import noting_consent
 from hfpatch.bugs.transformers.security._version import SERIES
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _FILE = "custom_generate/generate.py"
 _WHERE_TO_LOOK = ("cache_dir", "force_download", "local_files_only", "proxies", "revision", "token", "repo_type")
-_loading_a_model: ContextVar[bool] = ContextVar("loading_a_model", default=False)
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
-    def from_pretrained(call: Call) -> Any:
-        with holding(_loading_a_model, True):
-            return noting_consent(call)
-
     @patch.wrap("transformers.generation.utils:GenerationMixin.load_custom_generate")
     def load_custom_generate(call: Call) -> Any:
         source = call.pretrained_model_name_or_path
@@ -41,7 +32,8 @@ def apply(patch: Patch) -> None:
 def _is_unguarded(call: Call) -> bool:
     source = str(call.pretrained_model_name_or_path)
     if os.path.exists(source):
-        needs_consent = _loading_a_model.get() or SERIES >= (5, 12)
+        # from_pretrained() always passes a subfolder. A caller of generate() has named the code itself.
+        needs_consent = "subfolder" in call or SERIES >= (5, 12)
         return needs_consent and os.path.exists(os.path.join(source, _FILE))
     if SERIES < (4, 57):
         return False

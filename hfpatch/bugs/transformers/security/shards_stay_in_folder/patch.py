@@ -7,6 +7,8 @@ from typing import Any
 
 from transformers import modeling_utils
 
+from hfpatch.bugs.transformers.security._consent import noting_consent
+from hfpatch.bugs.transformers.security._version import SERIES
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.folders import Fence
 
@@ -33,6 +35,8 @@ def apply(patch: Patch) -> None:
             fence.check(os.path.join(folder, "config.json"), "transformers_weights", name, folder)
         return call.proceed()
 
+    if (4, 54) <= SERIES < (5, 5):  # for config-grants-no-trust, which cannot wait until this module is imported
+        patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")(noting_consent)
     if hasattr(modeling_utils, "load_sharded_checkpoint"):
         patch.wrap("transformers.modeling_utils:load_sharded_checkpoint")(load_sharded_checkpoint)
     if hasattr(modeling_utils, "_get_resolved_checkpoint_files"):
