@@ -62,7 +62,7 @@ class Guard:
         if reading:
             name = getattr(call.f, "name", None)
             reading.file = "" if name is None else str(name)
-            if reading.file and not is_zip and is_tar(call.f):
+            if reading.file and not is_zip and _is_tar(call.f):
                 raise self._refusal(reading, "torch's tar format")
         return is_zip
 
@@ -93,13 +93,14 @@ class Guard:
         return reading.refusal
 
 
-def is_tar(file: IO[bytes]) -> bool:
-    """As torch decides it."""
-    start = file.tell()
+def _is_tar(file: IO[bytes]) -> bool:
+    """As torch decides it: only at the start. Further on, the zeros in an ordinary file would pass for one."""
+    if file.tell():
+        return False
     try:
         with tarfile.open(fileobj=file, mode="r:"):
             return True
     except tarfile.TarError:
         return False
     finally:
-        file.seek(start)
+        file.seek(0)

@@ -1,7 +1,9 @@
 """What stands in for a slow pattern gives the installed version's results, on random texts."""
 
 import importlib
+import operator
 import random
+from unittest import mock
 
 import pytest
 
@@ -33,6 +35,8 @@ def marian():
 
 
 def nougat():
+    module = importlib.import_module("transformers.models.nougat.tokenization_nougat_fast")
+    module.nltk, module.ratio = mock.MagicMock(), operator.eq  # from optional packages
     return lambda text: bare("nougat.tokenization_nougat_fast", "NougatTokenizerFast").post_process_single(text)
 
 

@@ -65,7 +65,8 @@ def test_weights_may_be_any_tensors_and_plain_data():
 
 @needs("weights-run-no-code", "transformers <4.37.0")
 @on_both_ends
-def test_anything_else_is_refused_with_the_file_and_what_it_holds():
+@pytest.mark.parametrize("is_zip", [True, False])
+def test_anything_else_is_refused_with_the_file_and_what_it_holds(is_zip):
     marker = Marker()
     refused = [
         (marker, "posix.mkdir"),
@@ -76,10 +77,9 @@ def test_anything_else_is_refused_with_the_file_and_what_it_holds():
         (Reduced(numpy.ndarray, ((1,), "O")), "a call of numpy.ndarray"),
         (Reduced(torch.Tensor, ([0.0],), None, None, iter([(0, 1.0)])), "items for an instance of Tensor"),
     ]
-    for is_zip in (True, False):
-        for value, what in refused:
-            with pytest.raises(pickle.UnpicklingError, match=rf"pytorch_model\.bin holds .*{what}.*=weights-run-no"):
-                through_a_file({"weight": value}, _use_new_zipfile_serialization=is_zip)
+    for value, what in refused:
+        with pytest.raises(pickle.UnpicklingError, match=rf"pytorch_model\.bin holds .*{what}.*=weights-run-no"):
+            through_a_file({"weight": value}, _use_new_zipfile_serialization=is_zip)
     assert not os.path.exists(marker.path)
 
 

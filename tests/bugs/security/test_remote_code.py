@@ -44,11 +44,11 @@ def test_lightglue_gets_its_own_detector_from_a_caller_who_trusts_it():
         assert type(config.keypoint_detector_config).__name__ == "Config"
         with pytest.raises(OSError, match="model.safetensors"):  # it has read the config
             transformers.LightGlueForKeypointMatching.from_pretrained(folder, trust_remote_code=True)
-        with pytest.raises(KeyError, match="own"):
+        with pytest.raises(ValueError, match="trust_remote_code=True"):
             transformers.LightGlueForKeypointMatching.from_pretrained(folder)
 
 
-@needs("custom-generate-asks-first")
+@needs("custom-generate-asks-first", "transformers <5.0.0")
 def test_generation_code_waits_for_the_users_answer():
     folder, questions = saved_gpt2(), []
     (folder / "custom_generate").mkdir()

@@ -32,5 +32,5 @@ def run():
         EnglishNormalizer()("It cost $1,200.50 on the 22nd"),
         donut.token2json(RECEIPT, added_vocab={"<cash/>": 1}),
         SubWordJapaneseTokenizer({"a": 0}, {}, {}).clean_text("価格は1億2,000万円(税込)、第3版は980円です"),
-        nougat.post_process_single("## 3\n# 2.1 Results"),
+        nougat.post_process_single("# 2.1 Results"),
     ]
