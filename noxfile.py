@@ -179,6 +179,12 @@ def placement(session: nox.Session) -> None:
 
 
 @nox.session
+def security(session: nox.Session) -> None:
+    """The security patches on three releases: `hfpatch verify`, and public models. Not part of CI."""
+    pytest(session, "-rP", "tests/releases/test_security.py")
+
+
+@nox.session
 def pairs(session: nox.Session) -> None:
     """`hfpatch verify` on releases that are not of one time. Not part of CI."""
     pytest(session, "-rP", "tests/releases/test_pairs.py")

@@ -42,7 +42,7 @@ def test_lightglue_gets_its_own_detector_from_a_caller_who_trusts_it():
     with own_module_cache():
         config = AutoConfig.from_pretrained(folder, trust_remote_code=True)
         assert type(config.keypoint_detector_config).__name__ == "Config"
-        with pytest.raises(OSError, match="model.safetensors"):  # it has read the config
+        with pytest.raises(OSError, match=r"model\.safetensors"):  # it has read the config
             transformers.LightGlueForKeypointMatching.from_pretrained(folder, trust_remote_code=True)
         with pytest.raises(ValueError, match="trust_remote_code=True"):
             transformers.LightGlueForKeypointMatching.from_pretrained(folder)

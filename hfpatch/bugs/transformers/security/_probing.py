@@ -30,17 +30,20 @@ def saved_gpt2() -> Path:
     return folder
 
 
+def edit_config(folder: Path, **entries: Any) -> None:
+    file = folder / "config.json"
+    file.write_text(json.dumps({**json.loads(file.read_text()), **entries}))
+
+
 def vocabulary(word: str) -> dict[str, Any]:
     """A tokenizer.json."""
     return {"version": "1.0", "added_tokens": [], "model": {"type": "BPE", "vocab": {word: 0}, "merges": []}}
 
 
 def tokenizer(**settings: Any) -> Any:
-    folder = model_folder(tokenizer=vocabulary("a"), tokenizer_config={**FAST, **settings})
+    config = {"tokenizer_class": "PreTrainedTokenizerFast", **settings}
+    folder = model_folder(tokenizer=vocabulary("a"), tokenizer_config=config)
     return transformers.PreTrainedTokenizerFast.from_pretrained(str(folder))
-
-
-FAST = {"tokenizer_class": "PreTrainedTokenizerFast"}
 
 
 def defined(module: str, name: str) -> Any:
