@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import collections
 import enum
-import functools
 import pickle
 import sys
 from types import MethodType, SimpleNamespace
@@ -160,9 +159,10 @@ def pickle_module(policy: Policy) -> Any:
 
 def _imported(module: str, name: str) -> Any:
     """Only what the job has loaded: an import would run code, and so could a lazy attribute."""
-    return functools.reduce(
-        lambda owner, part: getattr(owner, "__dict__", {}).get(part), name.split("."), sys.modules.get(module)
-    )
+    found: Any = sys.modules.get(module)
+    for part in name.split("."):
+        found = getattr(found, "__dict__", {}).get(part)
+    return found.__func__ if isinstance(found, staticmethod) else found
 
 
 def _is_torch_data(found: Any) -> bool:

@@ -2,6 +2,7 @@
 
 import argparse
 import collections
+import functools
 import io
 import os
 import pickle
@@ -10,6 +11,7 @@ import numpy
 import pytest
 import torch
 from accelerate import Accelerator
+from torch.optim.swa_utils import SWALR
 from transformers import GPT2LMHeadModel, modeling_utils
 
 import hfpatch
@@ -113,11 +115,10 @@ def test_no_file_of_a_checkpoint_runs_code():
 def test_a_saved_state_may_hold_the_jobs_own_schedulers_and_nothing_that_acts():
     schedulers, accelerator, model = torch.optim.lr_scheduler, Accelerator(), torch.nn.Linear(1, 1)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
-    parts = [schedulers.CyclicLR(optimizer, 0.1, 0.2, scale_fn=abs), schedulers.MultiStepLR(optimizer, [2])]
-    if here.has("torch <2.0.0"):  # there it cannot be pickled
-        parts[0] = schedulers.OneCycleLR(optimizer, 0.2, total_steps=9)
-    schedule = schedulers.SequentialLR(optimizer, parts, [4])
-    schedule.notes = Plain()
+    # These hold a bound or a static method, a static method, and a Counter.
+    parts = [schedulers.OneCycleLR(optimizer, 0.2, 9), SWALR(optimizer, 0.1), schedulers.MultiStepLR(optimizer, [2])]
+    schedule = schedulers.SequentialLR(optimizer, parts, [4, 8])
+    schedule.notes = [Plain(), functools.partial(max, 0)]
     accelerator.prepare(model, optimizer, schedule)
     folder, saved_at = str(model_folder()), schedule.last_epoch
     accelerator.save_state(folder)
