@@ -15,4 +15,4 @@ def probe() -> dict[str, bool]:
         file.write_text(source)
         dynamic_module_utils.check_imports(str(file))
 
-    return {"stalls": stalls(scan, "import os\n", "# try:" + " " * 200_000 + ".\n")}
+    return {"stalls": stalls(scan, "import os\n", "# try:" + " " * 12_000 + ".\n", times=8)}
