@@ -6,7 +6,7 @@ import functools
 import importlib.util
 import os
 from pathlib import Path
-from typing import Any, Callable, Container, Iterable, Mapping, Sequence
+from typing import Any, Callable, Iterable, Mapping, Sequence
 
 from hfpatch.catalog import gate
 from hfpatch.catalog.entries import Entry
@@ -72,12 +72,13 @@ def has_code(vulnerability: Vulnerability) -> bool:
         return True
 
 
-def of_pins(versions: Mapping[str, str], unknown: Container[str]) -> list[Finding]:
+def of_pins(versions: Mapping[str, str], unknown: Iterable[str]) -> list[Finding]:
     """With the default patches, and the files of the published wheels."""
     obstacle = functools.partial(_why_off, versions, gate.Settings({}, {}))
+    unsure = {*unknown, *{"torch"} - versions.keys()}  # an image often brings torch, and the requirements omit it
     return [
         assess(
-            each._replace(needs={name: span for name, span in each.needs.items() if name not in unknown}),
+            each._replace(needs={name: span for name, span in each.needs.items() if name not in unsure}),
             versions,
             may_hold(each.wheels, versions[each.package]),
             obstacle,

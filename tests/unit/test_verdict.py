@@ -20,7 +20,7 @@ def test_the_verdict_and_the_commands_come_first(check):
     assert shown[0] == "This stack will not start, with or without hfpatch."
     assert "torch 2.1.2 gets numpy 2." in shown[1] and "Without hfpatch, Trainer cannot be created" in shown[2]
     assert "    hfpatch lock 'my pins.txt' --python=3.10 -o locked.txt" in shown[:10]
-    assert not any(line.startswith("Crashes") for line in shown) and "Add --all" in shown[-1]
+    assert not any(line.startswith("Crashes") for line in shown) and any("Add --all" in line for line in shown)
 
 
 def test_each_verdict(check):

@@ -60,6 +60,7 @@ def test_no_advisory_recommends_a_vulnerable_torch():
             "transformers==4.44.2 torch==2.1.2",
             {"CVE-2026-9856": "not-present", "CVE-2026-1839": "partly-patched", "CVE-2026-24747": "open"},
         ),
+        ("transformers==4.57.6", {"CVE-2026-1839": "open"}),
     ],
 )
 def test_check_gives_each_a_state(check, pins, expected):
