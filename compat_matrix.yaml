@@ -472,7 +472,10 @@ patches:
   - {id: weights-run-no-code, folder: transformers/security, kind: security,
      module: transformers.modeling_utils, affects: [{transformers: "<4.52.0", torch: "<2.6.0"}]}
   - {id: resume-runs-no-code, folder: transformers/security, kind: security,
-     module: transformers.trainer, affects: [{transformers: "<5.0.0", torch: "<2.6.0"}]}
+     module: transformers.trainer, affects: [
+       {transformers: "<4.56.0", torch: "<2.6.0"},
+       {transformers: ">=4.56.0,<5.0.0", torch: ">=2.2.0,<2.6.0"},
+     ]}
   - {id: checkpoint-runs-no-code, folder: accelerate/security, kind: security,
      module: accelerate, affects: [{accelerate: "*", torch: "<2.6.0"}]}
   - {id: adapter-runs-no-code, folder: peft/security, kind: security,
