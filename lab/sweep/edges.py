@@ -47,7 +47,7 @@ def edges_of(entry: Entry) -> list[Edge]:
             known = stacks.TORCHES if package == "torch" else releases.within(package)
             inside = [position for position, release in enumerate(known) if span.holds(Version(release))]
 
-            first_fitting = functools.partial(_first_fitting, package, known, combination)
+            first_fitting = functools.partial(_first_fitting, entry, package, known, combination)
             if not first_fitting(inside):
                 raise ValueError(f"{entry.id}: no stack that can be installed lies in {entry.required}")
             # Of a mismatch only the bounds are tried here. The grid covers what lies far from them.
@@ -75,13 +75,23 @@ def with_its_pin(advisory: Entry, stack: Stack) -> Stack:
     return stack
 
 
-def _first_fitting(package: str, known: list[str], combination: Combination, positions: Sequence[int]) -> list[Edge]:
+def _first_fitting(
+    entry: Entry, package: str, known: list[str], combination: Combination, positions: Sequence[int]
+) -> list[Edge]:
     for release in (known[position] for position in positions if 0 <= position < len(known)):
         try:
-            return [Edge(package, combination, stacks.around(package, release, combination))]
+            stack = stacks.around(package, release, combination)
         except stacks.Unfit:  # nobody can have it, so it is no edge
             continue
+        # A hole that needs an old torch has edges at which the companions of their time cannot be imported.
+        if entry.kind != "security" or not _cannot_start(stack):
+            return [Edge(package, combination, stack)]
     return []
+
+
+def _cannot_start(stack: Stack) -> bool:
+    matrix = load_matrix()
+    return any(each.id in matrix.stops and claimed(each, stack) for each in matrix.advisories)
 
 
 @functools.lru_cache(maxsize=None)
