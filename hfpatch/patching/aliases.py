@@ -19,13 +19,13 @@ _STANDARD_NAMES = getattr(sys, "stdlib_module_names", ())  # from Python 3.10
 _STANDARD_FOLDER = os.path.dirname(getattr(types, "__file__", None) or os.devnull) + os.sep
 
 
-def rebind(swaps: Sequence[tuple[Any, Any]], copies: float) -> None:
-    """Give every module global the result of making the (old, new) swaps in turn. There are at most `copies`."""
+def rebind(swaps: Sequence[tuple[Any, Any, float]]) -> None:
+    """Give every module global the result of making the swaps in turn: (old, new, how many copies at most)."""
     final: dict[int, Any] = {}
-    for old, new in reversed(swaps):
+    for old, new, _ in reversed(swaps):
         final[id(old)] = final.get(id(new), new)
-    stale = set(final)
-    sources = {str(getattr(old, "__module__", "")).partition(".")[0] for old, _ in swaps}
+    stale, copies = set(final), sum(count for _, _, count in swaps)
+    sources = {str(getattr(old, "__module__", "")).partition(".")[0] for old, _, count in swaps if count}
     for name in _may_hold_copies(sources) if copies else ():
         module = sys.modules.get(name)
         if issubclass(type(module), ModuleType):

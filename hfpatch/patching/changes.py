@@ -163,8 +163,7 @@ class Batch:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        swaps = [swap for swap in self._swaps if swap]
-        rebind([(old, new) for old, new, _ in swaps], sum(copies for _, _, copies in swaps))
+        rebind([swap for swap in self._swaps if swap])
 
     def install(self, changes: Iterable[Change]) -> None:
         """Install all the changes, or none."""

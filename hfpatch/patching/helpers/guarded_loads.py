@@ -8,20 +8,22 @@ from __future__ import annotations
 import pickle
 import tarfile
 from contextvars import ContextVar
-from typing import IO, Any, Callable
+from typing import IO, TYPE_CHECKING, Any, Callable
 
 import torch
 
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
-from hfpatch.patching.helpers.restricted_pickle import Policy, Refused, pickle_module
+
+if TYPE_CHECKING:  # most loads read safetensors, and need no unpickler
+    from hfpatch.patching.helpers.restricted_pickle import Policy
 
 
 class _Reading:
     """One guarded call."""
 
-    def __init__(self, policy: Policy) -> None:
-        self.module = pickle_module(policy)
+    def __init__(self, policy: Policy | None) -> None:
+        self.policy = policy
         self.file = ""  # empty for a buffer: torch sends tensors between processes in those
         self.refusal: Exception | None = None
 
@@ -39,15 +41,15 @@ class Guard:
 
     def weights(self, call: Call) -> Any:
         """A fix for `patch.wrap`. Where the function has weights_only, the caller may lift the restriction."""
-        return self.run(call, Policy()) if call.get("weights_only") is not False else call.proceed()
+        return self.run(call) if call.get("weights_only") is not False else call.proceed()
 
     def load(self, file: IO[bytes], policy: Policy) -> Any:
         """In place of pickle.load."""
         reading = self._reading.get() or _Reading(policy)
         reading.file = file.name
-        return self._refusing(reading, lambda: reading.module.load(file))
+        return self._refusing(reading, lambda module: module.load(file))
 
-    def run(self, call: Call, policy: Policy) -> Any:
+    def run(self, call: Call, policy: Policy | None = None) -> Any:
         reading = _Reading(policy)
         try:
             with holding(self._reading, reading):
@@ -76,11 +78,13 @@ class Guard:
         reading = self._reading.get()
         if not reading or not reading.file or call.pickle_module is not pickle:  # torch's restricted loader stays
             return call.proceed()
-        return self._refusing(reading, lambda: call.proceed(pickle_module=reading.module))
+        return self._refusing(reading, lambda module: call.proceed(pickle_module=module))
 
-    def _refusing(self, reading: _Reading, load: Callable[[], Any]) -> Any:
+    def _refusing(self, reading: _Reading, load: Callable[[Any], Any]) -> Any:
+        from hfpatch.patching.helpers.restricted_pickle import Policy, Refused, pickle_module
+
         try:
-            return load()
+            return load(pickle_module(reading.policy or Policy()))
         except Refused as found:
             raise self._refusal(reading, str(found)) from None
 
