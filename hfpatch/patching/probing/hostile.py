@@ -57,7 +57,7 @@ class _OutOfTime(BaseException):
 def stalls(read: Callable[[str], object], ordinary: str, hostile: str, times: int = 1) -> bool:
     """By this process's own CPU time, which a busy machine does not add to.
 
-    Choose `hostile` so that a slow pattern needs a hundred times the allowance, and a linear one a few milliseconds.
+    Choose `hostile` so that a slow pattern needs many times the allowance, and a linear one a few milliseconds.
     Python cannot interrupt every pattern. Give such a one a shorter text, many `times`.
     """
 
