@@ -16,6 +16,7 @@ import pytest
 import hfpatch
 from hfpatch.catalog.entries import KINDS
 from hfpatch.patching.changes import Wrap
+from hfpatch.patching.lookalike import uncached
 from hfpatch.patching.sites import Layer, function_of
 from hfpatch.runtime.registry import registry
 from tests.stack import here
@@ -58,7 +59,7 @@ def appearance(function):
 @each_patch
 def test_introspection_sees_the_original(entry):
     for wrap in installed_wraps(entry):
-        original, patched = function_of(wrap.site.replaced), function_of(wrap.live)
+        original, patched = uncached(function_of(wrap.site.replaced)), function_of(wrap.live)
         assert patched is not original
         assert appearance(patched) == appearance(original)
         if wrap.layer.adds:
@@ -99,6 +100,13 @@ def check_travel(wraps, pickler):
             except (TypeError, AttributeError, pickle.PicklingError):  # as a property or a local function does
                 return None, len(heard)
 
+    def loaded_name(data):
+        try:
+            loaded = pickler.loads(data)
+        except TypeError:  # AutoConfig's class methods take along a table that does not load
+            return None
+        return getattr(loaded, "fget", loaded).__name__
+
     sent = {}
     for wrap in wraps():
         sent[wrap] = dumped(wrap)
@@ -110,8 +118,7 @@ def check_travel(wraps, pickler):
         assert pickler is not pickle or data == plain
         if data is not None:
             assert b"hfpatch." not in data, wrap.target
-            loaded = [getattr(each, "fget", each) for each in map(pickler.loads, (data, plain))]
-            assert loaded[0].__name__ == loaded[1].__name__
+            assert loaded_name(plain) in (None, loaded_name(data)), wrap.target
 
 
 @each_patch
@@ -137,7 +144,7 @@ def test_a_wrapper_calls_its_original_once_with_the_very_arguments(entry):
         for layer in wrap.site.layers:
             layer.fix = lambda call: call.proceed()
         wrap.site.add(Layer(lambda call: call.proceed()))
-        given = tuple(Untouchable() for _ in range(function_of(wrap.site.replaced).__code__.co_argcount))
+        given = tuple(Untouchable() for _ in range(uncached(function_of(wrap.site.replaced)).__code__.co_argcount))
         touched.clear()
         wrap.site.wrapper(*given)
         return [list(map(id, args)) for args in received] == [list(map(id, given))] and not touched
