@@ -103,7 +103,7 @@ def check_travel(wraps, pickler):
     def loaded_name(data):
         try:
             loaded = pickler.loads(data)
-        except TypeError:  # AutoConfig's class methods take along a table that does not load
+        except (TypeError, AttributeError):  # AutoConfig's class methods do not load, nor one named by a decorator
             return None
         return getattr(loaded, "fget", loaded).__name__
 
