@@ -33,6 +33,7 @@ class Entry(NamedTuple):
     pin: str = ""  # for an advisory, the smallest change that removes the fault
     mismatch: bool = False  # it shows between releases of different times, so it can stop any other probe
     rolling: bool = False  # an old API of which later releases remove more and more
+    by_id_only: bool = False  # an opt-in that takes a feature away, so enabling its kind leaves it off
 
     def __hash__(self) -> int:
         return hash(self.id)

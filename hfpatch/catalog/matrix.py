@@ -18,7 +18,7 @@ FILE_NAME = "compat_matrix.yaml"
 _ID = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _TEXT_FIELDS = ("id", "folder", "kind", "module")
 _OPTIONAL_TEXT_FIELDS = ("consumer", "pin")
-_FLAGS = ("mismatch", "rolling")
+_FLAGS = ("mismatch", "rolling", "by_id_only")
 _FOR_CHECK = ("stops", "stops_beside", "uses")  # no job needs these, so an Entry lacks them
 
 

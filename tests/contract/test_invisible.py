@@ -98,13 +98,13 @@ def check_travel(wraps, pickler):
             warnings.simplefilter("always")
             try:
                 return pickler.dumps(as_users_reach_it(wrap)), len(heard)
-            except (TypeError, pickle.PicklingError):  # as a property does, in some picklers
+            except (TypeError, AttributeError, pickle.PicklingError):  # as a property or a local function does
                 return None, len(heard)
 
     def loaded_name(data):
         try:
             loaded = pickler.loads(data)
-        except TypeError:  # AutoConfig's class methods take along a table that does not load
+        except (TypeError, AttributeError):  # AutoConfig's class methods do not load, nor one named by a decorator
             return None
         return getattr(loaded, "fget", loaded).__name__
 

@@ -19,10 +19,11 @@ import traceback
 from typing import Any, NamedTuple
 
 import hfpatch
+from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.entries import KINDS, OLD_API
 from hfpatch.cli.verify.outcome import Outcome
 from hfpatch.runtime.registry import registry
-from hfpatch.runtime.settings import WRITTEN_FOR
+from hfpatch.runtime.settings import WRITTEN_FOR, read_settings
 
 # macOS has fork, but its system libraries do not survive it. There a worker gets one job.
 CAN_FORK = sys.platform == "linux"
@@ -53,7 +54,11 @@ def serve(request: dict[str, Any]) -> None:
 def _warm_up(libraries: list[str]) -> None:
     try:
         for library in libraries:
-            importlib.import_module(library)
+            try:
+                importlib.import_module(library)
+            except ModuleNotFoundError as error:
+                if not f"{library}.".startswith(f"{error.name}."):  # otherwise this release has no such module
+                    raise
         torch = importlib.import_module("torch")
         torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports torch's compiler, for seconds
     except Exception:  # each probe that needs the library meets this again, and reports it
@@ -96,8 +101,12 @@ def _run(job: Job, folder: str) -> Outcome:
     if job.alone:
         os.environ["HFPATCH"] = "1"
         hfpatch.activate(enable=job.id, disable=KINDS)
-    if os.environ.get(WRITTEN_FOR) and any(_is_an_old_api_in_use(each, job) for each in hfpatch.status()):
-        hfpatch.activate(written_for=_BEFORE_ALL_RELEASES)  # a probe's names may have gone before the user's did
+    else:
+        in_the_way = [name for name in _features_turned_off() if name != job.id]
+        # A probe's names may have gone before the user's did.
+        is_dated = os.environ.get(WRITTEN_FOR) and any(_is_an_old_api_in_use(each, job) for each in hfpatch.status())
+        if in_the_way or is_dated:
+            hfpatch.activate(disable=in_the_way, written_for=_BEFORE_ALL_RELEASES if is_dated else "")
     if job.forced:
         [unforced] = [record.state for record in hfpatch.status() if record.id == job.id]
         registry.force(job.id)
@@ -115,6 +124,11 @@ def _run(job: Job, folder: str) -> Outcome:
         if record.id == job.id:
             return outcome._replace(state=unforced or record.state, fired=record.fired)
     return outcome
+
+
+def _features_turned_off() -> list[str]:
+    """The enabled opt-ins that take away a feature, which another probe may need."""
+    return [row.entry.id for row in all_rows() if row.entry.by_id_only and row.entry.id in read_settings().enable]
 
 
 if __name__ == "__main__":
