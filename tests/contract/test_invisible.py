@@ -97,13 +97,13 @@ def check_travel(wraps, pickler):
             warnings.simplefilter("always")
             try:
                 return pickler.dumps(as_users_reach_it(wrap)), len(heard)
-            except (TypeError, AttributeError, pickle.PicklingError):  # as a property or a local function does
+            except (TypeError, pickle.PicklingError):  # as a property does, in some picklers
                 return None, len(heard)
 
     def loaded_name(data):
         try:
             loaded = pickler.loads(data)
-        except (TypeError, AttributeError):  # AutoConfig's class methods do not load, nor one named by a decorator
+        except TypeError:  # AutoConfig's class methods take along a table that does not load
             return None
         return getattr(loaded, "fget", loaded).__name__
 

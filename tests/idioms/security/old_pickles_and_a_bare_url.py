@@ -1,15 +1,15 @@
-"""Old code reads a legacy index for RAG, a cached corpus for Transformer-XL, and a config by its URL."""
+"""Old code reads a legacy index for RAG, a vocabulary for Transformer-XL, and a config by its URL."""
 
 import json
 import pickle
 import tempfile
+from collections import OrderedDict
 from pathlib import Path
 from unittest import mock
 
-import torch
 from transformers import PretrainedConfig
 from transformers.models.rag.retrieval_rag import LegacyIndex
-from transformers.models.transfo_xl.tokenization_transfo_xl import TransfoXLCorpus, get_lm_corpus
+from transformers.models.transfo_xl import tokenization_transfo_xl as transfo_xl
 from transformers.utils import hub
 
 REACHES = ["rag-index-runs-no-code", "transfo-xl-vocabulary-runs-no-code", "download-uses-private-file"]
@@ -22,13 +22,11 @@ def serve(url, file, **options):
 
 def run():
     Path(LegacyIndex.PASSAGE_FILENAME).write_bytes(pickle.dumps({"1": ("text", "title")}))
-    corpus = TransfoXLCorpus.__new__(TransfoXLCorpus)  # its tokenizer would need sacremoses
-    corpus.train = torch.arange(4)
-    Path("cache.pt").touch()
-    torch.save(corpus, "cache.pkl")
+    vocabulary = {"idx2sym": ["<unk>", "a"], "sym2idx": OrderedDict({"<unk>": 0, "a": 1}), "unk_idx": 0}
+    Path("vocab.pkl").write_bytes(pickle.dumps(vocabulary))
+    with mock.patch.dict(vars(transfo_xl), sm=mock.Mock(), requires_backends=mock.Mock()):  # for sacremoses
+        tokenizer = transfo_xl.TransfoXLTokenizer(pretrained_vocab_file="vocab.pkl")
     with tempfile.TemporaryDirectory() as tempfile.tempdir, mock.patch.object(hub, "http_get", serve):
         config = PretrainedConfig.from_pretrained("http://localhost/config.json")
     tempfile.tempdir = None
-    found = LegacyIndex(1, ".").passages, get_lm_corpus(".", "ptb").train, config.size
-    Path("cache.pkl").unlink()  # an object in a file cannot be compared
-    return found
+    return LegacyIndex(1, ".").passages, tokenizer.get_vocab(), config.size

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import pickle
-from types import SimpleNamespace
 from typing import IO, Any
 
+from hfpatch.bugs.transformers.security._pickle_module import PickleWith
 from hfpatch.patching.handle import Patch
 
 
@@ -21,4 +21,4 @@ def apply(patch: Patch) -> None:
 
         return Unpickler(file).load()
 
-    patch.replace("transformers.models.rag.retrieval_rag:pickle", SimpleNamespace(load=load))
+    patch.replace("transformers.models.rag.retrieval_rag:pickle", PickleWith(load))
