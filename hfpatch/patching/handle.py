@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from inspect import Parameter
 from typing import Any, Callable, Mapping, Protocol, Sequence
 
@@ -15,6 +16,9 @@ from hfpatch.patching.subclasses import LateWrap, Override
 __all__ = ["OUTERMOST", "Call", "NotNeeded", "Patch"]
 
 OUTERMOST = 1_000_000  # a rank above that of any row
+
+# While a patch looks at a library, it must see that as it is, without the old names that another patch serves.
+is_planning: ContextVar[bool] = ContextVar("hfpatch_is_planning", default=False)
 
 
 class NotNeeded(Exception):

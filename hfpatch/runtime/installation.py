@@ -46,9 +46,10 @@ class Installation:
         return Plan(found) if can_wait else None
 
     def plan(self) -> Plan:
-        from hfpatch.patching.handle import NotNeeded, Patch
+        from hfpatch.patching.handle import NotNeeded, Patch, is_planning
 
         patch = Patch(self._reporter, self.row.rank, self.changes if self.is_deferred else ())
+        outside = is_planning.set(True)
         try:
             getattr(importlib.import_module(f"{self.entry.package}.patch"), self.part)(patch)
             if self.entry.open_ended and not patch.checked_structure:
@@ -60,6 +61,8 @@ class Installation:
             return Plan(refusal=Decision("failed" if self.entry.kind == "security" else "not-needed", str(verdict)))
         except Exception as error:
             return Plan(refusal=_failure(error))
+        finally:
+            is_planning.reset(outside)
         return Plan(patch.changes, patch.overrides)
 
     def carry_out(self, batch: Batch, plan: Plan) -> None:

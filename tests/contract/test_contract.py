@@ -228,3 +228,11 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
     assert [name for name, state in here.states().items() if state != "applied"] == [entry.id]
     with pytest.raises(RuntimeError, match=entry.id):
         hfpatch.activate(enable=here.EVERY_OPT_IN, strict=True)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("module", dict.fromkeys(entry.module for entry in here.NEEDED if not entry.consumer))
+@pytest.mark.parametrize("enabled", ["", here.EVERY_OPT_IN])
+def test_nothing_fails_whichever_module_is_imported_first(module, enabled):
+    variables = {**os.environ, "HFPATCH_ENABLE": enabled, "HFPATCH_STRICT": "1"}
+    subprocess.run([sys.executable, "-c", f"import hfpatch, {module}"], env=variables, check=True)

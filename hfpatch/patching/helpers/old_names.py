@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import Any, Callable, Iterator, Sequence
 
 from hfpatch.patching.changes import Change
-from hfpatch.patching.handle import Patch
+from hfpatch.patching.handle import Patch, is_planning
 from hfpatch.patching.helpers.context import holding
 
 MISSING: Any = object()
@@ -36,7 +36,7 @@ class OldNames(Change):
     def find(self, module: str, name: str) -> Any:
         """MISSING for a name that was not there when the code was written, or that has no source."""
         key = module, name
-        if name.startswith("__") or key in _under_way.get():
+        if name.startswith("__") or key in _under_way.get() or is_planning.get():
             return MISSING
         if key not in self._found:
             with holding(_under_way, (*_under_way.get(), key)):

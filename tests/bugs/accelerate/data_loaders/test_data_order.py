@@ -56,7 +56,8 @@ def test_two_ranks_divide_every_epoch_between_them(caplog):
         assert "ranks-share-one-shuffle" not in caplog.text
 
         torch.manual_seed(accelerator.process_index)
-        assert epochs() != [list(range(32))] * 12
+        # Nobody waits, so the first rank may see the other's order only when it next compares.
+        assert epochs() + epochs() != [list(range(32))] * 24
         assert caplog.text.count("HFPATCH_ENABLE=ranks-share-one-shuffle") == accelerator.is_main_process
         for _ in alone_and_with_all("ranks-share-one-shuffle"):
             torch.manual_seed(accelerator.process_index)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+import transformers.generation.utils  # noqa: F401  from 4.52, modeling_utils no longer imports it
+
 from hfpatch.bugs.transformers.later_files._configs import library_models
 from hfpatch.bugs.transformers.later_files._generation import UNKNOWN, config_of, is_on, keep_unknown_settings
 from hfpatch.bugs.transformers.later_files._rope import is_held_back

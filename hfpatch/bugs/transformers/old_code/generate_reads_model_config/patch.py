@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from typing import Any
 
+import transformers.generation.utils  # noqa: F401  from 4.52, modeling_utils no longer imports it
 from transformers.configuration_utils import PretrainedConfig
 
 from hfpatch.bugs.transformers.old_code._generation_settings import OLD_GENERATION_DEFAULTS
