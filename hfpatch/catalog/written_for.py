@@ -12,6 +12,7 @@ from hfpatch.catalog.releases import load_releases
 from hfpatch.catalog.versions import parsed
 
 _PIN = re.compile(r"([A-Za-z][\w.-]*)(?:\[[\w-]+\])?(?:={1,3}|~=)v?(\d[^=*]*?)(?:\.[*x])?")
+_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 _FORMS = "write pins, as in 'transformers==4.31 peft==0.4', or a date, as in 2023-08-01"
 
 
@@ -21,9 +22,9 @@ def parse(text: str) -> dict[str, str]:
     words = list(filter(None, words))
     if not words:
         return {}
-    days = [_day(word) for word in words if re.fullmatch(r"\d{4}-\d\d?-\d\d?", word)]
+    days = [_day(word) for word in words if _DATE.fullmatch(word)]
     pins: dict[str, str] = {}
-    for name, version in (_pin(word) for word in words if not re.fullmatch(r"\d{4}-\d\d?-\d\d?", word)):
+    for name, version in (_pin(word) for word in words if not _DATE.fullmatch(word)):
         if parsed(pins.setdefault(name, version)) != parsed(version):
             raise ValueError(f"{name} is given as both {pins[name]} and {version}")
     if len(set(days)) > 1:

@@ -19,13 +19,15 @@ _WITHOUT_POST_INIT = "_lacked_post_init"
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(PreTrainedModel, "get_expanded_tied_weights_keys"), "models are loaded as they were")
 
+    def has_old_method(cls: Any) -> bool:
+        return is_foreign(cls.tie_weights) and not takes(cls.tie_weights, "missing_keys")
+
     def is_old_class(cls: Any) -> bool:
         """By the user's word, or by something that transformers would stumble over."""
         if not is_foreign(cls):
             return False
-        has_old_method = is_foreign(cls.tie_weights) and not takes(cls.tie_weights, "missing_keys")
         has_list = isinstance(cls._tied_weights_keys, (list, tuple)) and bool(cls._tied_weights_keys)
-        return has_old_method or has_list or patch.written_before("transformers", "5.0.0")
+        return has_old_method(cls) or has_list or patch.written_before("transformers", "5.0.0")
 
     def is_old(model: Any) -> bool:
         return _WITHOUT_POST_INIT in vars(model) or is_old_class(type(model))
@@ -44,7 +46,7 @@ def apply(patch: Patch) -> None:
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.__init__")
     def init(call: Call) -> Any:
         cls = type(call.self)
-        if is_foreign(cls.tie_weights) and not takes(cls.tie_weights, "missing_keys"):
+        if has_old_method(cls):
             override.put_on(cls, "tie_weights")
         return call.proceed()
 
