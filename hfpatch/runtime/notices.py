@@ -104,9 +104,17 @@ def announce(message: str) -> None:
 def _is_main_process() -> bool:
     multiprocessing = sys.modules.get("multiprocessing.process")
     if multiprocessing is not None:
-        # A spawned worker has no parent yet while it imports the main script.
-        starting = getattr(multiprocessing.current_process(), "_inheriting", False)
-        if starting or multiprocessing.parent_process() is not None:
+        process = multiprocessing.current_process()
+        if getattr(process, "_inheriting", False):  # a spawned worker has no parent yet while it imports the script
             return False
-    rank = next((os.environ[name] for name in _RANK_VARIABLES if os.environ.get(name)), "0")
-    return rank in ("0", "-1")
+        if multiprocessing.parent_process() is not None:
+            # notebook_launcher makes its ranks so. The workers of a loader or a pool only inherit one, and are daemons.
+            return not process.daemon and _rank() == "0"
+    return _rank() in (None, "0", "-1")
+
+
+def _rank() -> str | None:
+    distributed = sys.modules.get("torch.distributed")
+    if getattr(distributed, "is_initialized", bool)():
+        return str(distributed.get_rank())  # type: ignore[union-attr]
+    return next((os.environ[name] for name in _RANK_VARIABLES if os.environ.get(name)), None)

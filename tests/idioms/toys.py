@@ -28,6 +28,15 @@ class Net(nn.Module):
         }
 
 
+class Pair(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.first, self.second = nn.Linear(2, 2), nn.Linear(2, 2)
+
+    def forward(self, x):
+        return self.second(self.first(x))
+
+
 class Rows(Dataset):
     def __init__(self, length):
         self.length = length

@@ -9,6 +9,7 @@ import pytest
 import torch
 
 import hfpatch
+from hfpatch.patching.probing.fresh_memory import fill_fresh_memory_with_nan
 from tests.stack import here, sharing
 from tests.stack.forks import in_fork
 
@@ -16,6 +17,7 @@ _FOR_ANY_STACK = ("test_contract", "test_invisible")
 
 del os.environ["HFPATCH"]
 torch.set_num_threads(1)
+assert fill_fresh_memory_with_nan()
 if here.has("compile"):
     import torch._dynamo  # once, not in each fork
 gc.freeze()  # or each collection in a fork would copy all of the libraries' memory

@@ -2,24 +2,27 @@
 
 
 def trace():
-    """Returns the wrappers that are called from now on. Each sets itself up at its first call."""
-    from hfpatch.patching.sites import Site
+    """Returns the layers whose own fix runs from now on. A wrapper builds its chain of them at its first call."""
+    from hfpatch.patching.sites import Layer, Site
 
-    called, set_up = set(), Site._set_up
+    ran, chain = set(), Site._chain
 
-    def note_and_set_up(site):
-        called.add(site)
-        return set_up(site)
+    def noting(layer):
+        def fix(call):
+            ran.add(layer)
+            return layer.fix(call)
 
-    Site._set_up = note_and_set_up
+        return Layer(fix)
+
+    Site._chain = lambda site, layers: chain(site, list(map(noting, layers)))
     for site in (wrap.site for wraps in _wraps().values() for wrap in wraps):
         site.enter = site._first_call
-    return called
+    return ran
 
 
-def reached(called):
-    """The ids that wrap one of them. For one that only adds names, that it was applied."""
-    return [patch_id for patch_id, wraps in _wraps().items() if not wraps or any(each.site in called for each in wraps)]
+def reached(ran):
+    """The ids that own one of them. A patch that only adds names has run all of its code once it is applied."""
+    return [patch_id for patch_id, wraps in _wraps().items() if not wraps or any(each.layer in ran for each in wraps)]
 
 
 def _wraps():

@@ -10,6 +10,7 @@ import json
 import logging
 import os
 import random
+import runpy
 import signal
 import sys
 import tempfile
@@ -55,6 +56,7 @@ def listen_to_logs():
 
 def observe(program, folder, measure):
     signal.alarm(SECONDS_FOR_A_RUN)
+    is_patched = "hfpatch" in sys.modules
     os.chdir(folder)
     if program["gpus"]:
         use_gpus(program["gpus"])
@@ -70,6 +72,7 @@ def observe(program, folder, measure):
         seen = reach.trace() if measure else None
         result = importlib.import_module(program["module"]).run(*program["arguments"])
         reached = reach.reached(seen) if measure else []
+    assert is_patched or "hfpatch" not in sys.modules, "the run without hfpatch has imported it"
     assert result is not None, "an idiom returns what it has computed"
     return {
         "result": snapshots.plain(result),
@@ -117,6 +120,8 @@ def serve(order):
 
 def main(orders):
     torch.set_num_threads(1)
+    # By its path, since importing it would activate hfpatch.
+    assert runpy.run_path("hfpatch/patching/probing/fresh_memory.py")["fill_fresh_memory_with_nan"]()
     torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports torch's compiler
     gc.freeze()
     for order in orders:

@@ -4,7 +4,7 @@ import torch
 from accelerate import dispatch_model
 from torch import nn
 
-from hfpatch.patching.probing.models import Pair
+from tests.idioms.toys import Pair
 
 REACHES = ["preloaded-modules-may-be-nested", "offloaded-module-may-call-itself"]
 

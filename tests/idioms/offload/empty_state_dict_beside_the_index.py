@@ -4,7 +4,7 @@ import torch
 from accelerate import dispatch_model, load_checkpoint_in_model
 from safetensors.torch import save_file
 
-from hfpatch.patching.probing.models import Pair
+from tests.idioms.toys import Pair
 
 REACHES = ["offload-reads-safetensors", "safetensors-load-where-mapped"]
 NEEDS = ["accelerate >=0.17.0"]

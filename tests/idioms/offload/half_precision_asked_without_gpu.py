@@ -3,7 +3,7 @@
 import torch
 from accelerate import load_checkpoint_and_dispatch
 
-from hfpatch.patching.probing.models import Pair
+from tests.idioms.toys import Pair
 
 REACHES = ["offloaded-weights-take-dtype"]
 NEEDS = ["offloaded-weights-take-dtype"]

@@ -4,7 +4,7 @@ from accelerate import cpu_offload
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.patching.probing.models import Pair
+from tests.idioms.toys import Pair
 
 REACHES = ["aligning-skips-offloaded-children"]
 NEEDS = ["accelerate >=1.1.0"]

@@ -3,7 +3,7 @@
 import torch
 from accelerate import dispatch_model
 
-from hfpatch.patching.probing.models import Pair
+from tests.idioms.toys import Pair
 
 REACHES = ["dispatch-needs-no-gpu"]
 

@@ -5,7 +5,7 @@ import copy
 import torch
 from accelerate import Accelerator
 
-from hfpatch.patching.probing.models import Pair
+from tests.idioms.toys import Pair
 
 REACHES = ["prepared-model-can-be-copied"]
 NEEDS = ["accelerate >=0.15.0,<0.20.0"]

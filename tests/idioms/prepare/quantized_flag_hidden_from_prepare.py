@@ -3,7 +3,7 @@
 import torch
 from accelerate import Accelerator, dispatch_model
 
-from hfpatch.patching.probing.models import Pair
+from tests.idioms.toys import Pair
 
 REACHES = ["prepare-takes-quantized-model"]
 NEEDS = ["accelerate >=0.18.0"]
