@@ -37,7 +37,7 @@ patches:
      affects: [{accelerate: ">=0.20.0,<0.21.0"}]}
   - {id: sync-each-batch-accumulates, folder: accelerate/accumulation, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.28.0,<0.31.0"}]}
-  - {id: scheduler-waits-for-accumulation, folder: accelerate/accumulation, kind: opt-in, module: accelerate,
+  - {id: scheduler-waits-for-accumulation, folder: accelerate/accumulation, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "<0.16.0"}, {accelerate: ">=0.16.0,<0.17.0", torch: ">=2.0.0"}]}
   - {id: zero-grad-sets-none, folder: accelerate/accumulation, kind: opt-in, module: accelerate,
      affects: [{accelerate: "<0.28.0"}]}
@@ -50,6 +50,8 @@ patches:
      affects: [{accelerate: "<0.32.0"}]}
   - {id: load-state-finds-relative-dir, folder: accelerate/checkpoints, kind: crash, module: accelerate,
      affects: [{accelerate: ">=0.22.0,<0.24.0"}]}
+  - {id: scheduler-unsaved-after-free-memory, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "*"}]}
   - {id: total-limit-deletes-oldest, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.16.0,<0.17.0"}]}
   - {id: load-state-restores-random-state, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
@@ -59,7 +61,7 @@ patches:
   - {id: save-model-writes-safetensors, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.21.0,<0.23.0"}]}
 
-  - {id: ranks-share-one-shuffle, folder: accelerate/data_loaders, kind: opt-in, module: accelerate,
+  - {id: ranks-share-one-shuffle, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.24.0,<0.30.0"}]}
   - {id: shuffle-follows-seed, folder: accelerate/data_loaders, kind: opt-in, module: accelerate,
      affects: [{accelerate: ">=0.14.0,<0.25.0"}, {accelerate: ">=0.30.0,<1.6.0"}]}
@@ -67,6 +69,8 @@ patches:
      affects: [{accelerate: ">=0.24.0,<1.7.0"}]}
   - {id: skip-batches-keeps-epoch, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.24.0,<1.15.0"}]}
+  - {id: epoch-advances-after-skipping, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: ">=0.24.0"}]}
   - {id: empty-dataloader-yields-nothing, folder: accelerate/data_loaders, kind: crash, module: accelerate,
      affects: [{accelerate: "<1.9.0"}]}
   - {id: abandoned-dataloader-is-freed, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
@@ -110,7 +114,7 @@ patches:
      affects: [{accelerate: "<1.16.0"}]}
   - {id: balanced-shares-hold-the-model, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "<0.21.0"}]}
-  - {id: low-zero-keeps-gpu-0-free, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+  - {id: low-zero-keeps-gpu-0-free, folder: accelerate/device_maps, kind: opt-in, module: accelerate,
      affects: [{accelerate: ">=0.21.0,<1.16.0"}]}
   - {id: no-split-classes-take-a-set, folder: accelerate/device_maps, kind: crash, module: accelerate,
      affects: [{accelerate: "<1.14.0"}]}
@@ -173,6 +177,8 @@ patches:
      affects: [{accelerate: ">=0.23.0,<0.30.0"}]}
   - {id: skip-batches-keeps-remainder, folder: accelerate/metrics, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.16.0,<1.16.0"}]}
+  - {id: reduce-spans-ranks, folder: accelerate/metrics, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "<0.17.0"}]}
   - {id: reduce-keeps-shape, folder: accelerate/metrics, kind: opt-in, module: accelerate,
      affects: [{accelerate: "<0.19.0"}]}
 
@@ -227,6 +233,8 @@ patches:
      affects: [{accelerate: "<0.18.0"}]}
   - {id: prepare-moves-unmapped-modules, folder: accelerate/prepare, kind: crash, module: accelerate,
      affects: [{accelerate: ">=0.18.0"}]}
+  - {id: optimizer-refuses-offloaded-weights, folder: accelerate/prepare, kind: wrong-result, module: accelerate,
+     affects: [{accelerate: "*"}]}
   - {id: prepare-wraps-once, folder: accelerate/prepare, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "<0.20.2"}]}
   - {id: prepare-registers-model-once, folder: accelerate/prepare, kind: wrong-result, module: accelerate,
@@ -252,7 +260,7 @@ patches:
 
   - {id: preloaded-modules-may-be-nested, folder: accelerate/hooks, kind: crash, module: accelerate,
      affects: [{accelerate: "<1.2.0"}]}
-  - {id: skip-keys-reach-submodules, folder: accelerate/hooks, kind: opt-in, module: accelerate,
+  - {id: skip-keys-reach-submodules, folder: accelerate/hooks, kind: wrong-result, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<1.0.0"}]}
   - {id: unhooked-graph-can-be-edited, folder: accelerate/hooks, kind: wrong-result, module: accelerate,
      affects: [{accelerate: "<0.27.0"}]}
@@ -388,12 +396,14 @@ patches:
      affects: [{transformers: "<4.45.0"}]}
   - {id: trainer-keeps-offloaded-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "<4.57.0"}]}
+  - {id: trainer-refuses-offloaded-weights, folder: transformers/placement, kind: wrong-result,
+     module: transformers.trainer, affects: [{transformers: "*", accelerate: "*"}]}
   - {id: full-eval-keeps-device-map, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "*"}]}
   - {id: search-frees-last-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "*"}]}
   - {id: data-parallel-takes-token-count, folder: transformers/placement, kind: wrong-result, module: transformers.trainer,
-     affects: [{transformers: ">=4.46.2,<4.47.1"}, {transformers: ">=4.50.0,<4.57.0"}]}
+     affects: [{transformers: ">=4.46.0,<4.57.0"}]}
   - {id: resume-loads-optimizer-on-cpu, folder: transformers/placement, kind: crash, module: transformers.trainer,
      affects: [{transformers: "<4.28.0"}]}
 
@@ -415,14 +425,20 @@ patches:
      ]}
   - {id: disk-offload-takes-base-model, folder: transformers/device_maps, kind: crash,
      module: transformers.modeling_utils, affects: [{transformers: "<4.36.0", accelerate: ">=0.15.0"}]}
+  - {id: device-map-is-ignored, folder: transformers/device_maps, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<4.52.1", accelerate: "*"}]}
+  - {id: from-pretrained-loads-disk-buffers, folder: transformers/device_maps, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [
+       {transformers: "<4.52.0", accelerate: "*"},
+       {transformers: ">=4.52.1,<5.0.0", accelerate: "*"},
+     ]}
   - {id: resize-embeddings-keeps-hooks, folder: transformers/device_maps, kind: crash,
      module: transformers.modeling_utils, affects: [{transformers: "<4.32.0", accelerate: "*"}]}
 
   - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
-     affects: [
-       {transformers: ">=4.31.0,<4.38.0", accelerate: "<0.25.0"},
-       {transformers: ">=4.31.0,<4.38.0", accelerate: ">=0.26.0"},
-     ]}
+     affects: [{transformers: ">=4.31.0", accelerate: "*"}]}
+  - {id: resume-counts-batches, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
+     affects: [{transformers: ">=4.27.0,<4.52.0", accelerate: "*"}]}
   - {id: resume-keeps-found-batch-size, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
      affects: [{transformers: "<4.36.0", accelerate: "*"}]}
   - {id: resume-takes-new-batch-size, folder: transformers/resume, kind: opt-in, module: transformers.trainer,
@@ -437,11 +453,13 @@ patches:
 
   - {id: trainer-calls-old-overrides, folder: transformers/training, kind: crash, module: transformers.trainer,
      affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
+  - {id: accumulation-averages-batches, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
+     affects: [{transformers: ">=4.46.0,<4.48.1", accelerate: "*"}]}
   - {id: accumulation-matches-large-batch, folder: transformers/training, kind: opt-in, module: transformers.trainer,
      affects: [{transformers: "<4.48.3"}]}
   - {id: accumulation-uses-every-batch, folder: transformers/training, kind: opt-in, module: transformers.trainer,
      affects: [{transformers: "<4.52.0"}]}
-  - {id: data-seed-sets-order, folder: transformers/training, kind: opt-in, module: transformers.trainer,
+  - {id: data-seed-sets-order, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0,<4.46.0"}]}
   - {id: trainer-survives-second-arguments, folder: transformers/training, kind: crash, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0", accelerate: "*"}]}
@@ -617,9 +635,6 @@ advisories:
      mismatch: true, affects: [{pyarrow: ">=26.0.0", numpy: "<2.0.0"}],
      stops: an import of pyarrow or datasets fails}
 
-  - {id: scheduler-unsaved-after-free-memory, folder: accelerate/memory, kind: advisory, module: accelerate,
-     affects: [{accelerate: "*"}]}
-
   - {id: device-map-check-misses-names, folder: accelerate/dispatch, kind: advisory, module: accelerate,
      affects: [{accelerate: "<0.19.0"}]}
 
@@ -638,8 +653,6 @@ advisories:
   - {id: resume-needs-allow-list, folder: transformers/resume, kind: advisory, module: transformers.trainer,
      pin: "transformers==4.50.3", mismatch: true, affects: [{transformers: ">=4.51.0,<4.52.0", torch: "<2.4.0"}]}
 
-  - {id: device-map-is-ignored, folder: transformers/device_maps, kind: advisory, module: transformers.modeling_utils,
-     pin: transformers==4.52.1, affects: [{transformers: ">=4.52.0,<4.52.1"}]}
   - {id: second-arguments-break-trainer, folder: transformers/training, kind: advisory, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0"}]}
 

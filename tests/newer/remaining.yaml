@@ -71,10 +71,10 @@ new feature:
   - tests: [accelerator.test_prepare_model_8bit_cpu_offload*]
     errors: [is_bitsandbytes_multi_backend_available]
     reason: bitsandbytes on other devices than CUDA
-  - tests: [accelerator.test_is_accelerator_prepared, accelerator.test_mutable_states]
-    errors: [_is_accelerator_prepared, "no attribute 'num_steps'"]
+  - tests: [accelerator.test_mutable_states]
+    errors: ["no attribute 'num_steps'"]
     before: 0.21.0
-    reason: new attributes. The bug behind the first is prepare-wraps-once
+    reason: a new attribute
   - tests: [accelerator.test_*_state_after_reset]
     errors: [AttributeError not raised, object has no attribute]
     before: 0.29.0

@@ -272,3 +272,20 @@ def test_a_run_that_meets_an_opt_in_bug_hears_it_once(project, variables, greeti
         assert late.greet is original
     """
     assert project.run(script, **variables).stderr.count("To fix it, set HFPATCH_ENABLE=shouts") == hints
+
+
+@pytest.mark.parametrize(("rank", "daemon", "notices"), [("0", False, 1), ("1", False, 0), ("0", True, 0)])
+def test_a_forked_rank_0_speaks_and_its_workers_do_not(project, rank, daemon, notices):
+    said = project.run(f"""
+        import multiprocessing, os
+        from hfpatch.runtime import notices
+
+        def speak():
+            os.environ["RANK"] = "{rank}"
+            notices.notify("heard")
+
+        child = multiprocessing.get_context("fork").Process(target=speak, daemon={daemon})
+        child.start()
+        child.join()
+    """)
+    assert said.stderr.count("heard") == notices

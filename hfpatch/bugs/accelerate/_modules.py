@@ -63,3 +63,7 @@ def copy_of(module: nn.Module, **state: Any) -> Any:
     duplicate = object.__new__(type(module))
     vars(duplicate).update(vars(module), **state)
     return duplicate
+
+
+def has_empty_weights(model: nn.Module) -> bool:
+    return any(tensor.is_meta for _, tensor in saved_tensors(model))

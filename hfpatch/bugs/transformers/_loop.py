@@ -21,11 +21,15 @@ import os
 import weakref
 from typing import Any, Callable
 
+import transformers
+from packaging.version import Version
 from transformers.trainer import Trainer
 
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.sites import Fix
 from hfpatch.patching.subclasses import Override
+
+RELEASE = Version(transformers.__version__).release
 
 Concerns = Callable[[Call], bool]  # is given the call of train()
 
@@ -35,6 +39,7 @@ class Role(enum.IntEnum):
 
     OLD_SIGNATURE = enum.auto()  # next to the user's code, so the others see the installed version's arguments
     DEVICE = enum.auto()
+    LOSS_SCALE = enum.auto()
     LOSS_WEIGHT = enum.auto()
     BATCH_SIZE = enum.auto()
     BLANK_BATCHES = enum.auto()  # nothing inside may ever see a blank
@@ -79,7 +84,7 @@ def resumes(train: Call) -> bool:
 
 
 def on_run_begin(patch: Patch, react: Callable[[Trainer, str | None], object]) -> None:
-    """With the checkpoint that the run resumes from, or None."""
+    """With the checkpoint that the run resumes from, or None. The newest versions leave it out for a fresh run."""
 
     @patch.wrap("transformers.trainer:Trainer._load_optimizer_and_scheduler")
     def load_optimizer_and_scheduler(call: Call) -> Any:
@@ -94,6 +99,11 @@ def on_train_begin(patch: Patch, react: Callable[[Call], object]) -> None:
 
 def on_epoch_begin(patch: Patch, react: Callable[[Call], object]) -> None:
     patch.wrap("transformers.trainer_callback:CallbackHandler.on_epoch_begin")(_after_callbacks(react))
+
+
+def in_use(event: Call, name: str) -> Any:
+    """The run's `model`, `optimizer` or `train_dataloader`. transformers 4.49 keeps them on the state instead."""
+    return vars(event.state).get(name, getattr(event.self, name))
 
 
 def _after_callbacks(react: Callable[[Call], object]) -> Fix:
@@ -147,5 +157,16 @@ def overheard_lengths(patch: Patch) -> Callable[[Any], int | None]:
 
 
 def steps_per_epoch(batches: int, args: Any) -> int:
-    """As Trainer counts them before 4.52."""
-    return max(batches // args.gradient_accumulation_steps, 1)
+    """As the installed Trainer counts them."""
+    cycle = args.gradient_accumulation_steps
+    return max(-(-batches // cycle) if RELEASE >= (4, 52) else batches // cycle, 1)
+
+
+# Where a run goes on, if a patch has corrected what Trainer works out from its step.
+corrected_places: weakref.WeakKeyDictionary[Any, tuple[int, int]] = weakref.WeakKeyDictionary()
+
+
+def first_place(event: Call, batches: int) -> tuple[int, int]:
+    """At a run's first on_epoch_begin: that epoch, and the batches of it that are skipped."""
+    epoch, steps = divmod(event.state.global_step, steps_per_epoch(batches, event.args))
+    return corrected_places.get(event.self, (epoch, steps * event.args.gradient_accumulation_steps))

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Mapping, NamedTuple, Tuple
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Tuple
 
 import torch
 from torch import nn
+
+from hfpatch.patching.handle import Patch
 
 Place = Tuple[str, int]
 
@@ -133,3 +135,15 @@ def _added_since_dispatch(
                 yield from ((each, gpu) for each in module.modules())
     elif any(True for _ in module.parameters()):  # a map may leave out buffers, which then serve any device
         yield from _unplaced(module, device)
+
+
+def refuse_offloaded_training(parameters: Iterable[torch.Tensor], patch: Patch, patch_id: str) -> None:
+    """A hook loads an offloaded weight anew for each call, so no gradient reaches what the optimizer holds."""
+    count = sum(each.is_meta and each.requires_grad for each in parameters)
+    if count:
+        patch.acted()
+        raise ValueError(
+            f"hfpatch: {count} trainable weights are offloaded to the CPU or the disk, where training would never"
+            " change them. Freeze them with requires_grad_(False), or give the model more room in max_memory."
+            f" To train only the others as they are, set HFPATCH_DISABLE={patch_id}"
+        )

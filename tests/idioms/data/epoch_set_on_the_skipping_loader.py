@@ -6,7 +6,7 @@ from torch.utils.data import DataLoader
 from tests.idioms.harness.calls import counted
 from tests.idioms.toys import Rows, numbers
 
-REACHES = ["skip-batches-keeps-epoch"]
+REACHES = ["skip-batches-keeps-epoch", "epoch-advances-after-skipping"]
 NEEDS = ["accelerate >=0.24.0"]
 ALSO_ON = ["april2024"]
 
@@ -28,4 +28,6 @@ def run():
     batches.set_epoch(3)
     rest = accelerator.skip_first_batches(batches, 1)
     rest.set_epoch(3)
-    return [numbers(batch) for batch in rest]
+    resumed = [numbers(batch) for batch in rest]
+    batches.set_epoch(4)
+    return resumed, [numbers(batch) for batch in batches]

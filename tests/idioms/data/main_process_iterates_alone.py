@@ -6,7 +6,7 @@ from tests.idioms.toys import loader, numbers
 
 REACHES = ["ranks-share-one-shuffle"]
 NEEDS = ["ranks-share-one-shuffle"]
-MAY_HEAR = ["ranks-share-one-shuffle", "shuffle-follows-seed"]
+MAY_HEAR = ["shuffle-follows-seed"]
 RANKS = 2
 
 

@@ -3,7 +3,7 @@
 import torch
 from accelerate import Accelerator
 
-REACHES = ["reduce-keeps-shape"]
+REACHES = ["reduce-keeps-shape", "reduce-spans-ranks"]
 
 
 def run():

@@ -4,6 +4,7 @@ import pytest
 import torch
 from accelerate import Accelerator, utils
 from torch import nn
+from transformers import get_linear_schedule_with_warmup
 
 from hfpatch.bugs.accelerate._probe_updates import updates_in
 from tests.stack import here
@@ -121,3 +122,19 @@ def test_zero_grad_drops_the_gradients_unless_it_is_told_or_made_otherwise():
         assert not any([dropped(OldStyle), dropped(set_to_none=False), dropped(cycle=2)])
         assert way != "alone" or here.fired() == set()
         assert dropped()
+
+
+@pytest.mark.needs("scheduler-waits-for-accumulation")
+@pytest.mark.parametrize(("planned_in", "steps"), [("updates", 9), ("batches", 30), ("updates times the cycle", 30)])
+def test_a_schedule_that_was_planned_in_updates_waits_by_default(planned_in, steps):
+    accelerator, model = Accelerator(gradient_accumulation_steps=4), nn.Linear(1, 1)
+    optimizer, loader = torch.optim.SGD(model.parameters(), lr=0.1), torch.utils.data.DataLoader(range(10))
+    updates = -(-len(loader) // 4)
+    length = 3 * {"updates": updates, "batches": len(loader), "updates times the cycle": updates * 4}[planned_in]
+    plain = get_linear_schedule_with_warmup(optimizer, 0, length)
+    optimizer, scheduler, loader = accelerator.prepare(optimizer, plain, loader)
+    for _ in itertools.chain(loader, loader, loader):
+        with accelerator.accumulate(model):
+            optimizer.step()
+            scheduler.step()
+    assert plain.last_epoch == steps

@@ -9,9 +9,11 @@ import torch
 from accelerate import data_loader
 from torch.utils.data import BatchSampler, DataLoader, RandomSampler, SubsetRandomSampler
 from transformers import Trainer, TrainingArguments
+from transformers.trainer_pt_utils import LengthGroupedSampler
 
 import hfpatch
 from hfpatch.bugs.accelerate._probe_loaders import Shifting, ShiftingStream, samples
+from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle import agreement
 from hfpatch.bugs.transformers.resume.resume_keeps_data_order.probe import Recorder
 from hfpatch.patching.probing.checkpoints import allow_numpy_state
 from tests.stack import here
@@ -50,27 +52,63 @@ def test_two_ranks_divide_every_epoch_between_them(caplog):
         def orders():
             return [samples(loader) for loader in shuffled_loaders()]
 
-        untouched(orders, "ranks-share-one-shuffle")
-        hfpatch.activate()
-        epochs()
+        untouched(orders)
         assert "ranks-share-one-shuffle" not in caplog.text
-
-        torch.manual_seed(accelerator.process_index)
-        # Nobody waits, so the first rank may see the other's order only when it next compares.
-        assert epochs() + epochs() != [list(range(32))] * 24
-        assert caplog.text.count("HFPATCH_ENABLE=ranks-share-one-shuffle") == accelerator.is_main_process
         for _ in alone_and_with_all("ranks-share-one-shuffle"):
             torch.manual_seed(accelerator.process_index)
             assert epochs() == [list(range(32))] * 12
             assert len(accelerator.gather(torch.rand(1)).unique()) == 2  # each keeps its own random numbers
-
-        hfpatch.activate()
-        if accelerator.is_main_process:  # by default nobody is waited for
-            for _ in range(64):
-                next(iter(prepare(range(8), shuffle=True)))
-        accelerator.wait_for_everyone()
+        assert caplog.text.count("ranks-share-one-shuffle has corrected") == accelerator.is_main_process
 
     on_two_ranks(rank)
+
+
+@pytest.mark.needs("ranks-share-one-shuffle")
+@pytest.mark.parametrize("seeds", ["their own", "alike, and again for each epoch"])
+@pytest.mark.parametrize("barrier", [False, True], ids=["", "barrier"])
+@pytest.mark.parametrize("alone", ["one batch", "an epoch", "a random number"])
+def test_the_ranks_divide_each_epoch_whatever_rank_0_has_done_alone(alone, barrier, seeds):
+    def rank():
+        agreement.LONG_WAIT, agreement.SHORT_WAIT = 2, 0.5
+        accelerator = on_cpu()
+        torch.manual_seed(accelerator.process_index if seeds == "their own" else 9)
+        loader = prepare(range(32), batch_size=4, shuffle=True)
+        accelerator.wait_for_everyone()
+        if accelerator.is_main_process:
+            list(itertools.islice(loader, {"one batch": 1, "an epoch": 9, "a random number": 0}[alone]))
+            torch.rand(1)
+        if barrier:
+            accelerator.wait_for_everyone()
+        for epoch in range(3):
+            if seeds != "their own":
+                torch.manual_seed(epoch)
+            assert len(torch.cat([accelerator.gather(batch) for batch in loader]).unique()) == 32, epoch
+
+    on_two_ranks(rank)
+
+
+@pytest.mark.needs("ranks-share-one-shuffle", "accelerate >=0.26.0")
+def test_ranks_with_one_seed_that_drift_apart_are_brought_together():
+    def rank():
+        accelerator, loader = on_cpu(), prepare(range(32), batch_size=4, shuffle=True)
+        torch.manual_seed(0)
+        for _ in range(3):
+            assert len(torch.cat([accelerator.gather(batch) for batch in loader]).unique()) == 32
+            torch.rand(accelerator.process_index)
+
+    on_two_ranks(rank)
+
+
+@pytest.mark.needs("epoch-advances-after-skipping")
+def test_the_epoch_after_a_skipping_one_is_the_next_unless_the_script_names_it():
+    on_cpu()
+    for named, first_sample in ((None, 12), (2, 8), (5, 20)):
+        loader = prepare(range(40), sampler=Shifting())
+        loader.set_epoch(2)
+        samples(data_loader.skip_first_batches(loader, 1))
+        if named is not None:
+            loader.set_epoch(named)
+        assert samples(loader)[0] == first_sample
 
 
 @pytest.mark.needs("shuffle-follows-seed")
@@ -207,7 +245,7 @@ def test_a_trainer_with_the_seedable_sampler_resumes_inside_a_later_epoch(tmp_pa
         assert batches_of_trainer(str(tmp_path), 4) == (whole[4:], weight)
 
 
-@pytest.mark.needs("trainer", "resume-keeps-data-order")
+@pytest.mark.needs("trainer", "resume-keeps-data-order", "transformers <4.38.0")
 def test_a_checkpoint_without_the_order_is_resumed_and_reported(caplog):
     run = tempfile.mkdtemp()
     hfpatch.activate(disable="resume-keeps-data-order")
@@ -243,9 +281,21 @@ def test_a_sampler_of_the_users_resumes_in_its_order_whatever_it_draws_from(sour
         return torch.utils.data.default_collate(rows)
 
     class Own(Trainer):
-        def _get_train_sampler(self):
+        def _get_train_sampler(self, *dataset):
             self.data_collator = with_noise
             return Drawing()
 
     whole, _ = batches_of_trainer(str(tmp_path), cls=Own)
     assert batches_of_trainer(str(tmp_path), 4, cls=Own)[0] == whole[4:]
+
+
+@pytest.mark.needs("trainer", "resume-keeps-data-order")
+@pytest.mark.share("named")
+def test_batches_that_are_grouped_by_length_resume_in_their_order(tmp_path):
+    class Grouping(Trainer):
+        def _get_train_sampler(self, *dataset):
+            return LengthGroupedSampler(2, lengths=[1] * 6)
+
+    whole, _ = batches_of_trainer(str(tmp_path), cls=Grouping)
+    for step in (1, 3, 4):
+        assert batches_of_trainer(str(tmp_path), step, cls=Grouping)[0] == whole[step:]

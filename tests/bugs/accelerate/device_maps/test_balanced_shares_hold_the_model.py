@@ -1,7 +1,12 @@
 import pytest
+from accelerate import load_checkpoint_and_dispatch
 from accelerate.utils import modeling
+from torch import nn
 
+from hfpatch.bugs.accelerate._probe_checkpoints import saved
 from hfpatch.bugs.accelerate.device_maps._probing import as_if_with_gpus, three_layers
+from hfpatch.patching.probing.models import folder
+from tests import gpus
 from tests.stack import here
 
 pytestmark = pytest.mark.needs("balanced-shares-hold-the-model")
@@ -24,3 +29,11 @@ def test_gpu_0_keeps_to_its_budget():
 
 def test_gpus_without_a_budget_take_no_share():
     assert shares({0: 300, **dict.fromkeys(range(1, 8), 0)})[0] == 300
+
+
+@pytest.mark.needs("accelerate >=0.16.0")
+def test_a_load_that_may_use_the_disk_keeps_gpu_0_empty():
+    gpus.use_two()
+    model = nn.Sequential(*(nn.Linear(4, 4) for _ in range(12)))
+    load_checkpoint_and_dispatch(model, saved(model), "balanced_low_0", {0: 900, 1: 500}, offload_folder=folder())
+    assert set(model.hf_device_map.values()) == {1, "disk"}

@@ -18,3 +18,9 @@ def test_the_other_dtypes_are_as_before():
 def test_a_float8_model_is_planned():
     model = nn.Sequential(*(nn.Linear(10, 10, bias=False) for _ in range(3))).to(torch.float8_e4m3fn)
     assert infer_auto_device_map(model, {0: 200, 1: 200}) == {"0": 0, "1": 1, "2": 1}
+
+
+@pytest.mark.needs("accelerate >=0.21.0,<0.32.0")
+def test_a_checkpoint_keeps_its_shards():
+    weights = {name: torch.ones(100).to(torch.float8_e5m2) for name in "abc"}
+    assert list(modeling.shard_checkpoint(weights, 150)[0]) == ["pytorch_model.bin"]

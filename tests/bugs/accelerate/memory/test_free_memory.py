@@ -6,6 +6,7 @@ from accelerate import Accelerator
 from accelerate.utils import find_executable_batch_size
 from torch import nn
 
+from hfpatch.bugs.accelerate._probe_updates import updates_in
 from tests.stack import here
 
 
@@ -75,3 +76,39 @@ def test_the_counter_is_reset_only_when_training_starts_over(prepared_again, upd
         others = {"a loader": torch.utils.data.DataLoader([0]), "the same": optimizer}
         accelerator.prepare(model, others.get(prepared_again, torch.optim.SGD(model.parameters(), lr=0.1)))
     assert list(updates_in(8)) == updates
+
+
+@pytest.mark.parametrize("method", ["free_memory", "clear"])
+@pytest.mark.parametrize("cycle", [1, 3, 4])
+def test_the_counter_reads_0_at_once(cycle, method):
+    accelerator = Accelerator(gradient_accumulation_steps=cycle)
+    updates_in(accelerator, range(3))
+    getattr(accelerator, method)()
+    assert (accelerator.step, type(accelerator.step)) == (0, int)
+
+
+@pytest.mark.needs("free-memory-resets-step")
+def test_a_loop_that_only_flushes_keeps_its_updates_and_its_count():
+    accelerator = Accelerator(gradient_accumulation_steps=4)
+    assert updates_in(accelerator, range(9), after=lambda _: [accelerator.free_memory() for _ in "12"]) == [4, 8]
+    assert updates_in(accelerator, range(3)) == [3]
+    assert accelerator.step == 12
+    accelerator.step = 1
+    accelerator.free_memory()
+    accelerator.step = 0
+    assert updates_in(accelerator, range(4)) == [4]
+
+
+@pytest.mark.needs("oom-retry-knows-all-backends")
+@pytest.mark.parametrize(("message", "tries"), [("HIP out of memory.", 2), ("The database is out of memory.", 1)])
+def test_only_a_devices_error_is_retried(message, tries):
+    sizes = []
+
+    @find_executable_batch_size(starting_batch_size=64)
+    def train(batch_size):
+        sizes.append(batch_size)
+        raise RuntimeError(message if batch_size == 64 else "another error")
+
+    with pytest.raises(RuntimeError):
+        train()
+    assert len(sizes) == tries

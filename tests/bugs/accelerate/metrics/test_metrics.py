@@ -128,7 +128,7 @@ def test_reduce_works_element_by_element_once_that_is_asked_for(launch, caplog):
             assert "HFPATCH_ENABLE" not in caplog.text
             assert untouched(lambda: accelerator.reduce(mine).item()) == 4
             assert caplog.text.count("HFPATCH_ENABLE=reduce-keeps-shape") == 1
-        for _ in alone_and_with_all("reduce-keeps-shape"):
+        for _ in alone_and_with_all("reduce-keeps-shape") if ranks == 1 else ["by default"]:
             assert accelerator.reduce({"x": [mine]}, "mean")["x"][0].tolist() == [ranks, ranks + 2]
             assert accelerator.reduce(mine, "sum").tolist() == [ranks * ranks, ranks * (ranks + 2)]
             assert mine[0] == 1 + 2 * accelerator.process_index

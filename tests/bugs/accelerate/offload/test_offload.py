@@ -357,27 +357,30 @@ def test_an_empty_transformers_model_keeps_its_answer():
 
 @needs("empty-weights-stay-frozen", "torch >=2.0.0")  # before that, an embedding is frozen only after it is built
 @pytest.mark.unpatched
-@pytest.mark.parametrize("rows,used,resumes", [(3, True, True), (2, False, True), (2, True, False)])
-def test_a_run_that_trained_a_frozen_table_resumes_if_its_state_can_be_told_apart(rows, used, resumes):
+@pytest.mark.parametrize("only_trainable", [True, False])
+@pytest.mark.parametrize("rows", [2, 3])  # with 2, the table has the shape of the weight beside it
+def test_a_run_that_trained_a_frozen_table_resumes_as_it_would_have_gone_on(rows, only_trainable):
     def build():
         with accelerate.init_empty_weights():
-            model = nn.Sequential(nn.Embedding.from_pretrained(torch.ones(rows, 2)), nn.Linear(2, 2))
+            model = nn.Sequential(nn.Linear(2, 2), nn.Embedding.from_pretrained(torch.ones(rows, 2)), nn.Linear(2, 2))
         for name, each in list(model.named_parameters()):
             utils.set_module_tensor_to_device(model, name, "cpu", torch.ones(each.shape))
-        return model, torch.optim.Adam([each for each in model.parameters() if each.requires_grad])
+        return model, torch.optim.Adam([p for p in model.parameters() if p.requires_grad or not only_trainable], 0.1)
 
-    model, optimizer = build()
-    (model(torch.tensor([1])) if used else model[1](X)).sum().backward()
-    optimizer.step()
+    def step(model, optimizer):
+        model[2](model[0](X) * model[1](torch.tensor([1]))).square().sum().backward()
+        optimizer.step()
+        optimizer.zero_grad()
+        return [each.tolist() for each in model.parameters()]
+
+    first = build()
+    step(*first)
     hfpatch.activate(strict=True)
-    again, resumed = build()
-    if not resumes:  # the table has the shape of the weight beside it
-        with pytest.raises(ValueError, match="doesn't match the size"):
-            resumed.load_state_dict(optimizer.state_dict())
-        return
-    resumed.load_state_dict(optimizer.state_dict())
-    for ours, theirs in zip(again[1].parameters(), model[1].parameters()):
-        assert torch.equal(resumed.state[ours]["exp_avg"], optimizer.state[theirs]["exp_avg"])
+    resumed = build()
+    assert not resumed[0][1].weight.requires_grad
+    for new, old in zip(resumed, first):
+        new.load_state_dict(copy.deepcopy(old.state_dict()))
+    assert step(*resumed) == step(*first)
 
 
 @needs("remove-hooks-restores-to")
@@ -387,3 +390,60 @@ def test_a_copy_that_is_unhooked_later_casts_itself():
     hooks.remove_hook_from_module(twin, recurse=True)
     twin.to(torch.float64)
     assert (model.first.weight.dtype, twin.first.weight.dtype) == (torch.float32, torch.float64)
+
+
+@pytest.mark.parametrize(
+    "tied",
+    [
+        pytest.param(True, marks=needs("tied-checkpoint-needs-no-map")),
+        pytest.param(False, marks=needs("load-and-dispatch-needs-no-map")),
+    ],
+)
+def test_an_empty_model_without_a_map_keeps_its_error(tied, caplog):
+    def build():
+        model = Pair()
+        model.second.weight = model.first.weight if tied else model.second.weight
+        return model
+
+    with accelerate.init_empty_weights():
+        empty = build()
+    empty.second.weight = empty.first.weight if tied else empty.second.weight
+    with pytest.raises((TypeError, AttributeError), match="NoneType"):
+        accelerate.load_checkpoint_and_dispatch(empty, checkpoint_of(build().state_dict()))
+    assert "needs a device map" in caplog.text
+
+
+@needs("checkpoint-skips-unexpected-keys")
+@pytest.mark.share("ends")
+def test_keys_are_not_skipped_while_a_parameter_has_no_value():
+    normed = nn.Sequential(nn.utils.weight_norm(nn.Linear(2, 2)))
+    with pytest.raises(ValueError, match=r"weight_[gv]"):
+        accelerate.load_checkpoint_in_model(
+            nn.Sequential(nn.Linear(2, 2)), checkpoint_of(normed.state_dict()), {"": "cpu"}
+        )
+
+
+@needs("ties-follow-loaded-weight")
+@pytest.mark.share("ends")
+def test_a_tied_pair_that_is_saved_under_both_names_stays_one_tensor():
+    model = Pair()
+    model.second.weight = model.first.weight
+    accelerate.load_checkpoint_in_model(model, checkpoint_of(model.state_dict()), {"": "cpu"})
+    assert model.second.weight is model.first.weight
+
+
+@needs("hooked-copy-uses-own-weights", "accelerate >=0.19.0")
+@pytest.mark.share("named")
+@pytest.mark.parametrize("order", ["hooks, autocast", "autocast, hooks", "hooks, own"])
+def test_a_copy_computes_with_its_own_weights_through_other_wrappers(order):
+    model, accelerator = Pair(), accelerate.Accelerator(mixed_precision="bf16", cpu=True)
+    for wrapper in order.split(", "):
+        if wrapper == "hooks":
+            hooks.add_hook_to_module(model, hooks.AlignDevicesHook("cpu"))
+        elif wrapper == "autocast":
+            accelerator.prepare(model)
+        else:
+            model.forward = (lambda inner: lambda x: inner(x) * 2)(model.forward)
+    before, twin = model(X).detach(), copy.deepcopy(model)
+    nn.init.zeros_(model.second.weight)
+    assert torch.equal(twin(X), before) and not torch.equal(model(X), before)

@@ -1,6 +1,6 @@
 import pytest
 import torch
-from accelerate import dispatch_model
+from accelerate import dispatch_model, infer_auto_device_map
 
 from hfpatch.patching.probing.models import Pair, folder
 from tests import gpus
@@ -27,3 +27,10 @@ def test_a_model_in_memory_is_written_out_and_runs(device_map, main_device):
 def test_it_still_needs_a_folder():
     with pytest.raises(ValueError, match="offload_dir"):
         dispatch_model(Pair(), {"": "disk"})
+
+
+@pytest.mark.needs("accelerate >=0.21.0,<1.15.0")
+def test_a_plan_that_found_no_room_keeps_its_error():
+    model = Pair()
+    with pytest.raises(ValueError, match="disk"):
+        dispatch_model(model, infer_auto_device_map(model, {"cpu": 1}), offload_dir=folder())

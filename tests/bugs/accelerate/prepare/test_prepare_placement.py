@@ -1,5 +1,6 @@
 """prepare() and device maps, on two GPUs."""
 
+import contextlib
 import copy
 import pickle
 
@@ -9,7 +10,8 @@ from accelerate import Accelerator, dispatch_model
 from torch import nn
 
 import hfpatch
-from tests import gpus
+from hfpatch.patching.probing.models import half_on_disk
+from tests import gpus, simgpu
 from tests.stack import here
 from tests.stack.forks import in_fork
 
@@ -131,3 +133,49 @@ def test_a_head_ends_up_where_its_inputs_are(inputs_on, is_trained):
     assert copy.deepcopy(model.head).cpu()(torch.ones(64)).shape == (1,)
     assert str(model.head(torch.ones(64, device=inputs_on)).device) == inputs_on
     assert (gpus.devices(model.head), len(model.head._forward_pre_hooks)) == ([inputs_on], 0)
+
+
+class WithTable(nn.Module):
+    def __init__(self, rows, calls_it):
+        super().__init__()
+        self.table, self.calls_it = nn.Embedding(rows, 4), calls_it
+        self.body = dispatch_model(nn.Sequential(nn.Linear(4, 4), nn.Linear(4, 1)), {"0": 0, "1": 1})
+
+    def forward(self, ids):
+        return self.body(self.table(ids) if self.calls_it else nn.functional.embedding(ids, self.table.weight))
+
+
+@pytest.mark.needs("prepare-moves-unmapped-modules")
+@pytest.mark.parametrize(("rows", "calls_it"), [(20_000, True), (10, True), (10, False)])
+def test_a_trainable_table_that_is_meant_for_the_cpu_trains_and_resumes_there(rows, calls_it):
+    simgpu.install(2, capacity=200_000)
+    saved = None
+    for _ in ("first run", "resumed run"):
+        model = WithTable(rows, calls_it)
+        model, optimizer = Accelerator().prepare(model, torch.optim.Adam(model.parameters()))
+        if saved is not None:
+            optimizer.load_state_dict(saved)
+        model(torch.tensor([1, 2])).sum().backward()
+        optimizer.step()
+        saved = optimizer.state_dict()
+        assert gpus.devices(model.table) == ["cpu"]
+
+
+@pytest.mark.share("ends")
+@pytest.mark.parametrize("is_frozen", [True, False])
+def test_an_optimizer_refuses_offloaded_weights_unless_they_are_frozen_by_its_first_step(is_frozen):
+    accelerator, model = Accelerator(), half_on_disk()
+    optimizer = accelerator.prepare(torch.optim.SGD(model.parameters(), lr=1))
+    model.second.requires_grad_(not is_frozen)
+    accelerator.backward(model(torch.ones(2)).sum())
+    with (
+        contextlib.nullcontext() if is_frozen else pytest.raises(ValueError, match="2 trainable weights are offloaded")
+    ):
+        optimizer.step()
+
+
+@pytest.mark.share("ends")
+def test_what_is_prepared_says_so():
+    model = nn.Linear(1, 1)
+    prepared = Accelerator().prepare(model, torch.optim.SGD(model.parameters(), lr=1), torch.utils.data.DataLoader([0]))
+    assert [each._is_accelerate_prepared for each in prepared] == [True] * 3

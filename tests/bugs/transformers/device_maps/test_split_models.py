@@ -1,9 +1,13 @@
 """A few of the scenarios that `python -m lab placement` runs, and what only these patches do."""
 
+import copy
+
 import pytest
 import torch
+import transformers
 from torch import nn
 
+import hfpatch
 from tests import gpus
 from tests.placement import scenarios
 from tests.stack import here
@@ -61,3 +65,17 @@ def test_a_resized_embedding_on_the_second_gpu_fetches_its_inputs():
     embedding = placed.resize_token_embeddings(40)
     assert isinstance(embedding, nn.Embedding)
     assert torch.equal(embedding(scenarios.IDS.to(0)).cpu(), model.transformer.wte(scenarios.IDS))
+
+
+@pytest.mark.needs("device-map-auto-takes-any-model")
+def test_a_model_that_names_no_blocks_is_offloaded_only_on_request(tmp_path):
+    config = transformers.DistilBertConfig(vocab_size=8, dim=16, hidden_dim=16, n_layers=4, n_heads=1)
+    model, ids = transformers.DistilBertModel(config).eval(), torch.tensor([[1, 2]])
+    model.save_pretrained(tmp_path)
+    gpus.use_two()
+    tight = {"device_map": "sequential", "max_memory": {0: 50_000, "cpu": 10**6}}
+    with pytest.raises(ValueError, match="does not support `device_map='auto'` with layers on the CPU"):
+        transformers.DistilBertModel.from_pretrained(tmp_path, **copy.deepcopy(tight))
+    hfpatch.activate(enable="device-map-auto-takes-any-model", strict=True)
+    placed = transformers.DistilBertModel.from_pretrained(tmp_path, **tight)
+    assert torch.allclose(placed(ids)[0].cpu(), model(ids)[0])

@@ -145,3 +145,13 @@ def test_a_run_that_works_is_unchanged(scenario):
         return gpus.trainer_losses(trainer), gpus.devices(model), trainer.is_model_parallel, fired_after_dispatch()
 
     assert in_fork(lambda: run(True)) == in_fork(lambda: run(False))
+
+
+@pytest.mark.share("named")
+def test_an_offloaded_layer_that_is_trainable_is_evaluated_but_refused_for_training():
+    gpus.use_two()
+    model = gpus.gpt2(gpus.GPU_AND_CPU).requires_grad_()
+    trainer = gpus.trainer_for(model)
+    assert trainer.evaluate()["eval_loss"] > 0
+    with pytest.raises(ValueError, match="12 trainable weights are offloaded"):
+        trainer.train()

@@ -225,10 +225,72 @@ def test_a_run_that_meets_the_bug_is_told_once(patch, healthy, meeting, caplog):
         return trained(gpus.gpt2(), ragged((2, 5, 16, 9)), **settings)
 
     run(healthy)
-    if not (here.has("transformers >=4.46.0") and here.has("transformers <4.48.0")):  # these add up any batches
-        trained(gpus.gpt2(), ragged((4, 4)), cycle=2)
+    trained(gpus.gpt2(), ragged((4, 4)), cycle=2)
     assert f"HFPATCH_ENABLE={patch}" not in caplog.text
     observed = run(meeting)
     assert caplog.text.count(f"HFPATCH_ENABLE={patch}") == 1
-    hfpatch.deactivate()
+    hfpatch.activate(disable=patch)
     assert run(meeting) == observed
+
+
+def with_loss(compute):
+    class Own(InOrder):
+        def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):
+            logits, labels = model(inputs["input_ids"]).logits[:, :-1].flatten(0, 1), inputs["labels"][:, 1:].flatten()
+            return compute(torch.nn.functional.cross_entropy(logits, labels, reduction="none"), num_items_in_batch)
+
+    return Own
+
+
+class Dividing(InOrder):
+    def compute_loss(self, model, inputs, return_outputs=False, num_items_in_batch=None):
+        return model(**inputs).loss / 4
+
+
+@pytest.mark.needs("accumulation-averages-batches")
+@pytest.mark.parametrize(
+    ("make", "cls"),
+    [
+        (gpus.gpt2, InOrder),
+        (llama, InOrder),
+        (lora, InOrder),
+        (llama, Logging),
+        (llama, with_loss(lambda x, _: x.mean())),
+    ],
+    ids=["gpt2", "llama", "lora", "the model's loss", "a mean of the script's"],
+)
+def test_by_default_equal_batches_give_the_gradient_of_the_large_one(make, cls):
+    data = ragged((16,) * 4)
+    logs_right = here.has("transformers >=4.46.2") or make is gpus.gpt2 or cls is not InOrder
+    assert_exact(trained(make(), data, cls), by_hand(make(), [[data]]), loss=logs_right)
+
+
+@pytest.mark.needs("accumulation-averages-batches")
+@pytest.mark.parametrize("cls", [Dividing, with_loss(lambda x, count: x.sum() / (count or 4))], ids=["steps", "count"])
+def test_a_script_that_divides_by_itself_is_left_alone(cls):
+    patched = trained(gpus.gpt2(), ragged((16,) * 4), cls)
+    hfpatch.deactivate()
+    assert patched == trained(gpus.gpt2(), ragged((16,) * 4), cls)
+
+
+class HandingOn(InOrder):
+    def compute_loss(self, *args, **kwargs):
+        return super().compute_loss(*args, **kwargs)
+
+
+class Summing(InOrder):
+    def compute_loss(self, *args, **kwargs):
+        return super().compute_loss(*args, **kwargs).sum()
+
+
+@pytest.mark.needs("data-parallel-takes-token-count", "transformers >=4.47.1,<4.48.0")
+@pytest.mark.parametrize("cls", [InOrder, HandingOn, Summing])
+def test_data_parallel_gives_the_gradient_of_the_whole_batch(cls):
+    data, right = ragged((4, 16, 9, 3)), by_hand(llama(), [[ragged((4, 16, 9, 3))]])
+    gpus.use_two()
+    trainer = gpus.trainer_for(model := llama(), cls=cls, max_steps=1, per_device_train_batch_size=2, **PLAIN_SGD)
+    trainer.train_dataset, trainer.model_accepts_loss_kwargs = data, True
+    trainer.optimizer, before = torch.optim.SGD(model.parameters(), lr=0.5), weights(model)
+    loss = trainer.train().training_loss
+    assert trainer.args.n_gpu == 2
+    assert_exact(((weights(model) - before).tolist(), loss), right)

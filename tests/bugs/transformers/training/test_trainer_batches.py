@@ -2,11 +2,12 @@
 
 import json
 import os
+import pickle
 from pathlib import Path
 
 import pytest
 import torch
-from transformers import Trainer
+from transformers import Trainer, TrainerCallback
 
 import hfpatch
 from hfpatch.bugs.transformers._probe_trainer import Line, checkpoint, rows, trainer_for
@@ -31,13 +32,7 @@ def order(seed, epochs, count=8):
 
 
 @needs("data-seed-sets-order")
-def test_data_seed_gives_the_fixed_order_and_resumes_in_it(caplog):
-    trainer_for(Line(), rows(2)).train()
-    assert "HFPATCH_ENABLE=data-seed" not in caplog.text
-    trainer_for(Line(), rows(2), data_seed=7).train()
-    assert "HFPATCH_ENABLE=data-seed-sets-order" in caplog.text
-
-    hfpatch.activate(enable="opt-in", strict=True)
+def test_data_seed_gives_the_fixed_order_and_resumes_in_it():
     whole = trainer_for(Line(), rows(8), 4, data_seed=7, num_train_epochs=3, **SAVING)
     whole.train()
     resumed = trainer_for(Line(), rows(8), 4, data_seed=7, num_train_epochs=3)
@@ -48,9 +43,58 @@ def test_data_seed_gives_the_fixed_order_and_resumes_in_it(caplog):
 
 
 @needs("data-seed-sets-order")
+def test_a_run_that_began_without_the_seed_resumes_without_it():
+    def resumed():
+        trainer = trainer_for(Line(), rows(8), data_seed=7)
+        trainer.train(checkpoint(first, 1))
+        return trainer.model.batches
+
+    hfpatch.deactivate()
+    first = trainer_for(Line(), rows(8), data_seed=7, **SAVING)
+    first.train()
+    without = resumed()
+    hfpatch.activate(strict=True)
+    assert resumed() == without
+
+
+@needs("data-seed-sets-order")
+def test_a_seeded_run_pickles_without_hfpatch():
+    class Pickling(TrainerCallback):
+        def on_step_end(self, args, state, control, train_dataloader, **others):
+            pickled.append(pickle.dumps(train_dataloader.batch_sampler))
+
+    pickled, trainer = [], trainer_for(Line(), rows(2), data_seed=7)
+    trainer.add_callback(Pickling())
+    trainer.train()
+    assert b"hfpatch" not in pickled[0] and sorted(*pickle.loads(pickled[0])) == [0, 1]
+
+
+@needs("resume-counts-batches")
+@pytest.mark.share("named")
+@pytest.mark.parametrize(("batches", "cycle"), [(7, 2), (11, 4)])
+def test_a_run_whose_cycles_do_not_divide_the_epoch_resumes_at_each_step_with_the_next_batch(batches, cycle):
+    class Noting(TrainerCallback):
+        def on_save(self, args, state, control, model, **others):
+            done[state.global_step] = len(model.batches)
+
+    def trainer(**settings):
+        return trainer_for(Line(), rows(batches), 1, gradient_accumulation_steps=cycle, num_train_epochs=3, **settings)
+
+    done, whole = {}, trainer(**SAVING)
+    whole.add_callback(Noting())
+    last = whole.train().global_step
+    for step in range(1, last):
+        resumed = trainer()
+        resumed.train(f"{whole.args.output_dir}/checkpoint-{step}")
+        seen, right = resumed.model.batches, whole.model.batches[done[step] :]
+        assert seen and seen[: len(right)] == right[: len(seen)], step
+        assert resumed.args.gradient_accumulation_steps == cycle
+        assert here.has("transformers >=4.46.2") or (seen, resumed.state.global_step) == (right, last)
+
+
+@needs("data-seed-sets-order")
 def test_two_ranks_share_the_order_whatever_their_own_seeds():
     def run():
-        hfpatch.activate(enable="data-seed-sets-order", strict=True)
         model = Line()
         trainer_for(model, rows(8), data_seed=7, seed=int(os.environ["RANK"]), num_train_epochs=2).train()
         return model.batches
@@ -80,7 +124,7 @@ def test_a_retry_keeps_the_users_own_scheduler():
 
 
 @needs("resume-keeps-found-batch-size")
-def test_a_resumed_search_ends_at_the_saved_size_and_writes_no_new_field(caplog):
+def test_a_resumed_search_ends_at_the_saved_size_and_writes_no_new_field():
     def trainer(limit=2, **settings):
         return trainer_for(Line(limit), rows(15), 8, OwnLoop, auto_find_batch_size=True, **settings)
 
@@ -92,10 +136,8 @@ def test_a_resumed_search_ends_at_the_saved_size_and_writes_no_new_field(caplog)
     first.train()
     assert "train_batch_size" not in json.loads(Path(checkpoint(first, 5), "trainer_state.json").read_text())
     assert (resumed(1), resumed(8)) == ((8, 7), (8, 0))
-    assert here.record("resume-keeps-found-batch-size").fired == 0
     assert resumed(5) == resumed(5, limit=8) == (8, 3)
-    resumed(1, limit=8)
-    assert "the checkpoint had a batch size of 2" in caplog.text
+    assert resumed(1, limit=8) == (8, 7)
 
 
 @needs("resume-takes-new-batch-size")

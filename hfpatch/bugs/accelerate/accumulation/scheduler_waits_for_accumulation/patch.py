@@ -1,10 +1,8 @@
-"""A scheduler steps on every batch, not on every update. On torch 2, prepare() does not even recognise it.
-
-Opt-in, because many scripts of the time make up for it: they stretch the schedule by the accumulation steps.
-"""
+"""A scheduler steps on every batch, not on every update. On torch 2, prepare() does not even recognise it."""
 
 from __future__ import annotations
 
+import weakref
 from typing import Any
 
 import accelerate
@@ -12,52 +10,55 @@ from accelerate.scheduler import AcceleratedScheduler
 from accelerate.state import GradientState
 from torch.optim import lr_scheduler
 
+from hfpatch.bugs.accelerate.accumulation.scheduler_waits_for_accumulation.lengths import (
+    counts_updates,
+    overheard_epochs,
+    schedule_length,
+)
 from hfpatch.patching.handle import Call, Patch
-
-_STEP = "accelerate.scheduler:AcceleratedScheduler.step"
-_PREPARE = "accelerate.accelerator:Accelerator._prepare_one"
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap(_STEP)
-    def step(call: Call) -> None:
-        if _steps_too_early(call.self):
-            patch.fired()
-        else:
-            call.proceed()
+    epoch_lengths = overheard_epochs(patch)
+    cycles: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()  # of the schedulers that step too often
+    verdicts: weakref.WeakKeyDictionary[Any, bool] = weakref.WeakKeyDictionary()
 
-    @patch.wrap(_PREPARE)
+    def must_wait(scheduler: Any, plain: Any) -> bool:
+        if scheduler not in verdicts:
+            length = schedule_length(plain) or 0
+            fits = [counts_updates(length, each, cycles[scheduler]) for each in epoch_lengths() if length]
+            verdicts[scheduler] = patch.opted_in or (bool(fits) and all(fits))
+        patch.fired() if verdicts[scheduler] else patch.met()
+        return verdicts[scheduler]
+
+    def step(call: Call) -> Any:
+        scheduler = call.self
+        too_early = scheduler in cycles and not GradientState().sync_gradients
+        return (
+            None if too_early and must_wait(scheduler, getattr(scheduler, "scheduler", scheduler)) else call.proceed()
+        )
+
+    stepping = patch.wrap_override(AcceleratedScheduler, "step", step)
+
+    @patch.wrap("accelerate.accelerator:Accelerator._prepare_one")
     def _prepare_one(call: Call) -> Any:
-        prepared = call.proceed()
-        if call.first_pass or not _was_overlooked(prepared):
+        prepared, accelerator = call.proceed(), call.self
+        if call.first_pass:
             return prepared
-        patch.fired()
-        return call.self.prepare_scheduler(prepared)
-
-
-def detect(patch: Patch) -> None:
-    @patch.wrap(_STEP)
-    def step(call: Call) -> None:
-        if _steps_too_early(call.self):
-            patch.met()
-        call.proceed()
-
-    @patch.wrap(_PREPARE)
-    def _prepare_one(call: Call) -> Any:
-        prepared = call.proceed()
-        accumulates = call.self.gradient_accumulation_steps > 1 and call.self.step_scheduler_with_optimizer
-        if accumulates and not call.first_pass and _was_overlooked(prepared):
-            patch.met()
+        if patch.opted_in and _was_overlooked(prepared) and _can_be_wrapped(prepared):
+            patch.fired()
+            prepared = accelerator.prepare_scheduler(prepared)
+        is_heedless = isinstance(prepared, AcceleratedScheduler) and not hasattr(prepared, "gradient_state")
+        accumulates = accelerator.gradient_accumulation_steps > 1 and accelerator.step_scheduler_with_optimizer
+        if accumulates and (is_heedless or _was_overlooked(prepared)) and stepping.attach(prepared):
+            cycles[prepared] = accelerator.gradient_accumulation_steps
         return prepared
 
 
-def _steps_too_early(scheduler: AcceleratedScheduler) -> bool:
-    checks_for_itself = hasattr(scheduler, "gradient_state")
-    return scheduler.step_with_optimizer and not checks_for_itself and not GradientState().sync_gradients
-
-
 def _was_overlooked(prepared: Any) -> bool:
-    if not isinstance(prepared, getattr(lr_scheduler, "LRScheduler", ())):
-        return False
-    # The oldest version's wrapper would never step a OneCycleLR.
-    return not (hasattr(prepared, "total_steps") and accelerate.__version__.startswith("0.12."))
+    return isinstance(prepared, getattr(lr_scheduler, "LRScheduler", ()))
+
+
+def _can_be_wrapped(scheduler: Any) -> bool:
+    """The oldest version's wrapper would never step a OneCycleLR."""
+    return not (hasattr(scheduler, "total_steps") and accelerate.__version__.startswith("0.12."))

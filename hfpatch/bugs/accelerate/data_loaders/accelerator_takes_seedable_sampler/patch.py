@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
-from typing import Any, Iterator
+from typing import Any
 
 import accelerate.data_loader
 import torch
@@ -12,26 +13,25 @@ from torch.utils.data import RandomSampler
 
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import batch_samplers, sampler_of
+from hfpatch.patching.helpers.epoch_sampler import EpochSampler
 
 _OPTION = "use_seedable_sampler"
 
 
-class _EpochSampler(RandomSampler):
-    """The order of accelerate 0.27.2 and later, on every rank."""
+class _SetEpoch:
+    """For a loader that has no such method. A pickle of the loader loads without hfpatch, and gets one that is idle."""
 
-    hfpatch_counts_epochs = True  # for set-epoch-reaches-sampler
+    def __init__(self, sampler: EpochSampler) -> None:
+        self._sampler = sampler
 
-    def __init__(self, plain: RandomSampler) -> None:
-        super().__init__(plain.data_source, plain.replacement, plain._num_samples, torch.Generator())
-        self.initial_seed, self.epoch = torch.initial_seed(), 0
+    def __call__(self, epoch: int) -> None:
+        self._sampler.set_epoch(epoch)
 
-    def set_epoch(self, epoch: int) -> None:
-        self.epoch = epoch
+    def __deepcopy__(self, memo: dict[int, Any]) -> _SetEpoch:
+        return _SetEpoch(copy.deepcopy(self._sampler, memo))
 
-    def __iter__(self) -> Iterator[int]:
-        self.generator.manual_seed(self.initial_seed + self.epoch)
-        yield from super().__iter__()
-        self.epoch += 1
+    def __reduce__(self) -> tuple[Any, ...]:
+        return getattr, ({}, "get")
 
 
 def apply(patch: Patch) -> None:
@@ -52,8 +52,9 @@ def apply(patch: Patch) -> None:
         loader = call.proceed()
         if getattr(call.self, _OPTION, False) and isinstance(sampler_of(loader), RandomSampler):
             holder = batch_samplers(loader)[-1]
-            if not isinstance(holder.sampler, _EpochSampler):
-                holder.sampler = _EpochSampler(holder.sampler)
+            given = holder.sampler  # on accelerate 0.24 and 0.25, a subclass that seeds itself in another way
+            plain = RandomSampler(given.data_source, given.replacement, given._num_samples)
+            holder.sampler = EpochSampler(plain, torch.initial_seed())
             if not hasattr(loader, "set_epoch"):  # Trainer calls it where it exists, also after a resume
-                loader.set_epoch = holder.sampler.set_epoch
+                loader.set_epoch = _SetEpoch(holder.sampler)
         return loader

@@ -1,25 +1,22 @@
 """Each rank shuffles for itself and takes its share of its own order, so samples are doubled and missed.
 
-Opt-in, because the fix is a broadcast in each epoch, and that hangs a script in which one rank alone
-iterates. Unlike with upstream's fix, ranks that already agree keep their order and their random state.
+Unlike with upstream's fix, ranks that already agree keep their order and their random state.
 """
 
 from __future__ import annotations
 
 import itertools
 import logging
-import os
-import zlib
-from typing import Any, Iterator
+import weakref
+from collections import Counter
+from typing import Any, Callable, Iterator
 
 import torch
 from accelerate.data_loader import BatchSamplerShard
-from accelerate.utils import broadcast_object_list
 
+from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle.agreement import Agreement
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a, unwrapped
-
-_ITERATE = "accelerate.data_loader:BatchSamplerShard.__iter__"
+from hfpatch.patching.helpers.data_loaders import is_a, layer, unwrapped
 
 
 class RngState:
@@ -30,22 +27,24 @@ class RngState:
         self._generator = sampler.generator or torch.default_generator
         self.is_global = seed_name is None and self._generator is torch.default_generator
 
-    def read(self) -> Any:
+    def read(self) -> str:
         if self._seed_name:
-            return getattr(self._sampler, self._seed_name)
-        return bytes(self._generator.get_state().tolist())
+            return str(getattr(self._sampler, self._seed_name))
+        return bytes(self._generator.get_state().tolist()).hex()
 
-    def write(self, value: Any) -> None:
+    def write(self, state: str) -> None:
         if self._seed_name:
-            setattr(self._sampler, self._seed_name, value)
+            setattr(self._sampler, self._seed_name, int(state))
         else:
-            self._generator.set_state(torch.tensor(list(value), dtype=torch.uint8, device="cpu"))
+            self._generator.set_state(torch.tensor(list(bytes.fromhex(state)), dtype=torch.uint8, device="cpu"))
 
 
 def _rng_of(shard: BatchSamplerShard) -> RngState | None:
     """None unless real ranks divide a random order between them."""
     sampler: Any = getattr(unwrapped(shard)[-1], "sampler", None)
     if not (torch.distributed.is_available() and torch.distributed.is_initialized()):
+        return None
+    if shard.num_processes != torch.distributed.get_world_size():  # the script has divided the ranks up itself
         return None
     if not isinstance(getattr(sampler, "generator", False), (torch.Generator, type(None))):
         return None
@@ -60,65 +59,50 @@ def _rng_of(shard: BatchSamplerShard) -> RngState | None:
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap(_ITERATE)
-    def iterate(call: Call) -> Iterator[list[int]]:
-        rng = _rng_of(call.self)
-        mine = rng and rng.read()
-        agreed = rng and broadcast_object_list([mine])[0]
-        if rng is None or agreed == mine:
-            yield from call.proceed()
-            return
-        patch.fired()
-        rng.write(agreed)
+    agreements: weakref.WeakKeyDictionary[BatchSamplerShard, Agreement] = weakref.WeakKeyDictionary()
+    loaders: Counter[str] = Counter()
+
+    @patch.wrap("accelerate.data_loader:prepare_data_loader")
+    def prepare_data_loader(call: Call) -> Any:
+        loader = call.proceed()
+        shard = layer(loader, "BatchSamplerShard")
+        if shard is not None and _rng_of(shard) is not None:
+            kind = f"{type(loader.dataset).__name__}/{shard.batch_size}"  # one rank alone may prepare other loaders
+            loaders[kind] += 1
+            agreements[shard] = Agreement(f"{kind}/{loaders[kind]}")
+        return loader
+
+    def in_agreement(call: Call, agreement: Agreement, rng: RngState) -> Iterator[list[int]]:
+        own = rng.read()
+        number, agreed = _unless_rank_0_has_ended(lambda: agreement.begin(own)) or (0, own)
         try:
-            batches = iter(call.proceed())
-            first = list(itertools.islice(batches, 1))  # a sampler draws its order for the first batch
+            if agreed != own:
+                patch.fired()
+                rng.write(agreed)
+            try:
+                batches = iter(call.proceed())
+                first = list(itertools.islice(batches, 1))  # a sampler draws its order for the first batch
+            finally:
+                if agreed != own and rng.is_global:  # or dropout and augmentation would be alike on all ranks
+                    rng.write(own)
+                    torch.empty((), dtype=torch.int64, device="cpu").random_()  # as its own shuffle would have
+            yield from first
+            yield from batches
         finally:
-            if rng.is_global:  # or dropout and augmentation would be alike on all ranks
-                rng.write(mine)
-        yield from first
-        yield from batches
+            _unless_rank_0_has_ended(lambda: agreement.end(number))
+        if call.self.process_index == 0 and _unless_rank_0_has_ended(agreement.has_corrected_a_rank):
+            patch.fired()  # only this rank is heard
 
-
-def detect(patch: Patch) -> None:
-    """The ranks leave a checksum in the process group's store, where nobody has to wait for anybody."""
-    epochs = itertools.count(1)
-    mine: list[tuple[str, str]] = []
-
-    def tally(key: str, more: int) -> int:
-        try:
-            return torch.distributed.distributed_c10d._get_default_store().add(key, more)
-        except (RuntimeError, ValueError) as error:
-            # The first rank holds the store and does the comparing. That it has finished is no fault of the run.
-            logging.getLogger("hfpatch").debug("the ranks' shuffles are not compared: %s", error)
-            return 0
-
-    def compare() -> None:
-        for epoch, order in mine[-2:]:
-            if tally(epoch, 0) > tally(order, 0) > 0:
-                patch.met()
-
-    @patch.wrap(_ITERATE)
+    @patch.wrap("accelerate.data_loader:BatchSamplerShard.__iter__")
     def iterate(call: Call) -> Iterator[list[int]]:
-        rng = _rng_of(call.self)
-        number = next(epochs) if rng else 0
-        if rng is None or not _is_power_of_two(number):  # ranks that have drifted apart stay so
-            yield from call.proceed()
-            return
-        epoch = f"hfpatch/shuffle/{os.environ.get('TORCHELASTIC_RESTART_COUNT')}/{number}"
-        order = f"{epoch}/{zlib.crc32(repr(rng.read()).encode())}"
-        tally(order, 1)  # first, so that a rank that is counted has always had its say
-        tally(epoch, 1)
-        if call.self.process_index:
-            yield from call.proceed()
-            return
-        mine.append((epoch, order))
-        for count, batch in enumerate(call.proceed(), 1):
-            if _is_power_of_two(count):
-                compare()
-            yield batch
-        compare()
+        rng = _rng_of(call.self) if call.self in agreements else None
+        return call.proceed() if rng is None else in_agreement(call, agreements[call.self], rng)
 
 
-def _is_power_of_two(number: int) -> bool:
-    return number & (number - 1) == 0
+def _unless_rank_0_has_ended(ask: Callable[[], Any]) -> Any:
+    """It holds the store. A rank that reads on afterwards shares its data with nobody."""
+    try:
+        return ask()
+    except RuntimeError as error:
+        logging.getLogger("hfpatch").debug("the ranks cannot agree on a shuffle: %s", error)
+        return None

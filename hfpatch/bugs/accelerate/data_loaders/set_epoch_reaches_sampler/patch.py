@@ -14,6 +14,7 @@ from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
 
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a, sampler_of
+from hfpatch.patching.helpers.epoch_sampler import EpochSampler
 
 _EPOCH_NAMES = ("epoch", "_epoch", "current_epoch", "_current_epoch", "cur_epoch")
 
@@ -72,7 +73,7 @@ def apply(patch: Patch) -> None:
 
 def _counts_epochs(sampler: Any) -> bool:
     """accelerate's own sampler, and our stand-in for it, move themselves on after a whole epoch."""
-    return is_a(sampler, "SeedableRandomSampler") or hasattr(sampler, "hfpatch_counts_epochs")
+    return is_a(sampler, "SeedableRandomSampler") or isinstance(sampler, EpochSampler)
 
 
 def _epoch_of(sampler: Any) -> int | None:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import weakref
 from contextlib import contextmanager
 from inspect import signature
 from typing import Any, Iterator
 
 import torch
 from accelerate import big_modeling
-from torch import nn
+from torch import distributed, nn
 
-from hfpatch.bugs.accelerate.device_maps.empty_weights_stay_frozen.optimizer_state import without_frozen
+from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.bugs.accelerate.device_maps.empty_weights_stay_frozen.optimizer_state import trained_before, without
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.sites import Function
 
 
 def apply(patch: Patch) -> None:
-    frozen_shapes: set[torch.Size] = set()  # of the parameters that would have become trainable
+    kept_frozen: weakref.WeakKeyDictionary[nn.Module, set[str]] = weakref.WeakKeyDictionary()  # or they would train
+    loaded: weakref.WeakKeyDictionary[nn.Module, None] = weakref.WeakKeyDictionary()  # the models, in their order
 
     def keeping_frozen(register: Function) -> Function:
         def register_parameter(module: nn.Module, name: str, param: Any) -> None:
@@ -31,7 +34,8 @@ def apply(patch: Patch) -> None:
                 # Whoever puts a bitsandbytes layer into a model freezes it straight afterwards.
                 if rebuilt.requires_grad and not type(param).__module__.startswith("bitsandbytes."):
                     patch.acted()  # only a run that trains gets another result
-                    frozen_shapes.add(param.shape)
+                    if type(module).__hash__ is object.__hash__:
+                        kept_frozen.setdefault(module, set()).add(name)
                 rebuilt.requires_grad = False
 
         return register_parameter
@@ -45,13 +49,36 @@ def apply(patch: Patch) -> None:
                 nn.Module.register_parameter = keeping_frozen(nn.Module.register_parameter)
             yield entered
 
+    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+    def set_module_tensor_to_device(call: Call) -> Any:
+        if kept_frozen and call.value is not None and type(call.module).__hash__ is object.__hash__:
+            loaded[call.module] = None
+        return call.proceed()
+
     @patch.wrap("torch.optim.optimizer:Optimizer.load_state_dict")
     def load_state_dict(call: Call) -> Any:
-        fitted = without_frozen(call.self.param_groups, call.state_dict, frozen_shapes) if frozen_shapes else None
-        if fitted is None:
+        groups, saved = call.self.param_groups, call.state_dict
+        if not kept_frozen or type(saved) is not dict or not {"state", "param_groups"} <= saved.keys():
             return call.proceed()
-        patch.warn_once("the saved optimizer has trained parameters that the model freezes. They stay frozen from here")
-        return call.proceed(state_dict=fitted)
+        held = {id(each) for group in groups for each in group["params"]}
+        tables = [[each._parameters for _, each in named_modules(model)] for model in list(loaded)]
+        models = [[each for table in model for each in table.values() if each is not None] for model in tables]
+        in_order = {id(each): each for model in models if not held.isdisjoint(map(id, model)) for each in model}
+        kept = (module._parameters.get(name) for module, names in list(kept_frozen.items()) for name in names)
+        frozen = {id(each) for each in kept if each is not None and not each.requires_grad} & in_order.keys()
+        trained = trained_before(groups, saved, list(in_order.values()), frozen) if frozen else None
+        if not trained:
+            return call.proceed()
+        if distributed.is_available() and distributed.is_initialized() and distributed.get_world_size() > 1:
+            # DDP is built by now, and would let each rank train its own copy.
+            patch.warn_once("the saved run has trained parameters that the model freezes. They stay frozen from here")
+            return call.proceed(state_dict=without([each for each in trained if id(each.parameter) not in held], saved))
+        patch.warn_once("the saved run has trained parameters that the model freezes. They go on training")
+        for each in trained:
+            each.parameter.requires_grad_(True)
+            if id(each.parameter) not in held:
+                groups[each.group]["params"].insert(each.position, each.parameter)
+        return call.proceed()
 
     if hasattr(big_modeling, "init_on_device"):
         patch.wrap("accelerate.big_modeling:init_on_device")(init_on_device)

@@ -4,20 +4,34 @@ from __future__ import annotations
 
 import functools
 import re
+from contextvars import ContextVar
 from typing import Any
 
 import torch
+from accelerate.utils import modeling
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
+
+_is_sharding: ContextVar[bool] = ContextVar("is_sharding", default=False)
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.modeling:dtype_byte_size")
     def dtype_byte_size(call: Call) -> Any:
-        if not _is_misread(call.dtype):
+        has_an_answer = _is_misread(call.dtype) and str(call.dtype)[-1].isdigit()  # for the others it raises
+        if not _is_misread(call.dtype) or (has_an_answer and _is_sharding.get()):
             return call.proceed()
-        patch.fired() if str(call.dtype)[-1].isdigit() else patch.acted()  # the others have raised
+        patch.fired() if has_an_answer else patch.acted()
         return call.dtype.itemsize
+
+    def shard_checkpoint(call: Call) -> Any:
+        """A checkpoint that was written keeps the names of its files."""
+        with holding(_is_sharding, True):
+            return call.proceed()
+
+    if hasattr(modeling, "shard_checkpoint"):
+        patch.wrap("accelerate.utils.modeling:shard_checkpoint")(shard_checkpoint)
 
 
 @functools.lru_cache(maxsize=None)

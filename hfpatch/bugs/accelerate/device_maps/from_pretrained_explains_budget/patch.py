@@ -10,6 +10,7 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs.accelerate.device_maps._budgets import may_use_disk
 from hfpatch.bugs.accelerate.device_maps._shortfall import Shortfall
 from hfpatch.patching.handle import OUTERMOST, Call, Patch
 from hfpatch.patching.helpers.context import holding
@@ -37,8 +38,11 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
     def from_pretrained(call: Call) -> Any:
-        if not isinstance(call.get("device_map"), str) or call.get("offload_folder") is not None:
+        if not isinstance(call.get("device_map"), str):
             return call.proceed()
+        if call.get("offload_folder") is not None:
+            with holding(may_use_disk, True):
+                return call.proceed()
         planned: list[tuple[nn.Module, Shortfall]] = []
         try:
             with holding(_planned, planned):

@@ -21,9 +21,7 @@ def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=-1)
     def get_balanced_memory(call: Call) -> Any:
         shares = call.proceed()
-        used = gpus_of(shares)
-        has_gap = call.low_zero and used and used[0] == 0 and used[-1] >= len(used)
-        if has_gap and sizes_for(call)[""] <= shares[used[-1]]:
+        if _fills_gpu_0(call, shares):
             shares[0] = 0
             changed.add(call.model)
             patch.fired()
@@ -36,3 +34,18 @@ def apply(patch: Patch) -> None:
             changed.remove(call.model)
             note_changed(call.model, plan)
         return plan
+
+
+def detect(patch: Patch) -> None:
+    @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=-1)
+    def get_balanced_memory(call: Call) -> Any:
+        shares = call.proceed()
+        if _fills_gpu_0(call, shares):
+            patch.met()
+        return shares
+
+
+def _fills_gpu_0(call: Call, shares: Any) -> bool:
+    used = gpus_of(shares) if call.low_zero else []
+    has_gap = used and used[0] == 0 and used[-1] >= len(used)
+    return bool(has_gap and sizes_for(call)[""] <= shares[used[-1]])

@@ -1,7 +1,7 @@
 """free_memory() keeps the accumulation counter, so the run after a retry updates on the wrong batches.
 
-Upstream resets it at once, which stops the updates of a loop that calls free_memory() to flush the cache.
-Here the next accumulate() decides, when it can be seen that training has started over.
+Resetting it stops the updates of a loop that calls free_memory() to flush the cache. So the next accumulate() puts
+the counter back, unless it can be seen that training has started over.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from hfpatch.patching.handle import OUTERMOST, Call, Patch
 
 
 class _Flush:
-    """What has happened since free_memory() was called inside an accumulation cycle."""
+    """What has happened since free_memory() has reset the counter."""
 
     def __init__(self, accelerator: Accelerator) -> None:
         self.step = accelerator.step
@@ -43,15 +43,32 @@ def _innermost(optimizer: Any) -> Any:
     return _innermost(optimizer.optimizer) if isinstance(optimizer, AcceleratedOptimizer) else optimizer
 
 
+class _Counter:
+    """Sees each assignment to `step`, even one of the 0 that is there. Without __get__, reading costs nothing."""
+
+    def __init__(self, flushes: weakref.WeakKeyDictionary[Accelerator, _Flush]) -> None:
+        self._flushes = flushes
+
+    def __set__(self, accelerator: Accelerator, step: int) -> None:
+        if self._flushes:  # a script that sets the counter itself knows best
+            self._flushes.pop(accelerator, None)
+        vars(accelerator)["step"] = step
+
+    def __delete__(self, accelerator: Accelerator) -> None:
+        del vars(accelerator)["step"]
+
+
 def apply(patch: Patch) -> None:
     flushes: weakref.WeakKeyDictionary[Accelerator, _Flush] = weakref.WeakKeyDictionary()
     after_retry = False
+    patch.add_for_wrappers("accelerate.accelerator:Accelerator.step", _Counter(flushes))
 
     @patch.wrap("accelerate.accelerator:Accelerator.free_memory")
     def free_memory(call: Call) -> Any:
         accelerator = call.self
-        if accelerator.step % accelerator.gradient_accumulation_steps and accelerator not in flushes:
-            flushes[accelerator] = _Flush(accelerator)
+        if accelerator.step:
+            flush, accelerator.step = _Flush(accelerator), 0
+            flushes[accelerator] = flush
         return call.proceed()
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
@@ -73,9 +90,20 @@ def apply(patch: Patch) -> None:
     def accumulate(call: Call) -> Any:
         nonlocal after_retry
         flush = flushes.pop(call.self, None) if flushes else None
-        # A script that has set the counter itself knows best.
-        if flush and flush.step == call.self.step and flush.starts_over(call.get("model"), after_retry):
-            call.self.step = 0
-            patch.fired()
+        if flush and not flush.starts_over(call.get("model"), after_retry):
+            call.self.step = flush.step
+        elif flush:
+            call.self.step = 0  # a save may have put it back
+            if flush.step % call.self.gradient_accumulation_steps:
+                patch.fired()
         after_retry = False
+        return call.proceed()
+
+    # A checkpoint holds the position in the cycle.
+    @patch.wrap("accelerate.accelerator:Accelerator.save_state", rank=OUTERMOST)
+    def save_state(call: Call) -> Any:
+        flush = flushes.get(call.self)
+        if flush and not flush.has_prepared:
+            call.self.step = flush.step
+            flushes[call.self] = flush
         return call.proceed()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from accelerate import Accelerator
 
-EXPECTED = {"updates_at": [4, 8, 12]}
+EXPECTED = {"step": 0, "updates_at": [4, 8, 12]}
 
 
 def probe() -> object:
@@ -20,4 +20,4 @@ def probe() -> object:
 
     updates_in(3)
     accelerator.free_memory()
-    return {"updates_at": updates_in(12)}
+    return {"step": accelerator.step, "updates_at": updates_in(12)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from hfpatch.patching.handle import Call, Patch
 
 _MESSAGES = (
-    " out of memory.",  # HIP, XPU and the others that share CUDA's allocator
+    *(f"{backend} out of memory." for backend in ("HIP", "XPU", "NPU", "MLU", "MUSA")),
     "MPS backend out of memory",
     "MODULE:PT_DEVMEM Allocation failed",  # HPU
 )

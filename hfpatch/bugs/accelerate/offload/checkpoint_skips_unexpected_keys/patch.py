@@ -33,12 +33,14 @@ class _Keys:
             self.skipped[name] = getattr(value, "shape", None)
         return True
 
-    def misnamed(self) -> str | None:
-        """A skipped key that looks like a parameter which has got no value, as after saving with "module." before."""
+    def needed(self) -> str | None:
+        """A skipped key that may hold what the model still lacks: under "module.", or as weight norm's halves."""
         filled = self._loaded.union(*(group for group in self._groups if not self._loaded.isdisjoint(group)))
-        tensors = (each for each in saved_tensors(self._model) if isinstance(each[1], nn.Parameter))
-        missing = {(name.rpartition(".")[2], tensor.shape) for name, tensor in tensors if name not in filled}
-        return next((name for name, shape in self.skipped.items() if (name.rpartition(".")[2], shape) in missing), None)
+        missing = [(name, tensor) for name, tensor in saved_tensors(self._model) if name not in filled]
+        alike = {(name.rpartition(".")[2], tensor.shape) for name, tensor in missing}
+        # Old checkpoints lack the buffers that a model computes, so a missing one alone means nothing.
+        any_key = next(iter(self.skipped)) if any(isinstance(each, nn.Parameter) for _, each in missing) else None
+        return next((key for key, shape in self.skipped.items() if (key.rpartition(".")[2], shape) in alike), any_key)
 
 
 _current: ContextVar[_Keys | None] = ContextVar("keys", default=None)
@@ -52,9 +54,9 @@ def apply(patch: Patch) -> None:
         keys = _Keys(call.model)
         with holding(_current, keys):
             result = call.proceed(device_map=_with_default(call.model, call.device_map))
-        misnamed = keys.misnamed() if keys.skipped else None
-        if misnamed is not None:
-            _refuse(call, misnamed)
+        needed = keys.needed() if keys.skipped else None
+        if needed is not None:
+            _refuse(call, needed)
         if keys.skipped:
             patch.fired()
             patch.warn_once(f"{type(call.model).__name__} has no place for {list(keys.skipped)}: they are not loaded")
@@ -96,3 +98,4 @@ def _refuse(load: Call, name: str) -> None:
     if device_in(load.device_map, name) is None:
         raise ValueError(f"{name} doesn't have any device set.")
     modeling.set_module_tensor_to_device(load.model, name, "cpu", value=torch.empty(0))
+    raise ValueError(f"{type(load.model).__name__} has no place for {name}, and some of its weights got no value.")

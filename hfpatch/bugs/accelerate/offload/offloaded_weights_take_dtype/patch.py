@@ -13,13 +13,13 @@ from hfpatch.bugs.accelerate.offload._loads import current_load
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
-_chose_by_itself: ContextVar[bool] = ContextVar("chose_by_itself", default=False)  # whether to offload the state dict
+_will_run: ContextVar[bool] = ContextVar("will_run", default=False)
 
 
 def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.big_modeling:load_checkpoint_and_dispatch")
     def load_checkpoint_and_dispatch(call: Call) -> Any:
-        with holding(_chose_by_itself, call.offload_state_dict is None):
+        with holding(_will_run, True):
             return call.proceed()
 
     current = current_load(patch, lambda load: load.dtype is not None)
@@ -35,7 +35,8 @@ def apply(patch: Patch) -> None:
         if not (is_plain and empty.is_floating_point() and dtype.is_floating_point) or empty.dtype == dtype:
             return result
         # Then no weight at all is cast, and the model runs on the inputs that it was built for.
-        if _chose_by_itself.get() and set(load.device_map.values()) <= {"cpu", "disk"} and not patch.opted_in:
+        uncast = {"cpu", "disk"} if load.offload_state_dict else {"disk"}
+        if _will_run.get() and set(load.device_map.values()) <= uncast and not patch.opted_in:
             patch.met()
         else:
             empty.data = empty.data.to(dtype)

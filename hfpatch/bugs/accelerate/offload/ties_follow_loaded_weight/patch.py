@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import torch
 from accelerate.utils import modeling
 from torch import nn
 
@@ -53,16 +54,22 @@ def _tie_after_load(patch: Patch) -> None:
         groups = [{name: tensor_at(model, name) for name in group} for group in tied_groups(model)]
         result = call.proceed()
         for before in groups:
-            # A name that has values keeps them: they may come from an earlier load.
-            stale = [name for name in before if tensor_at(model, name) is before[name] and _is_empty(model, name)]
             loaded = next((name for name in before if not _is_empty(model, name)), None)
-            if loaded is not None and stale:
-                patch.fired()
-                for path in stale:
+            source: Any = None if loaded is None else tensor_at(model, loaded)
+            for path in before if source is not None else ():
+                tensor: Any = tensor_at(model, path)
+                # A name that has other values keeps them: they may come from an earlier load.
+                if tensor is not source and (tensor is before[path] if tensor.is_meta else _are_equal(tensor, source)):
+                    patch.fired() if tensor.is_meta else patch.acted()  # equal ones differ only once they are trained
                     owner, _, name = path.rpartition(".")
-                    model.get_submodule(owner)._parameters[name] = tensor_at(model, loaded)
+                    model.get_submodule(owner)._parameters[name] = source
         return result
 
 
 def _is_empty(model: nn.Module, name: str) -> bool:
     return bool(getattr(tensor_at(model, name), "is_meta", False))
+
+
+def _are_equal(first: torch.Tensor, second: torch.Tensor) -> bool:
+    alike = (type(first), first.device, first.dtype) == (type(second), second.device, second.dtype)
+    return alike and torch.equal(first, second)

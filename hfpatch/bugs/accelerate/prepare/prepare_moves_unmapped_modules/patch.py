@@ -10,12 +10,14 @@ import inspect
 import weakref
 from typing import Any
 
+import torch
 from torch import nn
 
 from hfpatch.bugs.accelerate.prepare._models import places_model
 from hfpatch.bugs.accelerate.prepare.prepare_moves_unmapped_modules.first_call import (
     FollowsFirstInput,
     GoesBackToCpuTensors,
+    Part,
 )
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.placement import Stray, dispatched_parts, strays, unhooked_home
@@ -24,27 +26,30 @@ from hfpatch.patching.helpers.placement import Stray, dispatched_parts, strays, 
 def apply(patch: Patch) -> None:
     parameters = inspect.signature(patch.function("accelerate.accelerator:Accelerator.prepare_model")).parameters
     patch.only_if(bool({"device_placement", "kwargs"} & set(parameters)), "prepare_model() no longer places models")
-    not_called_yet: weakref.WeakKeyDictionary[nn.Module, Stray] = weakref.WeakKeyDictionary()
+    not_called_yet: weakref.WeakKeyDictionary[nn.Module, list[Part]] = weakref.WeakKeyDictionary()
 
     def watch_first_call(call: Call) -> Any:
-        stray = not_called_yet.pop(call.self, None)
+        parts = not_called_yet.pop(call.self, None)
         if not not_called_yet:
             own_forward.detach_all()  # later steps cost nothing
-        if stray is None:
+        if parts is None:
             return call.proceed()
-        with GoesBackToCpuTensors(stray._replace(module=call.self)):
+        with GoesBackToCpuTensors(parts):
             return call.proceed()
 
     own_forward = patch.wrap_override(nn.Module, "forward", watch_first_call)
 
-    def place(stray: Stray) -> None:
-        if not stray.whole or any(each.requires_grad for each in stray.module.parameters()):
+    def place(stray: Stray, model: nn.Module, accelerator: Any) -> None:
+        part = Part(stray, accelerator)
+        is_needed = not stray.whole or any(each.requires_grad for each in stray.module.parameters())
+        if is_needed and (accelerator.num_processes > 1 or _can_be_trained_there(part)):
             patch.fired()
             stray.move_to(stray.target)
         if stray.whole:
-            FollowsFirstInput(stray, patch)
-        if not type(stray.module).__module__.startswith("torch.") and own_forward.attach(stray.module):
-            not_called_yet[stray.module] = stray._replace(module=None)
+            FollowsFirstInput(stray.module, part, patch)
+        for user in dict.fromkeys((stray.module, model)):
+            if not type(user).__module__.startswith("torch.") and own_forward.attach(user):
+                not_called_yet.setdefault(user, []).append(part)
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
     def prepare_model(call: Call) -> Any:
@@ -55,8 +60,19 @@ def apply(patch: Patch) -> None:
             for found in strays(model, unhooked_home(model) or call.self.device):
                 stray = _without_scalars(found) if call.self.num_processes == 1 else found  # DDP needs them too
                 if stray.tensors:
-                    place(stray)
+                    place(stray, model, call.self)
         return call.proceed()
+
+
+def _can_be_trained_there(part: Part) -> bool:
+    """With its gradient and two moments. A table that is too large for that is on the CPU on purpose."""
+    size = sum(each.numel() * each.element_size() for each in part.tensors().values())
+    return part.target.type != "cuda" or 4 * size <= _free_memory(part.target)
+
+
+def _free_memory(gpu: torch.device) -> int:
+    index = torch.cuda.current_device() if gpu.index is None else gpu.index
+    return torch.cuda.mem_get_info(index)[0] + torch.cuda.memory_reserved(index) - torch.cuda.memory_allocated(index)
 
 
 def _without_scalars(stray: Stray) -> Stray:

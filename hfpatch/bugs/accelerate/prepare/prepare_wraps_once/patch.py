@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from accelerate.optimizer import AcceleratedOptimizer
 from accelerate.scheduler import AcceleratedScheduler
+from torch import nn
 from torch.utils.data import DataLoader
 
 from hfpatch.bugs.accelerate.prepare._duplicates import Duplicates
@@ -24,6 +25,14 @@ def apply(patch: Patch) -> None:
             duplicates.note(registered, prepared)
         patch.fired() if changes_result else patch.acted()
         return prepared
+
+    @patch.wrap("accelerate.accelerator:Accelerator.prepare")
+    def prepare(call: Call) -> Any:
+        result = call.proceed()
+        for each in result if len(call.args) > 1 else [result]:
+            if isinstance(each, (nn.Module, DataLoader, AcceleratedOptimizer, AcceleratedScheduler)):
+                vars(each)["_is_accelerate_prepared"] = True  # by which code for later versions tells them
+        return result
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_optimizer")
     def prepare_optimizer(call: Call) -> Any:

@@ -5,6 +5,7 @@ They are read from the model's structure instead, once it is built. Its class is
 
 from __future__ import annotations
 
+import weakref
 from contextvars import ContextVar
 from typing import Any
 
@@ -22,6 +23,8 @@ _building: ContextVar[list[PreTrainedModel] | None] = ContextVar("building", def
 
 
 def apply(patch: Patch) -> None:
+    named_here: weakref.WeakSet[PreTrainedModel] = weakref.WeakSet()
+
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
     def from_pretrained(call: Call) -> Any:
         device_map = call.get("device_map")
@@ -41,6 +44,18 @@ def apply(patch: Patch) -> None:
             if _would_be_refused(model):
                 patch.fired()
                 _name_the_blocks(model)
+                named_here.add(model)
+        return call.proceed()
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel._load_pretrained_model")
+    def load_pretrained_model(call: Call) -> Any:
+        """Such a model may read a weight without calling its layer, and would find an offloaded one empty."""
+        places = set((call.get("device_map") or {}).values()) if call.model in named_here else set()
+        if places - {"cpu"} and places & {"cpu", "disk"} and not patch.opted_in:
+            raise ValueError(
+                f"{type(call.model).__name__} does not support `device_map='auto'` with layers on the CPU or the disk."
+                " To try it all the same, set HFPATCH_ENABLE=device-map-auto-takes-any-model"
+            )
         return call.proceed()
 
 

@@ -18,10 +18,12 @@ from transformers.trainer_callback import CallbackHandler
 
 from hfpatch.bugs.transformers._loop import (
     after_checkpoint,
+    first_place,
+    in_use,
     on_epoch_begin,
     on_run_begin,
+    on_train_begin,
     overheard_lengths,
-    steps_per_epoch,
 )
 from hfpatch.bugs.transformers.resume.resume_keeps_data_order import generators
 from hfpatch.patching.handle import Call, Patch
@@ -48,15 +50,20 @@ class _Run:
 
 
 def apply(patch: Patch) -> None:
+    patch.only_if(hasattr(Trainer, "_load_rng_state"), "Trainer restores its random state in another way")
     # Kept off the Trainer and its state, which get pickled.
     runs: weakref.WeakKeyDictionary[CallbackHandler, _Run] = weakref.WeakKeyDictionary()
+    checkpoints: weakref.WeakKeyDictionary[CallbackHandler, str | None] = weakref.WeakKeyDictionary()
     length_of = overheard_lengths(patch)
 
     def begin_run(trainer: Trainer, checkpoint: str | None) -> None:
-        runs[trainer.callback_handler] = _Run(checkpoint)
+        checkpoints[trainer.callback_handler] = checkpoint
+
+    def begin_training(event: Call) -> None:
+        runs[event.self] = _Run(checkpoints.pop(event.self, None))
 
     def begin_epoch(event: Call) -> None:
-        run, loader = runs.get(event.self), event.self.train_dataloader
+        run, loader = runs.get(event.self), in_use(event, "train_dataloader")
         batches = length_of(loader)
         if run is None or batches is None:
             return
@@ -66,14 +73,14 @@ def apply(patch: Patch) -> None:
             run.has_custom_sampler = not type(sampler).__module__.startswith(_STOCK_SAMPLERS)
             run.setting = {"seed": event.args.seed, "batches": batches}
             if run.checkpoint:
-                resume(run, loader, event.args, *divmod(event.state.global_step, steps_per_epoch(batches, event.args)))
+                resume(run, loader, event.args, *first_place(event, batches))
         if run.generator is not None and not (run.checkpoint and run.epoch_began_with is not None):
             run.epoch_began_with = run.generator.get_state()
         run.checkpoint = None
         if run.has_custom_sampler and order_drawing.attach(sampler):
             run.awaited_sampler = id(sampler)
 
-    def resume(run: _Run, loader: DataLoader, args: Any, epoch: int, steps_done: int) -> None:
+    def resume(run: _Run, loader: DataLoader, args: Any, epoch: int, batches_done: int) -> None:
         skips = not args.ignore_data_skip
         if skips:
             catch_up(loader, epoch)
@@ -85,11 +92,11 @@ def apply(patch: Patch) -> None:
         except random_states.FILE_ERRORS as error:  # Trainer reads it too, in its own way
             patch.warn_once(f"cannot read {file}: {error}")
             return
-        if run.generator is torch.default_generator and not (skips and steps_done):
+        if run.generator is torch.default_generator and not (skips and batches_done):
             run.epoch_began_with = saved["cpu"]  # Trainer is about to restore that
             return
         order = saved.get(_KEY, {})
-        if not order and not run.has_custom_sampler and skips and epoch and steps_done:
+        if not order and not run.has_custom_sampler and skips and epoch and batches_done:
             patch.warn_once(f"{file} does not hold this epoch's order, so it may not be the same as before")
         if skips and order.get("epoch") == epoch and order.get("setting", run.setting) == run.setting:
             rewind(run, order)
@@ -142,6 +149,7 @@ def apply(patch: Patch) -> None:
 
     order_drawing = patch.wrap_override(Sampler, "__iter__", draw_order)
     on_run_begin(patch, begin_run)
+    on_train_begin(patch, begin_training)
     on_epoch_begin(patch, begin_epoch)
     after_checkpoint(patch, save_order)
 

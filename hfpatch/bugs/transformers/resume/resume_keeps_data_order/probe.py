@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import torch
 from transformers import Trainer, TrainingArguments
+from transformers.trainer_pt_utils import LengthGroupedSampler
 
 from hfpatch.patching.probing.checkpoints import allow_numpy_state
 from hfpatch.patching.probing.models import folder
@@ -21,6 +22,15 @@ class Recorder(torch.nn.Linear):
         return {"loss": self.weight.sum() * torch.rand(())}
 
 
+class _Unseeded(Trainer):
+    """As with group_by_length, the order comes from torch's global generator unless Trainer gives it another."""
+
+    def _get_train_sampler(self, *dataset: object) -> object:
+        sampler = super()._get_train_sampler(*dataset)
+        is_seeded = getattr(sampler, "generator", None) is not None
+        return sampler if is_seeded else LengthGroupedSampler(4, lengths=[1] * 12)
+
+
 def probe() -> object:
     allow_numpy_state()
     run = folder()
@@ -28,11 +38,9 @@ def probe() -> object:
     def train(checkpoint: str | None) -> Trainer:
         settings = {"per_device_train_batch_size": 4, "num_train_epochs": 2, "save_steps": 2, "optim": "sgd"}
         args = TrainingArguments(run, report_to=[], disable_tqdm=True, **settings)
-        trainer = Trainer(model=Recorder(), args=args, train_dataset=[{"x": float(x)} for x in range(12)])
+        trainer = _Unseeded(model=Recorder(), args=args, train_dataset=[{"x": float(x)} for x in range(12)])
         trainer.train(checkpoint)
         return trainer
 
     whole = train(None)
-    # In a later epoch the seedable sampler would meet another bug, that of skip_first_batches().
-    step = 2 if getattr(getattr(whole, "accelerator", None), "use_seedable_sampler", False) else 4
-    return {"same_batches": train(f"{run}/checkpoint-{step}").model.seen == whole.model.seen[step:]}
+    return {"same_batches": train(f"{run}/checkpoint-4").model.seen == whole.model.seen[4:]}

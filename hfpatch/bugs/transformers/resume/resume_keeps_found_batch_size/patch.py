@@ -30,13 +30,8 @@ def apply(patch: Patch) -> None:
         saved = next((size for size in _sizes_tried(full) if _steps(args, samples, size) == state["max_steps"]), full)
         if attempt.batch_size <= saved or "train_batch_size" in state:
             return attempt.proceed()
-        if _steps(args, samples, full) <= state["global_step"] < state["max_steps"]:
-            patch.fired()
-            return attempt.proceed(batch_size=saved)
-        # Steps remain, so the run searches as it did the first time. That also repeats its order of the data.
-        result = attempt.proceed()
-        patch.warn_once(f"the checkpoint had a batch size of {saved}, but the run went on with {attempt.batch_size}")
-        return result
+        patch.fired()
+        return attempt.proceed(batch_size=saved)
 
     around_attempts(patch, Role.BATCH_SIZE, at_saved_size, lambda train: resumes(train) and _searches(train.self.args))
 

@@ -10,8 +10,6 @@ import math
 from contextvars import ContextVar
 from typing import Any
 
-import transformers
-from packaging.version import Version
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import (
@@ -83,10 +81,9 @@ def _is_overruled(attempt: Call) -> bool:
 def _keep_place(trainer: Trainer, state: Any, batches: int) -> None:
     """A run of max_steps keeps its step. So does one whose accumulation makes up for the new size."""
     args = trainer.args
-    counts = steps_per_epoch(batches, args), math.ceil(batches / args.gradient_accumulation_steps)  # by version
-    if args.max_steps > 0 or state.max_steps in [math.ceil(args.num_train_epochs * count) for count in counts]:
+    count = steps_per_epoch(batches, args)
+    if args.max_steps > 0 or state.max_steps == math.ceil(args.num_train_epochs * count):
         return
-    count = counts[Version(transformers.__version__).release >= (4, 52)]
     state.global_step = math.floor((state.epoch or 0) * count + 1e-6)
     if hasattr(trainer.lr_scheduler, "last_epoch"):
         trainer.lr_scheduler.last_epoch = state.global_step

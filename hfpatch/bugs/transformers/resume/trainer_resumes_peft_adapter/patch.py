@@ -16,11 +16,15 @@ def apply(patch: Patch) -> None:
     @patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")
     def load_from_checkpoint(call: Call) -> Any:
         model, folder = call.self.model if call.model is None else call.model, Path(call.resume_from_checkpoint)
-        only_adapter = any(folder.glob("adapter_model.*")) and not any(
-            (folder / name).is_file() for name in _WHOLE_MODEL
-        )
-        if not (only_adapter and hasattr(model, "load_adapter")):
+        if not hasattr(model, "load_adapter") or any((folder / name).is_file() for name in _WHOLE_MODEL):
+            return call.proceed()
+        # peft saves the adapter "default" in the folder itself, and each other one in a folder of its name.
+        places = {name: folder if name == "default" else folder / name for name in getattr(model, "peft_config", ())}
+        if not places or not all(any(place.glob("adapter_model.*")) for place in places.values()):
             return call.proceed()
         patch.fired()
-        model.load_adapter(call.resume_from_checkpoint, model.active_adapter, is_trainable=True)
+        was_training = model.training
+        for name, place in places.items():
+            model.load_adapter(str(place), name, is_trainable=True)
+        model.train(was_training)
         return None

@@ -147,10 +147,7 @@ def detect(patch: Patch) -> None:
         trainer = train.self
         if trainer.args.gradient_accumulation_steps == 1 or foreign_backend(trainer) or _old_override(trainer):
             return
-        way = combined_by(trainer)
-        if way == "sum":
-            patch.met()
-        elif way == "mean" and first_predicted_label(trainer.model) is not None:
+        if combined_by(trainer) != "tokens" and first_predicted_label(trainer.model) is not None:
             counts[trainer] = []
             watcher.attach(trainer)
 

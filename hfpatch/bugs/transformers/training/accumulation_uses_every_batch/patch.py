@@ -15,6 +15,7 @@ from transformers.trainer_utils import has_length
 from hfpatch.bugs.transformers._loop import (
     Role,
     hook_in_training,
+    in_use,
     method_hook,
     on_train_begin,
     overheard_lengths,
@@ -66,7 +67,7 @@ def detect(patch: Patch) -> None:
     length_of = overheard_lengths(patch)
 
     def check_plan(event: Call) -> None:
-        args, batches = event.args, length_of(event.self.train_dataloader) or 0
+        args, batches = event.args, length_of(in_use(event, "train_dataloader")) or 0
         if batches % args.gradient_accumulation_steps and not (args.deepspeed or args.fsdp):
             # A run that ends inside its first epoch, or whose only epoch is one short cycle, loses nothing.
             has_whole_cycle = batches > args.gradient_accumulation_steps
