@@ -62,7 +62,10 @@ def load() -> dict[str, dict[str, Finding]]:
 
 def record(swept: Mapping[tuple[str, str], tuple[Stack, Mapping[str, Any]]], partial: bool) -> None:
     """A sweep of some ids keeps what is known of the others."""
-    found = load() if partial else {}
+    found, anew = load() if partial else {}, {name for _, results in swept.values() for name in results}
+    for finding in (each for by_release in found.values() for each in by_release.values()):
+        for name in anew & finding.marks.keys():
+            del finding.marks[name]
     for (package, release), (stack, results) in swept.items():
         marks = {
             name: SURPRISE if result["faults"] else FIXED if result["verdict"] == "bug" else ABSENT

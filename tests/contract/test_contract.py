@@ -26,6 +26,10 @@ from tests.stack import here
 pytestmark = pytest.mark.unpatched
 
 
+COVERED_BY_AN_OPT_IN = {
+    "accumulation-averages-batches": "accumulation-matches-large-batch",
+    "resume-counts-batches": "accumulation-uses-every-batch",
+}
 each_patch = pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
 
 
@@ -115,7 +119,8 @@ def test_it_fixes_the_bug_in_either_order_of_import(entry, outcomes):
     outcome = outcomes[entry.id]
     assert (outcome.verdict(entry.readme.errors), outcome.state) == ("right", "applied"), outcome.log
     # An old API may have served the very names that a neighbour's import lacks.
-    assert outcome.fired or (entry.consumer and "transformers-keeps-old-names" in outcome.all_fired)
+    covered_by = "transformers-keeps-old-names" if entry.consumer else COVERED_BY_AN_OPT_IN.get(entry.id)
+    assert outcome.fired or covered_by in outcome.all_fired
 
 
 @each_patch

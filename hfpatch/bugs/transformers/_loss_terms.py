@@ -34,8 +34,11 @@ def divides_by(term: Any, number: float) -> bool:
 
 def _divisors(term: Any) -> Iterator[float]:
     operand: Any = getattr(term, "_saved_other", None) if _name(term) in ("Div", "Mul") else None
-    if (isinstance(operand, (int, float)) or (torch.is_tensor(operand) and not operand.dim())) and float(operand):
-        yield float(operand) if _name(term) == "Div" else 1 / float(operand)
+    is_number = isinstance(operand, (int, float)) or (torch.is_tensor(operand) and not operand.dim())
+    # A Python number is saved as a special tensor, which cannot be read directly under a dispatch mode.
+    number = (torch.ones((), dtype=torch.float64, device="cpu") * operand).item() if is_number else 0
+    if number:
+        yield number if _name(term) == "Div" else 1 / number
         for each in _inputs(term):
             yield from _divisors(each)
 

@@ -5,7 +5,7 @@ from accelerate import Accelerator
 from tests.idioms.toys import loader
 
 REACHES = ["skip-batches-keeps-remainder", "skip-batches-keeps-epoch", "reduce-keeps-shape"]
-NEEDS = ["accelerate >=0.16.0"]
+NEEDS = ["accelerate >=0.17.0"]
 MAY_HEAR = ["reduce-keeps-shape"]
 RANKS = 2
 

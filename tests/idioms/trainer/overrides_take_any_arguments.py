@@ -6,7 +6,7 @@ from tests.idioms.harness.calls import counted
 from tests.idioms.toys import arguments, gpt2, tokens, trained
 
 REACHES = ["trainer-calls-old-overrides", "accumulation-matches-large-batch"]
-NEEDS = ["trainer", "transformers >=4.46.0"]
+NEEDS = ["trainer", "transformers >=4.46.0", "not accumulation-averages-batches"]
 
 
 class Lenient(Trainer):

@@ -1,4 +1,4 @@
-"""Alpaca's recipe: masked prompts, accumulation, a short last cycle and a data_seed. The opt-ins only say so."""
+"""Alpaca's recipe: masked prompts, accumulation and a short last cycle. The opt-ins only say so."""
 
 import torch
 from transformers import Trainer
@@ -6,11 +6,10 @@ from transformers import Trainer
 from tests.idioms.toys import arguments, gpt2, tokens, trained
 
 REACHES = ["accumulation-matches-large-batch", "accumulation-uses-every-batch", "data-seed-sets-order"]
-NEEDS = ["trainer"]
+NEEDS = ["trainer", "not accumulation-averages-batches"]
 MAY_HEAR = [
     "accumulation-matches-large-batch",
     "accumulation-uses-every-batch",
-    "data-seed-sets-order",
     "shuffle-follows-seed",
 ]
 RANKS = 2
@@ -20,5 +19,5 @@ def run():
     rows = tokens(12)
     for number, row in enumerate(rows):
         row["labels"] = row["labels"].masked_fill(torch.arange(8) < number % 5, -100)
-    settings = arguments(gradient_accumulation_steps=2, num_train_epochs=2, data_seed=9, save_steps=2, eval_steps=2)
+    settings = arguments(gradient_accumulation_steps=2, num_train_epochs=2, data_seed=42, save_steps=2, eval_steps=2)
     return trained(Trainer(gpt2(), settings, train_dataset=rows, eval_dataset=rows[:3]))

@@ -161,7 +161,7 @@ def test_a_sharded_sampler_hears_the_epoch_unless_the_script_tells_it(caplog):
         return samples(data_loader.skip_first_batches(loader, 1)), samples(loader)
 
     assert untouched(resumed_by_hand) == [20, 24, 24, 0]
-    untouched(moving_itself_on)
+    untouched(moving_itself_on, disable="epoch-advances-after-skipping")
     for _ in alone_and_with_all("set-epoch-reaches-sampler"):
         for split, drop_last in itertools.product((False, True), repeat=2):
             loader = prepare(range(40), rank=0, split=split, drop_last=drop_last, batch_size=2, sampler=Shifting())

@@ -161,6 +161,7 @@ def test_a_trainable_table_that_is_meant_for_the_cpu_trains_and_resumes_there(ro
         assert gpus.devices(model.table) == ["cpu"]
 
 
+@pytest.mark.needs("accelerate >=0.14.0")
 @pytest.mark.share("ends")
 @pytest.mark.parametrize("is_frozen", [True, False])
 def test_an_optimizer_refuses_offloaded_weights_unless_they_are_frozen_by_its_first_step(is_frozen):

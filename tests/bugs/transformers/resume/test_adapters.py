@@ -12,7 +12,13 @@ def test_whichever_adapter_is_trained_resumes(active):
     from peft import LoraConfig, get_peft_model
 
     def trained(checkpoint=None):
-        settings = {"task_type": "CAUSAL_LM", "r": 2, "target_modules": ["c_attn"], "fan_in_fan_out": True}
+        settings = {
+            "task_type": "CAUSAL_LM",
+            "r": 2,
+            "lora_alpha": 2,
+            "target_modules": ["c_attn"],
+            "fan_in_fan_out": True,
+        }
         model = get_peft_model(gpus.gpt2(), LoraConfig(**settings, lora_dropout=0.0))
         model.add_adapter("second", LoraConfig(**settings, lora_dropout=0.0))
         model.set_adapter(active)

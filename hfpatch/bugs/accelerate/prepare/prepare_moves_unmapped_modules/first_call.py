@@ -19,7 +19,7 @@ class Part:
 
     def __init__(self, stray: Stray, accelerator: Any) -> None:
         self._module, self._stray = weakref.ref(stray.module), stray._replace(module=None)
-        self._accelerator, self.target = weakref.ref(accelerator), stray.target
+        self._optimizers, self.target = accelerator._optimizers, stray.target
 
     def tensors(self) -> dict[str, torch.Tensor]:
         module = self._module()
@@ -36,7 +36,7 @@ class Part:
         with torch.inference_mode(False):  # or the weights could never be trained again
             stray.move_to(device)
             # A resumed optimizer has its state where the parameters were.
-            for optimizer in getattr(self._accelerator(), "_optimizers", ()):
+            for optimizer in self._optimizers:
                 for each in stray.module.parameters():
                     state = optimizer.optimizer.state.get(each, {})
                     state.update({k: v.to(each.device) for k, v in state.items() if torch.is_tensor(v) and v.dim()})
