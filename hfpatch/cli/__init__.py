@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-import argparse
 import io
 import os
 import sys
-from typing import Sequence
 
 import hfpatch
-from hfpatch.catalog.entries import MatrixError
-from hfpatch.cli import explain, install, listing, run, status, vex
-from hfpatch.cli._output import CommandError
-from hfpatch.cli._text import InputError
-from hfpatch.cli.check import command as check
-from hfpatch.cli.diagnose import command as diagnose
-from hfpatch.cli.lock import command as lock
-from hfpatch.cli.verify import command as verify
 
 _EPILOG = "Exit status: 0 fine, 1 a finding that needs your action, 2 a wrong call or unreadable input."
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def main(arguments: list[str] | None = None) -> int:
+    if arguments is None and sys.argv[1:2] in (["check"], ["lock"]):
+        # `python -m` puts the current folder first, where the project may have a yaml.py or a uv.py of its own.
+        sys.path[:] = [each for each in sys.path if os.path.realpath(each) != os.path.realpath(os.curdir)]
+    import argparse
+
+    from hfpatch.catalog.entries import MatrixError
+    from hfpatch.cli import explain, install, listing, run, status, vex
+    from hfpatch.cli._output import CommandError
+    from hfpatch.cli._text import InputError
+    from hfpatch.cli.check import command as check
+    from hfpatch.cli.diagnose import command as diagnose
+    from hfpatch.cli.lock import command as lock
+    from hfpatch.cli.verify import command as verify
+
     parser = argparse.ArgumentParser(prog="hfpatch", description=hfpatch.__doc__, epilog=_EPILOG)
     parser.add_argument("--version", action="version", version=f"hfpatch {hfpatch.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

@@ -10,6 +10,8 @@ import unicodedata
 from contextlib import contextmanager
 from typing import BinaryIO, Iterator
 
+from hfpatch.cli._secrets import hidden
+
 STANDARD_INPUT = "-"
 
 # Colours and cursor moves, titles and links, and the two-character codes.
@@ -25,11 +27,13 @@ class InputError(Exception):
 
 
 def printable(text: str) -> str:
-    """Nothing in it can steer a terminal."""
-    return "".join(each if each.isprintable() else "?" for each in TERMINAL_CODES.sub("", text).replace("\t", " "))
+    """Nothing in it can steer a terminal, and its URLs have no credentials."""
+    text = hidden(TERMINAL_CODES.sub("", text))
+    return "".join(each if each.isprintable() else "?" for each in text.replace("\t", " "))
 
 
 def excerpt(text: str, length: int = 80) -> str:
+    text = hidden(text[: length + 4096])  # before the cut, which could leave half a password
     return printable(text if len(text) <= length else f"{text[:length]}...")
 
 

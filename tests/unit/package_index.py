@@ -1,5 +1,6 @@
 """A package index on the loopback address. Its files hold metadata alone, which is all that a resolver reads."""
 
+import base64
 import contextlib
 import hashlib
 import io
@@ -10,6 +11,8 @@ import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 BACKEND = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+PASSWORD = "Hunter2Hunter2"
+_ADA = base64.b64encode(f"ada:{PASSWORD}".encode()).decode()
 
 
 def wheel(name, version, requires=(), python="py3"):
@@ -30,10 +33,10 @@ def wheel(name, version, requires=(), python="py3"):
     return f"{stem}-{tag}.whl", data.getvalue()
 
 
-def source_that_needs_torch(name, version):
+def source_that_needs_torch(name, version, backend="import torch"):
     stem, data = f"{name.replace('-', '_')}-{version}", io.BytesIO()
     with tarfile.open(fileobj=data, mode="w:gz") as archive:
-        for file, text in {"pyproject.toml": BACKEND, "backend.py": "import torch"}.items():
+        for file, text in {"pyproject.toml": BACKEND, "backend.py": backend}.items():
             member = tarfile.TarInfo(f"{stem}/{file}")
             member.size = len(text)
             archive.addfile(member, io.BytesIO(text.encode()))
@@ -54,7 +57,7 @@ def files_of(table):
 
 @contextlib.contextmanager
 def serving(indexes):
-    """`indexes` maps the first part of a path to a table. The day `-` is none."""
+    """`indexes` maps the first part of a path to a table. The day `-` is none. `guarded` asks for ada's password."""
     files = {index: files_of(table) for index, table in indexes.items()}
 
     def listed(index, file):
@@ -64,7 +67,10 @@ def serving(indexes):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            index, last = self.path.strip("/").split("/")
+            index, *_, last = self.path.strip("/").split("/")
+            if index == "guarded" and self.headers["Authorization"] != f"Basic {_ADA}":
+                self.send_error(401)
+                return
             page = [listed(index, file) for file, (name, *_) in files[index].items() if name == last]
             body = json.dumps({"meta": {"api-version": "1.1"}, "name": last, "files": page}).encode()
             body = files[index][last][2] if last in files[index] else body

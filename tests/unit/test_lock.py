@@ -6,6 +6,7 @@ import re
 import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -47,12 +48,24 @@ pyyaml 6.0 2021-10-13 py3
 einops 0.6.0 2022-11-09 py3
 datasets 2.19.0 2024-04-19 py3
 stranger 1.0 2022-01-01 py3
+inhouse 1.0 2022-01-01 py3 stranger
+inhouse 99.0 2022-01-01 py3 stranger
+inhouse-core 99.0 2022-01-01 source
+early 1.0 2022-01-01 py3
+early 2.0rc1 2022-02-01 py3
+"""
+PRIVATE = """
+inhouse 1.0 2022-01-01 py3,cp310 inhouse-core helper
+inhouse-core 1.0 2022-01-01 py3
 """
 INDEXES = {
     "dated": DATED,
     "undated": re.sub(r"\d{4}-\d\d-\d\d", "-", DATED),
     "builds": "torch 2.0.1+cu118 - cp310 typing-extensions\nhelper 9.0 - py3",
     "empty": "",
+    "private": PRIVATE,
+    "guarded": PRIVATE.replace("2022-01-01", "-"),
+    "with-tool": f"{PRIVATE}tool 0.1 2022-01-01 py3",
 }
 
 
@@ -66,6 +79,7 @@ class Locked:
     def __init__(self, text):
         self.text = text
         self.pins = dict(re.findall(r"^([\w-]+)==(\S+)", text, re.MULTILINE))
+        self.urls = dict(re.findall(r"^([\w-]+) @ (\S+)", text, re.MULTILINE))
         self.header = " ".join(" ".join(line[1:] for line in text.splitlines() if line.startswith("#")).split())
 
 
@@ -91,6 +105,7 @@ def lock(server, tmp_path, tmp_path_factory, monkeypatch, capsys):
         found = main(["lock", *[f"--python={python}"] * bool(python), *arguments])
         out, err = capsys.readouterr()
         assert found == code, out + err
+        assert package_index.PASSWORD not in out + err
         if code:
             assert out == "" and all(line.startswith("hfpatch: ") for line in err.splitlines())
             return err.splitlines()[-1]
@@ -127,6 +142,10 @@ def test_the_day_is_that_of_the_last_commit_to_the_requirements(lock):
     assert locked.pins == {"tool": "2.0", "helper": "1.0"}  # that day's uploads count, and the next day's do not
     assert "Day: 2023-06-10, the day of the last commit to base.txt" in locked.header
     assert lock({}, "--date=2023-06-09").pins["tool"] == "1.0"
+    for day, old, new in (("2024-10-01", "requirements.txt", "all.txt"), ("2024-11-01", "all.txt", "requirements.txt")):
+        git("mv", old, new)
+        commit(day, {})
+    assert "Day: 2023-06-10" in lock({}).header
 
 
 def test_a_shallow_clone_does_not_know_that_day(lock):
@@ -332,3 +351,33 @@ def test_the_lock_installs(lock, server):
     command = [uv.find(), "pip", "install", "--python", sys.executable, "--target=site", "-i", f"{server}/dated"]
     subprocess.run([*command, "-r", "locked.txt"], check=True)
     assert sorted(each.name for each in Path("site").glob("*-info")) == ["helper-1.0.dist-info", "tool-2.0.dist-info"]
+
+
+def test_options_are_read_as_pip_reads_them(lock, server, monkeypatch):
+    locked = lock(f"-i {server}/dated --extra-index-url {server}/builds\ntorch==2.0.1+cu118")
+    assert locked.pins["torch"] == "2.0.1+cu118"
+    assert (lock("early").pins, lock("--pre\nearly").pins) == ({"early": "1.0"}, {"early": "2.0rc1"})
+    dockerfile = {"Dockerfile": "FROM python:3.10\nRUN uv pip install --system --link-mode copy --extra x early"}
+    assert lock(dockerfile, "Dockerfile").pins == {"early": "1.0"}
+
+
+def test_an_empty_variable_does_not_erase_pips_index(lock, server, monkeypatch):
+    write({"bin/pip": f"#!/bin/sh\necho \"global.index-url='{server}/dated'\"", "app/requirements.txt": "early"})
+    Path("bin/pip").chmod(0o755)
+    monkeypatch.setitem(sys.modules, "pip", None)
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}:{os.defpath}")
+    monkeypatch.setenv("PIP_INDEX_URL", "")
+    monkeypatch.delenv("PIP_CONFIG_FILE")
+    monkeypatch.chdir("app")
+    assert lock({}).pins == {"early": "1.0"}
+
+
+def test_a_space_in_the_temporary_folder(lock, monkeypatch, tmp_path):
+    write({"a b/x": ""})
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "a b"))
+    assert lock({"requirements.txt": "tool==2.0\n-c c.txt", "c.txt": "helper<1.5"}).pins["helper"] == "1.0"
+
+
+def test_hashes_give_way_to_a_folder(lock):
+    locked = lock({"requirements.txt": "-e ./own\nhelper==1.0 --hash=sha256:00", "own/pyproject.toml": "[project]"})
+    assert "--hash" not in locked.text and "-e ./own" in locked.text and "It has no hashes" in locked.header

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import configparser
 import contextlib
 import functools
 import glob
-import itertools
 import os
 import re
+from pathlib import Path
 from typing import Collection, Sequence
 
 from hfpatch.catalog.matrix import load_matrix
@@ -34,6 +35,7 @@ _IN_A_FOLDER = (
     *("*/requirement*.txt", "*/environment.y*ml", "*/*/requirement*.txt", "docker/Dockerfile*", "install*.sh"),
 )
 _BESIDE_THE_CODE = re.compile(r"requirements?|reqs|docker|envs?|conda")  # folders that hold only such files
+_SETTINGS = ("uv.toml", "pyproject.toml", "Pipfile", "pixi.toml", "pip.conf")
 _TYPED = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
 _PROMPT = r"(?:.{0,300}[$%>#\u276f\u279c] ?|[!%])"
 _LISTER = r"(?:uv |pip|conda|mamba|micromamba).*\b(?:freeze|list|export)\b"
@@ -41,8 +43,13 @@ _COMMAND = rf"(?:\S*python\S* -m |\S*[/\\])?(?:{_LISTER}|(?:cat|type) \S).*"
 _PASTED = re.compile(rf"{_PROMPT}?{_COMMAND}|```\w*|(?:.*[@:/~].*)?\$|(?:\(\S+\) )?(?:PS )?[A-Z]:\\.*>|\S+@\S+ .* %")
 
 
-def read(paths: Sequence[str], extras: Collection[str] = (), takes_code: bool = False) -> Reading:
-    """With `takes_code`, a script or a folder of code stands for the newest releases of what it imports."""
+def read(
+    paths: Sequence[str], extras: Collection[str] = (), takes_code: bool = False, to_lock: bool = False
+) -> Reading:
+    """With `takes_code`, a script or a folder of code stands for the newest releases of what it imports.
+
+    With `to_lock`, the project's other files also say where its packages come from.
+    """
     reader = _Reader({model.name_of(each) for each in extras})
     for path in paths:
         if takes_code and reader.code_alone(path):
@@ -53,6 +60,8 @@ def read(paths: Sequence[str], extras: Collection[str] = (), takes_code: bool = 
             reader.file(path, constraint=len(paths) > 1 and "constraint" in os.path.basename(path).lower())
         reader.reading.folders += [] if path == _text.STANDARD_INPUT else [_folder_of(path)]
     reader.reading.folders = list(dict.fromkeys(reader.reading.folders))
+    for folder in (reader.reading.folders or [os.curdir]) * to_lock:
+        reader.settings_around(folder)
     reader.local_projects()
     if left := [file for file in reader.alternatives if file not in reader.reading.files]:
         more = f" and {len(left) - 5} more" * (len(left) > 5)
@@ -112,16 +121,58 @@ class _Reader:
         self.file(chosen or found[0])
         self.alternatives += found
 
+    def settings_around(self, folder: str) -> None:
+        """Those of the folder, and as uv does, those of a workspace or a uv.toml above it."""
+        files = [os.path.normpath(os.path.join(folder, name)) for name in _SETTINGS]
+        above = [os.path.relpath(each / name) for each in Path(folder).resolve().parents for name in _SETTINGS[:2]]
+        for file in filter(_has_content, files + above):
+            text, trial = self._load(file), _Reader(self.extras)
+            sign = r"tool\.uv" + "|source|index|links|path *=|git *=|url *=" * (file in files)
+            is_meant = re.search(sign, text) or file.endswith("uv.toml")
+            if not is_meant or (os.path.realpath(file), False) in self._done:
+                continue
+            if file.endswith("pip.conf"):
+                _pip_conf(text, file, trial.reading)
+            else:
+                trial.file(file)
+            found, reading = trial.reading, self.reading
+            reading.index_options[:0] = found.index_options
+            reading.named_indexes = {**found.named_indexes, **reading.named_indexes}
+            reading.first_index |= found.first_index
+            reading.pins += [each for each in found.pins if each.constraint]
+            # The file that was chosen may well take a library's release in place of its branch.
+            reading.origins += [
+                each
+                for each in (*found.origins, *found.pins)
+                if each.indexes or (each.location and (each.name in reading.members or not model.matters(each.name)))
+            ]
+
     def local_projects(self) -> None:
         """`-e .` and its like stand for what that folder's own files ask for."""
-        for pin in itertools.chain(self.reading.unnamed, self.reading.pins):
-            extras = pin.location.rstrip("]").partition("[")[2]
-            for name in ("pyproject.toml", "setup.cfg", "setup.py") if pin.is_local else ():
-                if _has_content(file := os.path.normpath(os.path.join(pin.path, name))):
-                    asked, self.extras = self.extras, self.extras | set(map(model.name_of, extras.split(",")))
-                    with contextlib.suppress(setup_py.NotLiteral):  # it stays among the unknown packages
-                        self.file(file)
-                    self.extras = asked
+        reading, seen = self.reading, set()
+        while True:
+            asked = {pin.name: pin for pin in reading.pins if not pin.constraint}
+            placed = {pin.name for pin in reading.pins if pin.location}
+            reading.pins += [
+                each._replace(extras=asked[each.name].extras, marker=each.marker or asked[each.name].marker)
+                for each in reading.origins
+                if each.location and each.name in asked and each.name not in placed
+            ]
+            waiting = [pin for pin in (*reading.unnamed, *reading.pins) if pin.path and id(pin) not in seen]
+            if not waiting:
+                return
+            for pin in waiting:
+                seen.add(id(pin))
+                self._local_project(pin)
+
+    def _local_project(self, pin: model.Pin) -> None:
+        extras = {*pin.location.rstrip("]").partition("[")[2].split(","), *pin.extras}
+        for name in ("pyproject.toml", "setup.cfg", "setup.py"):
+            if _has_content(file := os.path.normpath(os.path.join(pin.path, name))):
+                asked, self.extras = self.extras, self.extras | set(map(model.name_of, extras))
+                with contextlib.suppress(setup_py.NotLiteral):  # it stays among the unknown packages
+                    self.file(file)
+                self.extras = asked
 
     def file(self, path: str, constraint: bool = False) -> None:
         name, real = _text.label(path), os.path.realpath(path)
@@ -187,6 +238,18 @@ class _Reader:
                 elif row and not row.startswith("#"):
                     break
         return "\n".join(rows)
+
+
+def _pip_conf(text: str, file: str, reading: Reading) -> None:
+    """pip does not read it there by itself, so its main index is only one more."""
+    parser = configparser.RawConfigParser()
+    try:
+        parser.read_string(text)
+    except configparser.Error:
+        raise InputError(file, "not a valid pip.conf") from None
+    for key, option in (("index-url", model.EXTRA), ("extra-index-url", model.EXTRA), ("find-links", model.LINKS)):
+        urls = (url for section in parser.values() for url in section.get(key, "").split())
+        reading.index_options += [model.index(option, url, file) for url in urls]
 
 
 def _requirement_files(folder: str) -> list[str]:

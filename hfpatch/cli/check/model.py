@@ -15,12 +15,28 @@ from packaging.utils import canonicalize_name
 
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases
+from hfpatch.cli._secrets import hidden
 from hfpatch.cli._text import InputError, excerpt
 
+MAIN, EXTRA, LINKS, NO_INDEX, PRE = "--index-url", "--extra-index-url", "--find-links", "--no-index", "--pre"
+
+_OWN_FOLDER = re.compile(r"^(?:file:/*)?\$\{(?:PROJECT_ROOT|PWD)\}")
 _CONDA_NAMES = dict.fromkeys(("pytorch", "pytorch-cpu", "pytorch-gpu"), "torch")
 _LONGEST_REQUIREMENT = 4096
 _WILDCARD = re.compile(r"((?:[<>]=?|~=)\s*[\d.]*\d)(?:\.?\*)+")
 _ARCHIVE = re.compile(r"([A-Za-z]\w*(?:-[A-Za-z]\w*)*)-(\d[\w.+!]*?)(?:(?:-[\w.]+){3,4}\.whl|\.tar\.gz)")
+
+
+class Index(NamedTuple):
+    """Where packages come from, as an option of pip."""
+
+    option: str
+    url: str = ""  # or the absolute path of a folder
+    name: str = ""
+
+    @property
+    def is_pypi(self) -> bool:
+        return bool(re.match(r"https?://(www\.)?pypi\.(python\.)?org(/|$)", self.url))
 
 
 class Pin(NamedTuple):
@@ -36,19 +52,12 @@ class Pin(NamedTuple):
     conda: bool = False  # PyPI may have no package of this name, or another one
     location: str = ""  # the source as it was written, with any token
     note: str = ""
-
-    @property
-    def is_local(self) -> bool:
-        return bool(self.location) and not re.match(r"[\w+]+://|git[+@]|\$", self.location)
+    indexes: tuple[Index, ...] = ()  # it comes from one of these, and from nowhere else
 
     @property
     def path(self) -> str:
         """Of a local source. A relative one is meant from the folder of the file that names it."""
-        if self.location.startswith("file://"):
-            return unquote(self.location[len("file://") :].partition("#")[0])
-        written = re.sub(r"^file:|\[[^]]*\]$|#.*", "", self.location).replace("\\", "/")
-        folder = os.path.dirname(re.sub(r":\d+$", "", self.where))
-        return os.path.normpath(os.path.join(folder, os.path.expanduser(written))) if self.is_local else ""
+        return _local_path(self.location, self.where)
 
     def __str__(self) -> str:
         return f"{self.name} @ {excerpt(self.source)}" if self.source else f"{self.name}{self.specifier}"
@@ -65,7 +74,13 @@ class Reading:
     groups: set[str] = field(default_factory=set)  # the optional groups that the files define
     optional: set[str] = field(default_factory=set)  # the packages of those that were not asked for
     unnamed: list[Pin] = field(default_factory=list)  # URLs and folders that do not say which package they hold
-    index_options: list[tuple[str, str]] = field(default_factory=list)
+    index_options: list[Index] = field(default_factory=list)  # those that hold for every package
+    named_indexes: dict[str, Index] = field(default_factory=dict)
+    first_index: bool = False  # an extra index has every package that it holds to itself
+    origins: list[Pin] = field(default_factory=list)  # where a package comes from, if anything asks for it
+    members: set[str] = field(default_factory=set)  # the packages that must come from a workspace
+    projects: dict[str, str] = field(default_factory=dict)  # the name of the package in a folder
+    variables: dict[str, str] = field(default_factory=dict)  # the secrets that a Dockerfile sets
     folders: list[str] = field(default_factory=list)  # where the project's code lies
     scripts: list[str] = field(default_factory=list)  # Python files that were named one by one
 
@@ -82,8 +97,13 @@ class Reading:
                 self.add(each)
             return
         self.optional.update(each.name for each in pins if each)
+        self.origins += [each for each in pins if each and each.name and (each.location or each.indexes)]
         if any(each and each.name in load_matrix().judged for each in pins):
             self.notes.append(f"The optional group {group!r} of {file} is not judged: add --extra {group}")
+
+    def add_project(self, name: object, file: str) -> None:
+        if name and isinstance(name, str):
+            self.projects.setdefault(os.path.realpath(os.path.dirname(file)), name_of(name))
 
 
 class Places:
@@ -121,6 +141,29 @@ def pin(name: str, specifier: str, where: str) -> Pin | None:
         return Pin(name_of(name), SpecifierSet(), where)
 
 
+def index(option: str, url: str, file: str) -> Index:
+    """As with pip, a relative path is meant from the file's folder if it is there."""
+    if path := _local_path(url, file):
+        is_here = not os.path.exists(path) and os.path.exists(url)
+        return Index(option, os.path.abspath(url if is_here else path))
+    return Index(option, url)
+
+
+def from_index(name: str, index: Index, where: str) -> Pin:
+    return Pin(name_of(name), SpecifierSet(), where, indexes=(index,))
+
+
+def _local_path(location: str, where: str) -> str:
+    location = os.path.expandvars(_OWN_FOLDER.sub(".", location))
+    if re.match("file://", location, re.IGNORECASE):
+        location = unquote(re.sub(r"(?i)^file://(localhost)?", "", location))
+    elif not location or re.match(r"[\w+]+://|git[+@]|\$", location):
+        return ""
+    written = re.sub(r"(?i)^file:|\[[^]]*\]$|#.*", "", location).replace("\\", "/")
+    folder = os.path.dirname(re.sub(r":\d+$", "", where))
+    return os.path.normpath(os.path.join(folder, os.path.expanduser(written.replace("\0", ""))))
+
+
 def marker(text: str, where: str) -> Marker:
     try:
         return Marker(text[:_LONGEST_REQUIREMENT])
@@ -130,6 +173,7 @@ def marker(text: str, where: str) -> Marker:
 
 def requirement(text: str, where: str) -> Pin | None:
     """A requirement as the standards write it, or a bare URL or path."""
+    text = text.replace("{root:uri}", "file:///${PROJECT_ROOT}")  # Hatch's spelling
     if (
         "://" not in text
         and (mended := _WILDCARD.sub(r"\1", text[:_LONGEST_REQUIREMENT])) != text[:_LONGEST_REQUIREMENT]
@@ -144,7 +188,10 @@ def requirement(text: str, where: str) -> Pin | None:
             location, _, condition = text.partition("; ")
             found = from_source("", location.strip(), where)
             return found._replace(marker=marker(condition, where)) if found and condition else found
-        parsed = Requirement(text)
+        url = re.search(
+            r"^[^;@]*@\s*(\S*[^\s;])(?=;?(?:\s|$))", text
+        )  # an old packaging refuses many that installers take
+        parsed = Requirement(f"{text[: url.start(1)]}https://host {text[url.end() :]}" if url else text)
     except (ValueError, RecursionError):
         legacy = re.fullmatch(
             r"([\w.-]+)(\[[\w, .-]*\])?\s*[<>=!~]=?\s*\d[\w.*+,<>=!~ -]*", text[:_LONGEST_REQUIREMENT]
@@ -152,9 +199,7 @@ def requirement(text: str, where: str) -> Pin | None:
         if legacy and not matters(name_of(legacy[1])):  # older pips took versions such as 2013b
             return pin(legacy[1], "", where)
         raise InputError(where, f"{excerpt(text)!r} is not a requirement") from None
-    found = (
-        from_source(parsed.name, parsed.url, where) if parsed.url else pin(parsed.name, str(parsed.specifier), where)
-    )
+    found = from_source(parsed.name, url[1], where) if url else pin(parsed.name, str(parsed.specifier), where)
     return found and found._replace(marker=parsed.marker, extras=frozenset(map(str.lower, parsed.extras)))
 
 
@@ -169,5 +214,5 @@ def from_source(name: str, location: str, where: str) -> Pin | None:
     parts = [name_of(re.split(r"\.git\b|[@\[]", part)[0]) for part in reversed(path.split("/"))]
     named = parts[:1] if "://" not in path else parts
     name = name or (egg[1] if egg else next((each for each in named if each in load_releases()), ""))
-    shown = re.sub(r"//[^/@]*@", "//", location).partition("?")[0]  # a report must not repeat a token
+    shown = hidden(location).partition("?")[0]
     return Pin(name_of(name), SpecifierSet(), where, source=shown, location=location) if location else None

@@ -6,12 +6,13 @@ import json
 from typing import Any, Collection
 
 from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import model, tables
+from hfpatch.cli.check import index_tables, model, tables
 from hfpatch.cli.check.model import Places, Reading
 
 
 def read_pipfile(document: Any, places: Places, reading: Reading, extras: Collection[str]) -> None:
     _python(tables.get(document, "requires", dict, places), places, reading)
+    index_tables.pipenv(tables.get(document, "source", list, places, dict), places, reading)
     for group, key in (("", "packages"), ("dev", "dev-packages")):
         reading.add_group(group, tables.pins(tables.get(document, key, dict, places), places), extras, places.file)
 
@@ -27,6 +28,7 @@ def read_lock(text: str, file: str, reading: Reading, extras: Collection[str]) -
     places = Places(text, file)
     reading.complete = True
     _python(tables.get(document, "_meta.requires", dict, places), places, reading)
+    index_tables.pipenv(tables.get(document, "_meta.sources", list, places, dict), places, reading)
     for group, key in (("", "default"), ("dev", "develop")):
         reading.add_group(group, tables.pins(tables.get(document, key, dict, places), places), extras, file)
 

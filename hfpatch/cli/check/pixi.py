@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from typing import Any, Collection
 
-from hfpatch.cli.check import lines, tables
-from hfpatch.cli.check.model import Places, Reading
+from hfpatch.cli.check import index_tables, lines, tables
+from hfpatch.cli.check.model import Places, Reading, name_of
 
 
 def read(manifest: Any, places: Places, reading: Reading, extras: Collection[str]) -> None:
     for group, feature in {"": manifest, **tables.get(manifest, "feature", dict, places, dict)}.items():
         pins = []
+        if not group or name_of(group) in extras:
+            index_tables.pixi(feature, places, reading)
         for table in (feature, tables.get(feature, "target.linux-64", dict, places)):
             pins += tables.pins(tables.get(table, "pypi-dependencies", dict, places), places)
             for name, value in tables.get(table, "dependencies", dict, places).items():
-                version = tables.get(tables.fields_of(name, value, places), "version", str, places)
-                pins.append(lines.conda_spec(f"{name} {version}", places.of(f"\n{name} ")))
+                fields = tables.fields_of(name, value, places)
+                pin = lines.conda_spec(f"{name} {tables.get(fields, 'version', str, places)}", places.of(f"\n{name} "))
+                channel = next((str(fields[key]) for key in ("channel", "path", "git", "url") if key in fields), "")
+                pins.append(pin and lines.from_channel(pin, channel))
         if pins:
             reading.add_group(group, pins, extras, places.file)

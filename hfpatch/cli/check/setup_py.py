@@ -36,6 +36,10 @@ def read(text: str, file: str, reading: Reading, include: lines.Include, extras:
     values = _Values(tree)
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and _name(node.func) == "setup")
     given = {keyword.arg: keyword.value for call in calls for keyword in call.keywords}
+    reading.add_project(values.get(given.get("name")), file)
+    links = values.get(given.get("dependency_links"))
+    for link in links if isinstance(links, list) else ():
+        lines.dependency_link(str(link), file, reading)
     if "install_requires" not in given and "extras_require" not in given:
         raise NotLiteral(file)
     places = model.Places(text, file)

@@ -6,7 +6,7 @@ from typing import Any
 
 from hfpatch.cli._text import InputError, excerpt
 from hfpatch.cli.check import model
-from hfpatch.cli.check.model import Pin, Places
+from hfpatch.cli.check.model import EXTRA, Index, Pin, Places
 
 
 def get(table: Any, path: str, shape: type, places: Places, of: Any = object) -> Any:
@@ -42,6 +42,12 @@ def located(name: str, fields: dict[str, Any], where: str) -> Pin | None:
     return model.from_source(name, location, where) if location else None
 
 
+def indexes(fields: dict[str, Any], key: str, places: Places) -> tuple[Index, ...]:
+    """By its URL, or by a name that another table explains."""
+    named = get(fields, key, str, places)
+    return (Index(EXTRA, named) if "://" in named else Index(EXTRA, name=named),) if named else ()
+
+
 def pins(table: dict[str, Any], places: Places) -> list[Pin | None]:
     """From `name = "==1.0"` and `name = {version = "*", extras = [...]}`, as pipenv and pixi write them."""
     found = []
@@ -51,5 +57,6 @@ def pins(table: dict[str, Any], places: Places) -> list[Pin | None]:
         specifier = "" if version == "*" else f"=={version}" if version[:1].isdigit() else version
         pin = located(name, fields, where) or model.pin(name, specifier, where)
         extras = frozenset(get(fields, "extras", list, places, str))
-        found.append(pin and pin._replace(extras=extras, marker=model.marker(condition, where) if condition else None))
+        marker = model.marker(condition, where) if condition else None
+        found.append(pin and pin._replace(extras=extras, marker=marker, indexes=indexes(fields, "index", places)))
     return found

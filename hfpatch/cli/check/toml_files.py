@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import re
 import sys
 from typing import Any, Collection
+from urllib.parse import parse_qsl
 
+from packaging.specifiers import SpecifierSet
+
+from hfpatch.cli import _text
 from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import lines, model, pipenv, pixi
-from hfpatch.cli.check.model import Pin, Places, Reading
-from hfpatch.cli.check.tables import checked, fields_of, get, located
+from hfpatch.cli.check import index_tables, lines, model, pipenv, pixi
+from hfpatch.cli.check.model import EXTRA, LINKS, Pin, Places, Reading
+from hfpatch.cli.check.tables import checked, fields_of, get, indexes, located
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -19,7 +25,10 @@ else:
 
 def read(text: str, file: str, reading: Reading, include: lines.Include, extras: Collection[str]) -> None:
     document, places = _parse(text, file), Places(text, file)
-    if "dependencies" in document or "pypi-dependencies" in document or "workspace" in document:
+    if os.path.basename(file) == "uv.toml":
+        index_tables.uv(document, places, reading)
+        _uv_limits(document, places, reading)
+    elif "dependencies" in document or "pypi-dependencies" in document or "workspace" in document:
         pixi.read(document, places, reading, extras)
     elif "package" in document:
         _lock(document, places, reading)
@@ -27,7 +36,9 @@ def read(text: str, file: str, reading: Reading, include: lines.Include, extras:
         pipenv.read_pipfile(document, places, reading, extras)
     elif "project" in document or "tool" in document or "build-system" in document or "dependency-groups" in document:
         _standard(document, places, reading, include, extras)
+        _uv(get(document, "tool.uv", dict, places), places, reading, extras)
         _poetry(document, places, reading, extras)
+        index_tables.pdm(document, places, reading)
         pixi.read(get(document, "tool.pixi", dict, places), places, reading, extras)
     else:
         raise InputError(file, "this TOML is not a pyproject.toml, a Pipfile, a pixi.toml, or a lock of uv or Poetry")
@@ -52,7 +63,7 @@ def _standard(document: Any, places: Places, reading: Reading, include: lines.In
 
     def pins(texts: list[Any]) -> list[Pin | None]:
         found = [model.requirement(each, places.of(each)) for each in texts if isinstance(each, str)]
-        return [each and (located(each.name, sources.get(each.name, {}), each.where) or each) for each in found]
+        return [each and _from(each, sources.get(each.name, {})) for each in found]
 
     groups = {
         "": get(document, "project.dependencies", list, places, str),
@@ -60,6 +71,7 @@ def _standard(document: Any, places: Places, reading: Reading, include: lines.In
         **get(document, "dependency-groups", dict, places, list),
     }
     own_name = model.name_of(get(document, "project.name", str, places))
+    reading.add_project(own_name or get(document, "tool.poetry.name", str, places), places.file)
     members = {group: pins(texts) for group, texts in groups.items()}
     taken = ["", *extras]
     for name in taken:  # a group may name others, as in `all = ["demo[train]"]`
@@ -71,10 +83,6 @@ def _standard(document: Any, places: Places, reading: Reading, include: lines.In
         reading.add_group(
             group, [pin for pin in found if pin and (pin.name != own_name or not own_name)], taken, places.file
         )
-    for each in pins(get(document, "tool.uv.override-dependencies", list, places, str)):
-        reading.add(each and each._replace(constraint=True, override=True))
-    for each in pins(get(document, "tool.uv.constraint-dependencies", list, places, str)):
-        reading.add(each and each._replace(constraint=True))
     files = get(document, "tool.setuptools.dynamic.dependencies", dict, places).get("file", [])
     for path in checked([files] if isinstance(files, str) else files, "file", list, places, str):
         include(path, places.of(path), False)
@@ -86,7 +94,48 @@ def _standard(document: Any, places: Places, reading: Reading, include: lines.In
         reading.notes.append(f"{places.file} leaves its dependencies to its build, so they cannot be known from it.")
 
 
+def _from(pin: Pin, source: dict[str, Any]) -> Pin:
+    found = None if "marker" in source else located(pin.name, source, pin.where)
+    return found._replace(marker=pin.marker, extras=pin.extras) if found else pin
+
+
+def _uv(settings: Any, places: Places, reading: Reading, extras: Collection[str]) -> None:
+    index_tables.uv(settings, places, reading)
+    for name, value in get(settings, "sources", dict, places).items():
+        for source in checked(value if isinstance(value, list) else [value], name, list, places, dict):
+            where, owner = places.of(f"\n{name}"), source.get("extra") or source.get("group")
+            if source.get("workspace"):
+                reading.members.add(model.name_of(name))
+            elif not owner or model.name_of(str(owner)) in extras:
+                origin = located(name, source, where) or Pin(model.name_of(name), SpecifierSet(), where)
+                marker = model.marker(text, where) if (text := get(source, "marker", str, places)) else None
+                reading.origins.append(origin._replace(marker=marker, indexes=indexes(source, "index", places)))
+    root = glob.escape(os.path.dirname(places.file) or os.curdir)
+
+    def folders(key: str) -> set[str]:
+        patterns = (os.path.join(root, each) for each in get(settings, f"workspace.{key}", list, places, str))
+        return {os.path.abspath(folder) for each in patterns for folder in glob.glob(each, recursive=True)}
+
+    for folder in sorted(folders("members") - folders("exclude") | {os.path.abspath(os.path.dirname(places.file))}):
+        if "workspace" in settings and os.path.isfile(file := os.path.join(folder, "pyproject.toml")):
+            with _text.opened(file) as opened:
+                text = opened.read(2**20).decode("utf-8-sig", "replace")
+            name = get(_parse(text, file), "project.name", str, Places(text, file))
+            reading.origins += filter(None, [name and model.from_source(name, folder, places.file)])
+    _uv_limits(settings, places, reading)
+
+
+def _uv_limits(settings: Any, places: Places, reading: Reading) -> None:
+    sources = {model.name_of(name): it for name, it in get(settings, "sources", dict, places).items()}
+    for key in ("override-dependencies", "constraint-dependencies"):
+        for text in get(settings, key, list, places, str):
+            if pin := model.requirement(text, places.of(text)):
+                pin = _from(pin, source) if isinstance(source := sources.get(pin.name), dict) else pin
+                reading.add(pin._replace(constraint=True, override=key.startswith("override")))
+
+
 def _poetry(document: Any, places: Places, reading: Reading, extras: Collection[str]) -> None:
+    index_tables.poetry(document, places, reading)
     tables = [("", get(document, f"tool.poetry.{key}", dict, places)) for key in ("dependencies", "dev-dependencies")]
     for name, group in get(document, "tool.poetry.group", dict, places, dict).items():
         tables.append((name if group.get("optional") else "", get(group, "dependencies", dict, places)))
@@ -118,6 +167,7 @@ def _poetry_pin(name: str, fields: dict[str, Any], places: Places) -> Pin | None
     return found and found._replace(
         marker=model.marker(" and ".join(conditions), where) if conditions else None,
         extras=frozenset(get(fields, "extras", list, places, str)),
+        indexes=indexes(fields, "source", places),
     )
 
 
@@ -143,15 +193,12 @@ def _lock(document: Any, places: Places, reading: Reading) -> None:
     for package in get(document, "package", list, places, dict):
         name, version = (get(package, key, str, places) for key in ("name", "version"))
         source = get(package, "source", dict, places)
-        is_the_project = "editable" in source or "virtual" in source
-        if not name or ((is_the_project or not version) and not model.matters(model.name_of(name))):
+        is_the_project = source.get("editable") == "." or "virtual" in source
+        if not name or ((is_the_project or not (version or source)) and not model.matters(model.name_of(name))):
             continue
         where = places.of(f'\nname = "{name}"\nversion = "{version}"' if version else f'\nname = "{name}"')
         found = model.pin(name, f"=={version}", where) if version else model.from_source(name, "a local folder", where)
-        if found and ("git" in source or source.get("type") == "git"):
-            address, _, commit = str(source.get("git") or source.get("url")).partition("#")
-            commit = commit or source.get("resolved_reference", "HEAD")
-            found = found._replace(location=f"git+{address.partition('?')[0]}@{commit}")
+        found = found and _locked_at(found, source or package, places)
         markers = package.get("resolution-markers") or package.get("markers") or []
         listed = (
             [markers] if isinstance(markers, str) else list(markers.values()) if isinstance(markers, dict) else markers
@@ -160,3 +207,19 @@ def _lock(document: Any, places: Places, reading: Reading) -> None:
         # Poetry marks what an extra brings in. A lock is judged whole.
         either = re.sub(r"""extra [=!]= ["'][^"']*["']""", 'python_version >= "3"', either)
         reading.add(found and found._replace(marker=model.marker(either, where) if either else None, locked=True))
+
+
+def _locked_at(pin: Pin, source: dict[str, Any], places: Places) -> Pin:
+    """`source` is uv's or Poetry's table of that name, or PDM's package itself."""
+    url, kind = get(source, "url", str, places), source.get("type")
+    if "registry" in source or kind == "legacy":
+        registry = get(source, "registry", str, places) or url
+        return pin._replace(indexes=(model.index(EXTRA if "://" in registry else LINKS, registry, places.file),))
+    if "git" in source or kind == "git":
+        address, _, commit = str(source.get("git") or url).partition("#")
+        address, _, query = address.partition("?")
+        commit = commit or source.get("resolved_reference") or source.get("revision", "HEAD")
+        folder = source.get("subdirectory") or dict(parse_qsl(query)).get("subdirectory")
+        return pin._replace(location=f"git+{address}@{commit}" + (f"#subdirectory={folder}" if folder else ""))
+    paths = (source.get(key) for key in ("editable", "directory", "path", "virtual"))
+    return pin._replace(location=url or next((each for each in paths if isinstance(each, str)), ""))

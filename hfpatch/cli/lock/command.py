@@ -52,19 +52,21 @@ def main(options: argparse.Namespace) -> int:
     import tempfile
 
     from hfpatch.cli.check import code, files, model
-    from hfpatch.cli.lock import document, indexes, locking, uv
+    from hfpatch.cli.lock import document, history, indexes, locking, programs, uv
 
-    program = uv.find()
     if options.output is not None:
         _refuse_unwritable(options.output)
-    reading = files.read(options.files or [os.curdir], options.extra)
+    reading = files.read(options.files or [os.curdir], options.extra, to_lock=True)
     project = code.Code(reading.folders, reading.files)
     with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
-        resolver = uv.Uv(program, scratch, indexes.settings(reading), [*reading.folders, os.curdir][0])
+        runner = programs.Programs(scratch, [*reading.folders, os.curdir])
+        settings = indexes.Settings(reading, runner)
+        resolver, git = uv.Uv(runner, settings), history.History(runner, settings.secrets)
         newest = [model.name_of(each) for each in options.newest]
-        lock = locking.lock(resolver, reading, project, options.date, options.python, newest)
-        header = document.header(lock, reading, project)
-        text = document.render(header, resolver.as_text(lock.request, reading.hashed), lock, reading)
+        lock = locking.lock(resolver, git, reading, project, options.date, options.python, newest)
+        body = document.body(resolver, lock, reading)
+    header = document.header(lock, reading, project)
+    text = "\n".join([*header, "", *body, ""])
     if options.output in (None, "-"):
         sys.stdout.write(text)
     else:

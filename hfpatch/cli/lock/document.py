@@ -13,13 +13,17 @@ from packaging.specifiers import SpecifierSet
 from hfpatch.catalog import gate
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import resolved_packages
+from hfpatch.cli._output import CommandError
+from hfpatch.cli._secrets import PLACEHOLDER
 from hfpatch.cli._text import printable
 from hfpatch.cli.check import old_code, report, resolve, verdict
 from hfpatch.cli.check.code import Code
 from hfpatch.cli.check.model import Pin, Reading
 from hfpatch.cli.lock.locking import Lock
+from hfpatch.cli.lock.uv import OWN_NAME, Uv
+from hfpatch.cli.lock.wanted import line, some
 
-_OWN_FILES = re.compile(r"(?:-c|--override) \S*hfpatch-\S+[/\\](?:constraints|overrides),? ?")
+_OWN_FILES = re.compile(rf"(?:-c constraints|--override overrides|{OWN_NAME} \(pyproject\.toml\)),? ?")
 
 
 def header(lock: Lock, reading: Reading, project: Code) -> list[str]:
@@ -37,21 +41,53 @@ def header(lock: Lock, reading: Reading, project: Code) -> list[str]:
     wrapper = textwrap.TextWrapper(116, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
     # In ASCII, because pip reads the file in the machine's own encoding.
     texts = (printable(each).encode("ascii", "backslashreplace").decode() for each in dict.fromkeys(paragraphs))
-    return ["# Written by hfpatch lock.", "#", *(f"# {line}" for text in texts for line in wrapper.wrap(text))]
+    return ["# Written by hfpatch lock.", "#", *(f"# {row}" for text in texts for row in wrapper.wrap(text))]
 
 
-def render(header_lines: list[str], resolved: str, lock: Lock, reading: Reading) -> str:
+def body(resolver: Uv, lock: Lock, reading: Reading) -> list[str]:
     """Only the index options of the project's own files are repeated: the user's may hold a token."""
-    options = [f"{option} {value}" for option, value in dict.fromkeys(reading.index_options)]
+    secrets = resolver.settings.secrets
+    # pip asks for a hash of everything once it has seen one.
+    can_hash = not (lock.folders or lock.unread or any("git+" in each for each in lock.request.requirements))
+    resolved = resolver.as_text(lock.request, reading.hashed and can_hash)
+
+    def written(url: str) -> str:
+        shown = secrets.as_written(url)
+        if secrets.shows_part_of_one(shown):
+            raise CommandError("a URL of the lock would show a part of a variable. Keep only the token in the variable")
+        return shown
+
+    def placed(pin: re.Match[str]) -> str:
+        """pip cannot keep a package to one index, so it gets the file."""
+        is_bound = pin[1] in resolver.bound and not resolver.settings.no_index
+        return f"{pin[1]} @ {lock.packages[pin[1]].url}" if is_bound else pin[0]
+
     pins = [re.sub(r",?\s*(# via)?\s*$", "", _OWN_FILES.sub("", each)) for each in resolved.splitlines()]
     pins = [each for each in pins if each and not each.startswith(("#", "-i", "-f", "--index", "--extra", "--find"))]
-    return "\n".join([*header_lines, "", *options, *pins, *dict.fromkeys(map(_folder, lock.folders)), ""])
+    pins = [re.sub(r"^([\w-]+)==\S+", placed, each) for each in pins] + list(dict.fromkeys(map(line, lock.unread)))
+    pins = [re.sub(r"\S+://\S+", lambda it: written(it[0]), each) for each in pins]
+    options = [f"{each.option} {_place(each.url)}".strip() for each in dict.fromkeys(reading.index_options)]
+    lines = [*options, *pins, *dict.fromkeys(f"-e {_place(os.path.abspath(each.path))}" for each in lock.folders)]
+
+    notes = lock.notes
+    for index in dict.fromkeys(resolver.bound.values()):
+        names = [f"{name} {it.version}" for name, it in lock.packages.items() if resolver.bound.get(name) == index]
+        notes += [f"Only from {_place(index.url)}: {some(names)}."] * bool(names)
+    if reading.hashed and not can_hash:
+        notes.append("It has no hashes, since pip refuses them beside a folder or a repository.")
+    if secrets.has_literal_ones:
+        notes.append("The credentials in the project's URLs are left out. Give them to pip in ~/.netrc.")
+    if variables := PLACEHOLDER.findall(" ".join(lines)):
+        notes.append(f"Set these variables before you install: {some(variables)}.")
+    return lines
 
 
-def _folder(pin: Pin) -> str:
-    path = os.path.relpath(pin.path).replace(os.sep, "/")
+def _place(url: str) -> str:
+    if not os.path.isabs(url):
+        return printable(url)
+    path = os.path.relpath(url).replace(os.sep, "/")
     is_plain = path.isascii() and shlex.quote(path) == path
-    return "-e " + ((path if path.startswith(".") else f"./{path}") if is_plain else Path(pin.path).resolve().as_uri())
+    return (path if path.startswith(".") else f"./{path}") if is_plain else Path(url).resolve().as_uri()
 
 
 def _for_lock(note: str) -> str:

@@ -13,9 +13,11 @@ from hfpatch.cli._text import InputError
 from hfpatch.cli.check import resolve
 from hfpatch.cli.check.code import Code
 from hfpatch.cli.check.model import Pin, Reading
-from hfpatch.cli.lock import history, survey, uv
+from hfpatch.cli.lock import survey, uv
 from hfpatch.cli.lock.additions import Advisor, Way, Wish
+from hfpatch.cli.lock.history import History
 from hfpatch.cli.lock.newest import Newest
+from hfpatch.cli.lock.origins import Origins
 from hfpatch.cli.lock.search import NO_DATES, Search
 from hfpatch.cli.lock.uv import Package, Request, Uv
 from hfpatch.cli.lock.wanted import Wanted, some
@@ -27,6 +29,7 @@ class Lock(NamedTuple):
     why_this_day: str
     newest: list[str]
     folders: list[Pin]  # of the project's own, which are installed as they are
+    unread: list[Pin]  # local archives and repositories, whose requirements only a build would give
     notes: list[str]
 
 
@@ -42,30 +45,67 @@ class _Candidate(NamedTuple):
 
 
 def lock(
-    resolver: Uv, reading: Reading, project: Code, day: datetime.date | None, python: str | None, names: Sequence[str]
+    resolver: Uv,
+    history: History,
+    reading: Reading,
+    project: Code,
+    day: datetime.date | None,
+    python: str | None,
+    names: Sequence[str],
 ) -> Lock:
     notes: list[str] = []
     pythons = [python] if python else _pythons(reading, notes)
-    wanted = Wanted(reading, notes)
-    if not names and not wanted.folders and not wanted.request(pythons[0], None).requirements:
+    wanted = Wanted(reading, resolver, pythons[0], notes)
+    if not (names or wanted.folders or wanted.archives or wanted.request(pythons[0], None).requirements):
         raise InputError(", ".join(reading.files), "it names no package that pip could install")
     uv.progress(f"looking up the pins of {some(reading.files, 3)}")
+    origins = Origins(resolver, wanted, reading, pythons, names)
+    origins.bind_pins()
     days = survey.days_of_pins(resolver, wanted, pythons, reading.complete, names, notes)
-    start, why = (day, "the day that --date gives") if day else _own_day(reading, days, notes)
+    start, why = (day, "the day that --date gives") if day else _own_day(history, reading, days, notes)
+    origins.bind_needs(start)
     newest = Newest(resolver, wanted, names)
-    wanted.settle_branches(start, resolver.scratch)
+    wanted.settle_branches(start, history)
 
     search = Search(resolver, wanted, newest, pythons)
     still_pinned = {pin.name for pin in wanted.pins}
-    first = search.first_day(max([start, *(each for pin, each in days.items() if pin.split()[0] in still_pinned)]))
-    if first != start:
-        why = f"the first day on which the pins can be met. They cannot on {start}, {why}"
+    earliest = max([start, *(each for pin, each in days.items() if pin.split()[0] in still_pinned)])
     advisor = Advisor(reading, project)
-    best = _best(resolver, search, first, advisor, names)
-    if not any(each.day for each in best.packages.values()) and wanted.undated:
-        raise CommandError(f"the index gives no upload date for {some(wanted.undated, 3)}, and {NO_DATES}")
+    best = _best(resolver, wanted, search, search.first_day(earliest), advisor, names)
+    while origins.bind_more([*best.packages, *resolver.unbuilt]):
+        best = _best(resolver, wanted, search, search.first_day(earliest), advisor, names)
+    _refuse_absent_needs(resolver, wanted, best)
+    if best.request.day != start:
+        why = f"the first day on which the pins can be met. They cannot on {start}, {why}"
+    undated = [name for name in wanted.undated if name not in resolver.bound]
+    if undated and not any(each.day for each in best.packages.values()):
+        raise CommandError(f"the index gives no upload date for {some(undated, 3)}, and {NO_DATES}")
     notes += [*newest.notes(best.request.python, pythons), *best.notes, *_limits(resolver, best, advisor)]
-    return Lock(best.request, best.packages, why, list(names), wanted.folders, notes)
+    unread = [*wanted.archives, *(pin for pin in wanted.pins if pin.name in resolver.unread and pin.location)]
+    if unread:
+        listed = some(each.name or each.source for each in unread)
+        notes.append(f"What these need is not locked, since only their own build code would tell: {listed}.")
+    return Lock(best.request, best.packages, why, list(names), wanted.folders, unread, notes)
+
+
+def _refuse_absent_needs(resolver: Uv, wanted: Wanted, best: _Candidate) -> None:
+    """pip would fetch them from its index."""
+    exact = (f"{name}=={each.version}" for name, each in best.packages.items() if each.version)
+    request = best.request._replace(constraints=(*best.request.constraints, *exact))
+    asked = {pin.name for pin in wanted.pins if not pin.constraint} if wanted.folders else set()
+
+    def are_unneeded(names: Sequence[str]) -> bool:
+        excluded = tuple(each for each in request.excluded if each not in names)
+        constraints = (*request.constraints, *(f"{each}<0" for each in names))
+        answer = resolver.resolve(request._replace(excluded=excluded, constraints=constraints))
+        return asked.isdisjoint(names) and not answer.refusal
+
+    for name in survey.misfits(list(wanted.absent), are_unneeded):
+        raise InputError(
+            wanted.absent[name].where,
+            f"another package needs {name}, and pip would take it from an index, and not from where this says. "
+            "Name its folder or URL in the requirements, or a release in place of this",
+        )
 
 
 def _pythons(reading: Reading, notes: list[str]) -> list[str]:
@@ -75,7 +115,9 @@ def _pythons(reading: Reading, notes: list[str]) -> list[str]:
     return allowed or resolve.allowed_pythons(Reading())
 
 
-def _own_day(reading: Reading, days: dict[str, datetime.date], notes: list[str]) -> tuple[datetime.date, str]:
+def _own_day(
+    history: History, reading: Reading, days: dict[str, datetime.date], notes: list[str]
+) -> tuple[datetime.date, str]:
     commit = history.last_commit(reading.files, notes)
     if commit and not commit.is_cut_off:
         return min(commit.day, uv.today()), f"the day of the last commit to {commit.file}"
@@ -89,11 +131,13 @@ def _own_day(reading: Reading, days: dict[str, datetime.date], notes: list[str])
     return uv.today(), "today, since there is no history and no exact pin. If the project is older, give --date"
 
 
-def _best(resolver: Uv, search: Search, day: datetime.date, advisor: Advisor, newest: Sequence[str]) -> _Candidate:
+def _best(
+    resolver: Uv, wanted: Wanted, search: Search, day: datetime.date, advisor: Advisor, newest: Sequence[str]
+) -> _Candidate:
     """The Python with the newest of what is to be newest, then with the most additions, then with the fewest builds."""
     candidates = []
     for request in search.requests(day):
-        candidates.append(_with_wishes(resolver, request, advisor))
+        candidates.append(_with_wishes(resolver, wanted, request, advisor))
         if not (newest or candidates[-1].refused or search.have_wheels_elsewhere(candidates[-1].to_build, day)):
             break
 
@@ -104,14 +148,14 @@ def _best(resolver: Uv, search: Search, day: datetime.date, advisor: Advisor, ne
     return max(candidates, key=rank)
 
 
-def _with_wishes(resolver: Uv, request: Request, advisor: Advisor) -> _Candidate:
+def _with_wishes(resolver: Uv, wanted: Wanted, request: Request, advisor: Advisor) -> _Candidate:
     """One at a time, since each may bring what the next asks for, or call for another."""
     tried: set[Wish] = set()
     notes: list[str] = []
     while True:
         packages = resolver.resolve(request).packages
         versions = {**dict.fromkeys(request.excluded, ""), **{name: each.version for name, each in packages.items()}}
-        wishes = itertools.chain(_against_leaks(resolver, request), advisor.wishes(versions))
+        wishes = itertools.chain(_against_leaks(resolver, wanted, request), advisor.wishes(versions))
         wish = next((each for each in wishes if each not in tried), None)
         if wish is None:
             return _Candidate(request, packages, notes, sum(each.refused in notes for each in tried))
@@ -125,11 +169,12 @@ def _with_wishes(resolver: Uv, request: Request, advisor: Advisor) -> _Candidate
         request = granted or request
 
 
-def _against_leaks(resolver: Uv, request: Request) -> Iterator[Wish]:
+def _against_leaks(resolver: Uv, wanted: Wanted, request: Request) -> Iterator[Wish]:
     """A page of links that one pin needs also offers other packages, of any age."""
     for name, package in resolver.resolve(request).packages.items() if request.undated else ():
-        if not package.day and name not in (*request.undated, *request.of_today):
-            dated = resolver.resolve(Request(request.python, request.day, (name,), alone=True)).packages
+        is_a_public_build = name in resolver.bound and name not in wanted.private
+        if not package.day and name not in request.of_today and (is_a_public_build or name not in request.undated):
+            dated = resolver.resolve(Request(request.python, request.day, (name,), alone=True, bound=())).packages
             yield from (Wish((Way(constraints=(f"{name}<={each.version}",)),)) for each in dated.values())
 
 
@@ -137,7 +182,7 @@ def _limits(resolver: Uv, best: _Candidate, advisor: Advisor) -> list[str]:
     notes = [
         f"Left out {pin}, whose build fails on its own ({error}). If you need it, run afterwards: "
         f"pip install --no-build-isolation {pin}"
-        for pin, error in resolver.unbuilt
+        for pin, error in resolver.unbuilt.values()
     ]
     if best.to_build:
         notes.append(f"pip will build these, which have no wheel: {some(best.to_build)}.")

@@ -64,7 +64,9 @@ class Search:
         pythons = list(dict.fromkeys([*self._pythons_of(start), *self._pythons]))
         for python in pythons:
             packages = self._resolver.resolve(self._request(python, None)).packages
-            if undated := [name for name, each in packages.items() if not each.day]:
+            if undated := [
+                name for name, each in packages.items() if not each.day and name not in self._resolver.bound
+            ]:
                 return f"the index gives no upload date for {some(undated, 3)}, and {NO_DATES}"
         refusals = {python: self._resolver.resolve(self._request(python, uv.today())).refusal for python in pythons}
         # A lack of wheels is the reason only if it is so on every Python.

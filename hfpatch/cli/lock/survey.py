@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import re
 from typing import Callable, Iterator, Sequence, TypeVar
 
 from packaging.specifiers import SpecifierSet
@@ -17,6 +18,9 @@ from hfpatch.cli.lock.uv import Answer, Request, Uv
 from hfpatch.cli.lock.wanted import Wanted, is_exact, line, some
 
 T = TypeVar("T")
+
+# Any other mark, such as +corp, may be that of a private package.
+_FOR_HARDWARE = re.compile(r"\+(cu\d|cuda|cpu|rocm|xpu|pt\d|torch)")
 
 
 def misfits(items: Sequence[T], fit: Callable[[Sequence[T]], bool]) -> Iterator[T]:
@@ -35,32 +39,30 @@ def days_of_pins(
     """By pin. Also tells `wanted` of the pins that have no date, and takes from it those that need not be met."""
     days: dict[str, datetime.date] = {}
 
-    def ask(pins: Sequence[Pin], day: datetime.date | None) -> Answer:
-        lines = tuple(map(line, pins))
-        answers = (resolver.resolve(Request(python, day, lines, alone=True)) for python in pythons)
-        return next((each for each in answers if not each.refusal), None) or resolver.resolve(
-            Request(pythons[0], day, lines, alone=True)
-        )
+    def ask(pins: Sequence[Pin], day: datetime.date | None, unbound: bool = False) -> Answer:
+        request = Request(pythons[0], day, tuple(map(line, pins)), alone=True, bound=() if unbound else None)
+        answers = (resolver.resolve(request._replace(python=python)) for python in pythons)
+        return next((each for each in answers if not each.refusal), None) or resolver.resolve(request)
 
-    def are_dated(pins: Sequence[Pin]) -> bool:
-        packages = ask(pins, uv.today()).packages
+    def are_dated(pins: Sequence[Pin], unbound: bool = False) -> bool:
+        packages = ask(pins, uv.today(), unbound).packages
         exact = {pin.name for pin in pins if is_exact(pin)}
         days.update(
             (f"{name} {each.version}", each.day) for name, each in packages.items() if each.day and name in exact
         )
         return bool(packages)
 
-    asked = [
-        pin for pin in wanted.on(pythons[0]) if (is_exact(pin) or pin.conda) and (pin.override or not pin.constraint)
-    ]
+    placed = {pin.name for pin in wanted.pins if pin.location}
+    asked = [pin for pin in wanted.on(pythons[0]) if (is_exact(pin) or pin.conda) and pin.name not in placed]
+    asked = [pin for pin in asked if pin.override or not pin.constraint]
     dropped = []
     for pin in list(misfits(asked, are_dated)):
         if pin.name in replaced or ("torch" in replaced and pin.name.startswith("torch") and "+" in str(pin)):
             are_dated([_without_build(pin)])
         elif not ask([pin], None).refusal:
             wanted.undated.append(pin.name)
-            are_dated([_without_build(pin)])
-        elif is_exact(pin) and "+" in str(pin) and are_dated([plain := _without_build(pin)]):
+            are_dated([_without_build(pin)], unbound=pin.name not in wanted.private)
+        elif is_exact(pin) and _FOR_HARDWARE.search(str(pin)) and are_dated([plain := _without_build(pin)]):
             wanted.pins = [plain if each == pin else each for each in wanted.pins]
             notes.append(f"No index here has {pin}, so it is {plain}. For that build, add its --extra-index-url.")
         elif pin.conda or (is_listing and pin.name not in resolved_packages()):

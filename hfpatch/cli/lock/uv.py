@@ -4,25 +4,31 @@ from __future__ import annotations
 
 import datetime
 import functools
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
-from typing import Any, NamedTuple
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple, Sequence
 
 from hfpatch.catalog.releases import load_releases
 from hfpatch.cli._output import CommandError
 from hfpatch.cli._text import excerpt
-from hfpatch.cli.check.model import name_of
+from hfpatch.cli.check.model import EXTRA, LINKS, Index, name_of
 from hfpatch.cli.check.toml_files import tomllib  # type: ignore[attr-defined]
 from hfpatch.cli.lock.indexes import Settings
+from hfpatch.cli.lock.programs import Programs
+
+OWN_NAME = "hfpatch-lock"  # of the project that uv is given
 
 _INSTALL_IT = 'Run pip install "uv>=0.10", or install hfpatch with its extra [lock]'
 _NOT_BUILT = re.compile(r"Failed to (?:download and )?build\s+`([\w.-]+)(==[\w.+!]+)`")
-_CREDENTIALS = re.compile(r"//[^/@\s]*@")
+_NOT_READ = re.compile(r"Building source distributions for `([\w.-]+)` is disabled")
 # They would overrule what is asked here.
-_NOT_PASSED_ON = ("UV_EXCLUDE_NEWER", "UV_PYTHON", "UV_RESOLUTION", "UV_WORKING_DIR")
+_NOT_PASSED_ON = ("UV_EXCLUDE_NEWER", "UV_PYTHON", "UV_RESOLUTION", "UV_WORKING_DIR", "UV_PROJECT", "UV_NO_SOURCES")
 
 
 class Request(NamedTuple):
@@ -35,12 +41,17 @@ class Request(NamedTuple):
     of_today: tuple[str, ...] = ()  # packages that the day does not limit
     undated: tuple[str, ...] = ()  # pinned packages that only a source without dates has
     alone: bool = False  # without what the requirements need
+    bound: tuple[tuple[str, Index], ...] | None = None  # in place of the project's packages that have one index
+    without: Index | None = None  # it is not asked
+    ahead: tuple[Index, ...] = ()  # the first of these that has a package gives it
 
 
 class Package(NamedTuple):
     version: str  # none, for some that come from a URL
     day: datetime.date | None  # of its first upload
     needs_building: bool
+    url: str = ""  # of the file to install, with its hash
+    hashes: frozenset[str] = frozenset()  # of all files for this machine
 
 
 class Answer(NamedTuple):
@@ -48,13 +59,13 @@ class Answer(NamedTuple):
     refusal: str = ""  # uv's reason, if the requirements cannot be met
 
 
-def find() -> str:
+def find(path: str | None = None) -> str:
     try:
         from uv import find_uv_bin
 
         return find_uv_bin()
     except (ImportError, FileNotFoundError):
-        if program := shutil.which("uv"):
+        if program := shutil.which("uv", path=path):
             return program
         raise CommandError(f"lock needs uv, which is not installed. {_INSTALL_IT}") from None
 
@@ -64,93 +75,116 @@ def progress(text: str) -> None:
 
 
 class Uv:
-    def __init__(self, program: str, scratch: str, settings: Settings, project: str) -> None:
-        self._program, self.scratch, self._settings, self._project = program, scratch, settings, project
+    """uv runs in a folder of its own. In the project's it would read settings, and start interpreters, from there."""
+
+    def __init__(self, programs: Programs, settings: Settings) -> None:
+        self._program, self._programs, self.settings = find(programs.variables["PATH"]), programs, settings
         self._builder = functools.lru_cache(maxsize=None)(self._find_builder)
         self._answers: dict[Request, Answer] = {}
-        self._unbuilt: dict[str, tuple[str, str]] = {}  # by name: the pin, and the build's last words
+        self.bound: dict[str, Index] = {}  # the packages that come from one index only
+        self.never_built = set(settings.local_archives)  # their builds would run the project's code
+        self.unread: set[str] = set()  # those of them whose requirements only a build would give
+        self.unbuilt: dict[str, tuple[str, str]] = {}  # left out: the pin, and the last words of its build
+
+    def bind(self, name: str, index: Index) -> None:
+        self.bound[name] = index
+        self.unbuilt.pop(name, None)
+        self._answers = {request: each for request, each in self._answers.items() if request.bound is not None}
 
     def resolve(self, request: Request) -> Answer:
         if request not in self._answers:
-            text, refusal = self._compile(request, "pylock.toml", "--format=pylock.toml")
+            text, refusal = self._compile(request, "--output-file=pylock.toml")
             listed = tomllib.loads(text).get("packages", [])
             self._answers[request] = Answer({each["name"]: _package(each) for each in listed}, refusal)
         return self._answers[request]
 
     def as_text(self, request: Request, hashed: bool) -> str:
-        options = ("--format=requirements.txt", "--annotation-style=line", *["--generate-hashes"] * hashed)
-        text, refusal = self._compile(request, "requirements.txt", *options)
+        options = ("--output-file=locked.txt", "--annotation-style=line", *["--generate-hashes"] * hashed)
+        text, refusal = self._compile(request, *options)
         if refusal:
             raise CommandError(f"the index has changed meanwhile, so try again: {refusal}")
         return text
 
-    @property
-    def unbuilt(self) -> list[tuple[str, str]]:
-        """The pins that were left out since their builds failed, each with its error."""
-        return list(self._unbuilt.values())
-
-    def _compile(self, request: Request, name: str, *options: str) -> tuple[str, str]:
-        output = os.path.join(self.scratch, name)
+    def _compile(self, request: Request, output: str, *options: str) -> tuple[str, str]:
+        name = output.partition("=")[2]
         while True:
-            done = self._run(request, f"--output-file={output}", *options)
+            folder = Path(tempfile.mkdtemp(dir=self._programs.scratch))
+            form = "--format=" + ("pylock.toml" if name == "pylock.toml" else "requirements.txt")
+            done = self._run(request, folder, output, form, *options)
             if not done.returncode:
-                with open(output, encoding="utf-8") as file:
-                    text = file.read()
-                os.remove(output)  # uv would prefer the releases in it
-                return text, ""
-            if "No solution found" in done.stderr:
-                return "", _in_one_line(done.stderr.partition("No solution found")[2].partition("\n")[2])
-            unbuilt = _NOT_BUILT.search(done.stderr)
-            if not unbuilt or name_of(unbuilt[1]) in self._unbuilt or "build backend" not in done.stderr:
-                raise CommandError(_trouble(done.stderr))
-            errors = re.findall(r"^\W*(\w*(?:Error|Exception)\b.*)", done.stderr, re.MULTILINE)
-            self._unbuilt[name_of(unbuilt[1])] = unbuilt[1] + unbuilt[2], excerpt([*errors[-1:], "no reason"][0], 120)
+                return (folder / name).read_text(encoding="utf-8"), ""
+            errors = self.settings.secrets.in_message(done.stderr)
+            if "No solution found" in errors:
+                return "", _in_one_line(errors.partition("No solution found")[2].partition("\n")[2])
+            unread, unbuilt = _NOT_READ.search(errors), _NOT_BUILT.search(errors)
+            if unread and unread[1] in self.never_built - self.unread:
+                self.unread.add(unread[1])
+                continue
+            if not unbuilt or name_of(unbuilt[1]) in (*self.unbuilt, *self.bound) or "build backend" not in errors:
+                raise CommandError(_trouble(errors))
+            last = [*re.findall(r"^\W*(\w*(?:Error|Exception)\b.*)", errors, re.MULTILINE)[-1:], "no reason"][0]
+            self.unbuilt[name_of(unbuilt[1])] = unbuilt[1] + unbuilt[2], excerpt(last, 120)
             progress(f"{unbuilt[1]} cannot be built here, and is left out")
 
-    def _run(self, request: Request, *options: str) -> subprocess.CompletedProcess[str]:
-        command = [self._program, "pip", "compile", "-", "--quiet", "--color=never", "--no-header", *options]
-        command += [f"--python-version={request.python}", "--no-python-downloads", f"--project={self._project}"]
-        command += ["--no-deps"] * request.alone
+    def _run(self, request: Request, folder: Path, *options: str) -> subprocess.CompletedProcess[str]:
+        settings, left_out = self.settings, (*request.excluded, *self.unbuilt, *self.unread)
+        requirements = [(re.split(r"[^\w.-]", each)[0], each) for each in request.requirements]
+        requirements = [(name, each) for name, each in requirements if name not in left_out]
+        bound = dict(request.bound or ()) if request.bound is not None or settings.no_index else self.bound
+        sources = {name: bound[name] for name, each in requirements if name in bound and " @ " not in each}
+        command = [self._program, "pip", "compile", "-", "pyproject.toml", "--quiet", "--color=never", "--no-header"]
+        command += [*options, f"--python-version={request.python}", "--no-python-downloads"]
+        command += ["--no-deps"] * request.alone + ["--prerelease=allow"] * settings.takes_prereleases
+        command += ["--no-index"] * (settings.no_index and not request.bound)
         command.append(f"--python={sys.executable if request.alone else self._builder(request.python)}")
         # Their source archives need compilers that few machines have, or take an hour.
-        command += [f"--only-binary={name}" for name, known in load_releases().items() if _is_compiled(known)]
+        wheels_only = {name for name, known in load_releases().items() if _is_compiled(known)}
+        command += [f"--only-binary={name}" for name in wheels_only | (set() if request.alone else self.never_built)]
         if request.day:
             command.append(f"--exclude-newer={_end_of(request.day)}")
             exempt = {**dict.fromkeys(request.of_today, _end_of(today())), **dict.fromkeys(request.undated, "false")}
             command += [f"--exclude-newer-package={name}={limit}" for name, limit in exempt.items()]
-        lists = {
-            "constraints": request.constraints,
-            "overrides": request.overrides,
-            "excludes": (*request.excluded, *self._unbuilt),
-        }
+        lists = {"constraints": request.constraints, "overrides": request.overrides, "excludes": left_out}
         for kind, lines in lists.items():
             if lines:
-                with open(os.path.join(self.scratch, kind), "w", encoding="utf-8") as file:
-                    file.write("\n".join(lines))
-                command.append(f"--{kind}={file.name}")
-        requirements = [each for each in request.requirements if re.split(r"[^\w.-]", each)[0] not in self._unbuilt]
+                (folder / kind).write_text(settings.secrets.expanded("\n".join(lines)), encoding="utf-8")
+                command.append(f"--{kind}={kind}")
+        (folder / "pyproject.toml").write_text(self._project(sources, request.ahead), encoding="utf-8")
+        changes = {**settings.variables, **dict.fromkeys(_NOT_PASSED_ON), "UV_NO_WRAP": "1"}
+        if request.ahead or request.bound:  # with any other, uv takes a refused password for a missing package
+            changes["UV_INDEX_STRATEGY"] = "first-index"
+        if request.ahead and os.environ.get("UV_NO_CONFIG"):  # it would hide the indexes in that file
+            (folder / "uv.toml").write_text("".join(self._table("index", each) for each in request.ahead))
+            changes.update(UV_NO_CONFIG=None, UV_CONFIG_FILE="uv.toml")
         # uv takes every linked file as old enough, so links are the last resort.
-        links = self._settings.links if request.undated or not request.day else []
-        variables = {**self._settings.variables, **os.environ, "UV_NO_WRAP": "1"}
-        variables = {name: value for name, value in variables.items() if name not in _NOT_PASSED_ON}
-        text = "\n".join([*self._settings.indexes, *links, *requirements, ""])
-        return _run(command, text, variables)
+        links = settings.links if request.undated or settings.no_index or not request.day else []
+        if request.bound is not None:  # uv reports a refused password only for an index that is listed
+            links = [f"{EXTRA} {settings.for_uv(each)}" for _, each in request.bound if each.option != LINKS]
+        text = "\n".join(
+            [*settings.indexes(request.without), *links, *(settings.secrets.expanded(it) for _, it in requirements), ""]
+        )
+        return self._programs.run(command, changes, text, str(folder))
+
+    def _project(self, sources: dict[str, Index], ahead: Sequence[Index]) -> str:
+        """The one way to tell uv that a package comes from one index."""
+        names = {each: each.name or f"index-{at}" for at, each in enumerate(dict.fromkeys([*ahead, *sources.values()]))}
+        text = f"[project]\nname = '{OWN_NAME}'\nversion = '0'\ndependencies = {list(sources)}\n[tool.uv.workspace]\n"
+        for index, name in names.items():
+            text += self._table("tool.uv.index", index._replace(name=name)) + "explicit = true\n" * (index not in ahead)
+        text += "[tool.uv.sources]\n"
+        return text + "".join(f"{name} = {{index = {json.dumps(names[it])}}}\n" for name, it in sources.items())
+
+    def _table(self, key: str, index: Index) -> str:
+        form = "flat" if index.option == LINKS else "simple"
+        fields = {"name": index.name, "url": self.settings.for_uv(index), "format": form}
+        return f"[[{key}]]\n" + "".join(f"{name} = {json.dumps(value)}\n" for name, value in fields.items() if value)
 
     def _find_builder(self, python: str) -> str:
         """The interpreter that reads source archives: that Python if this machine has it, else this one."""
         if python == "{}.{}".format(*sys.version_info):
             return sys.executable
-        command = [self._program, "python", "find", "--no-project", "--no-python-downloads", python]
-        return _run(command, "", dict(os.environ)).stdout.strip() or sys.executable
-
-
-def _run(command: list[str], text: str, variables: dict[str, str]) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            command, input=text, env=variables, capture_output=True, encoding="utf-8", errors="replace"
-        )
-    except OSError as error:
-        raise CommandError(f"uv cannot be run: {error.strerror or error}") from error
+        command = [self._program, "python", "find", "--no-project", "--system", "--no-python-downloads", python]
+        return self._programs.run(command, dict.fromkeys(_NOT_PASSED_ON)).stdout.strip() or sys.executable
 
 
 def today() -> datetime.date:
@@ -168,14 +202,25 @@ def _is_compiled(releases: dict[str, Any]) -> bool:
 def _package(fields: dict[str, Any]) -> Package:
     files = [*fields.get("wheels", ()), fields.get("sdist", {})]
     days = [each["upload-time"].date() for each in files if "upload-time" in each]
-    return Package(fields.get("version", ""), min(days, default=None), "sdist" in fields and "wheels" not in fields)
+    best = max(fields.get("wheels") or files, key=lambda each: _fit(each.get("url", "")))
+    url = best.get("url", "") + "".join(
+        f"#sha256={it}" for key, it in best.get("hashes", {}).items() if key == "sha256"
+    )
+    hashes = frozenset(it for each in files for it in each.get("hashes", {}).values())
+    needs_building = "sdist" in fields and "wheels" not in fields
+    return Package(fields.get("version", ""), min(days, default=None), needs_building, url, hashes)
+
+
+def _fit(wheel: str) -> tuple[bool, bool, bool]:
+    """uv lists only wheels that fit. The most specific is best."""
+    python, abi, platform = ["", "", *wheel.partition(".whl")[0].split("-")][-3:]
+    return platform != "any", abi not in ("none", "abi3"), python.startswith("cp")
 
 
 def _in_one_line(text: str) -> str:
     """Of uv's hints, only those about access help here."""
     reason, *hints = re.split(r"\bhint:", re.sub(r"(?m)^\W*(error|cause|Caused by):|[\u00d7\u2500-\u25ff]", "", text))
     line = " ".join(" ".join([reason, *(each for each in hints if re.search("credentials|network", each))]).split())
-    line = _CREDENTIALS.sub("//", line)
     return excerpt(line if len(line) < 900 else f"{line[:300]} ... {line[-500:]}", 900)
 
 
