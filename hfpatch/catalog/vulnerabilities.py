@@ -12,6 +12,7 @@ from packaging.version import InvalidVersion
 from hfpatch.catalog import gate
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import load_releases
 from hfpatch.catalog.versions import Range, parsed
 
 OPEN, PARTLY_PATCHED, PATCHED, NOT_PRESENT = STATES = ("open", "partly-patched", "patched", "not-present")
@@ -52,7 +53,8 @@ class Vulnerability(NamedTuple):
     @property
     def action(self) -> str:
         """For whoever still has it."""
-        upgrade = f"It is fixed in {self.package} {self.affects.fixed}." if self.affects.fixed else ""
+        fixed = self.affects.fixed and first_to_install(self.package, str(self.affects.fixed))
+        upgrade = f"It is fixed in {self.package} {fixed}." if fixed else ""
         return " ".join(filter(None, (self.left_open, self.advice, upgrade or "No release is known to fix it.")))
 
 
@@ -79,6 +81,14 @@ def assess(
     is_whole = len(in_force) == len(obstacles) and not vulnerability.left_open
     state = OPEN if not in_force else PATCHED if is_whole else PARTLY_PATCHED
     return Finding(vulnerability, state, "; ".join(reasons) or "hfpatch has no patch for it on this stack")
+
+
+def first_to_install(package: str, version: str) -> str:
+    """That release, or the next if it has been yanked."""
+    releases = load_releases().get(package, {})
+    if version not in releases:
+        return version
+    return next((name for name, it in releases.items() if parsed(name) >= parsed(version) and not it.yanked), version)
 
 
 def may_hold(span: Range, version: str) -> bool:

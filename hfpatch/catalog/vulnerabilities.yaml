@@ -18,7 +18,7 @@
   patches: [config-grants-no-trust]
   advice: Read each config.json before you load it.
 - id: CVE-2026-9856
-  aliases: [GHSA-xrqw-3rrv-vx5w]
+  aliases: [GHSA-xrqw-3rrv-vx5w, PYSEC-2026-3929]
   summary: A chat template's name can make save_pretrained write outside the folder.
   affects: {transformers: "<5.10.0"}
   code: {tokenization_utils_base.py: "{template_name}.jinja", processing_utils.py: "{template_name}.jinja"}
@@ -26,7 +26,7 @@
   patches: [chat-templates-stay-in-folder, processor-templates-stay-in-folder]
   advice: Save only tokenizers and processors that you trust.
 - id: CVE-2026-80047
-  aliases: [GHSA-x9r9-c232-4q39]
+  aliases: [GHSA-x9r9-c232-4q39, PYSEC-2026-4174]
   summary: A model's custom_generate/generate.py is copied among the importable modules before you are asked.
   affects: {transformers: ">=4.49.0,<5.17.0"}  # GitHub's advisory begins there, and the CVE ends there
   code: {generation/utils.py: "try:\n            module = get_cached_module_file("}  # before the question
@@ -47,17 +47,17 @@
   affects: {transformers: "<4.51.0"}
   patches: [versioned-config-stays-in-folder]
 - id: CVE-2026-69112
-  aliases: [GHSA-4j2p-28q2-5m79]
+  aliases: [GHSA-4j2p-28q2-5m79, PYSEC-2026-3804]
   summary: A checkpoint's index can make accelerate read any file, or hang.
   affects: {accelerate: "*"}  # the advisory ends at 1.14.0, and the code does not
   patches: [checkpoint-shards-stay-in-folder]
-  advice: Read the weight_map of each index before you load it.
+  left_open: A shard that is a symbolic link is still followed out of its folder, since the Hub's cache is made of them.
+  advice: Look for links in a checkpoint that you do not trust, and read the weight_map of its index.
 - id: CVE-2025-14925
   summary: accelerate runs code that is hidden in a checkpoint.
   affects: {accelerate: "*"}
   patches: [checkpoint-runs-no-code]
-  left_open: Weights and states are restricted by hfpatch before torch 2.6, and by torch from then on, which is no
-    sandbox. The files of register_for_checkpointing, DeepSpeed and FSDP may hold anything.
+  left_open: Weights and states are restricted by hfpatch or by torch, which is no sandbox.
   advice: Load weights from safetensors files, and call load_state only on checkpoints that you trust.
 - id: CVE-2025-32434
   aliases: [GHSA-53q9-r3pm-6pq6, PYSEC-2025-41]
@@ -82,6 +82,7 @@
   summary: TransfoXLTokenizer runs code that is hidden in vocab.pkl.
   affects: {transformers: "<4.36.0"}
   patches: [transfo-xl-vocabulary-runs-no-code]
+  left_open: A restricted loader is no sandbox.
   advice: Load only tokenizers that you trust, since any of them can name this class.
 - id: CVE-2023-6730
   aliases: [GHSA-3863-2447-669p, PYSEC-2023-300]

@@ -10,7 +10,7 @@ import hfpatch
 from hfpatch.catalog.diagnosis import fixes
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.catalog.vulnerabilities import load_vulnerabilities
+from hfpatch.catalog.vulnerabilities import first_to_install, load_vulnerabilities
 from hfpatch.cli import _output, explain_vulnerability
 from hfpatch.runtime import table
 
@@ -49,10 +49,11 @@ def main(options: argparse.Namespace) -> int:
     _print_prose("What hfpatch does" if is_patch else "What to do", f"{readme.remedy}\n\n{readme.details}")
     _print_prose("Limits", readme.limits)
     print()
+    fixed_in = [f"{name} {first_to_install(name, version)}" for name, version in map(str.split, entry.fixed_in)]
     facts = {
         "Errors": readme.errors,
         "Affects": [entry.required],
-        "Fixed in": [" or ".join(entry.fixed_in) or "no release"],
+        "Fixed in": [" or ".join(fixed_in) or "no release"],
         "Published": [each.id for each in load_vulnerabilities() if entry.id in each.patches],
         "Upstream": readme.upstream,
         "Pin": [entry.pin] if entry.pin else [],

@@ -24,7 +24,7 @@ def register(commands: Any) -> None:
     summary = "print an OpenVEX document that tells a scanner what is patched here"
     parser = _output.add_command(commands, "vex", main, summary, reports=False)
     parser.add_argument("--pip-audit", action="store_true", help="print --ignore-vuln arguments for pip-audit instead")
-    parser.add_argument("--author", default="hfpatch", metavar="NAME", help="who answers for the document")
+    parser.add_argument("--author", metavar="NAME", help="who answers for the document; by default, your login name")
 
 
 def main(options: argparse.Namespace) -> int:
@@ -40,8 +40,18 @@ def main(options: argparse.Namespace) -> int:
         cleared = [each["vulnerability"]["name"] for each in statements if each["status"] == "not_affected"]
         print(" ".join(f"--ignore-vuln {name}" for name in cleared))
     else:
-        print(json.dumps(_document(statements or _fixed_upstream(), options.author), indent=2))
+        print(json.dumps(_document(statements or _fixed_upstream(), options.author or _login_name()), indent=2))
     return 0
+
+
+def _login_name() -> str:
+    """OpenVEX asks for a person or an organisation."""
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a container's user may have none
+        return "Unknown Author"
 
 
 def _why_not_in_every_process() -> str:

@@ -185,6 +185,16 @@ def test_verify_fails_when_no_probe_can_run(project):
     assert [each["result"] for each in report["patches"]] == ["cannot-run"] * 4
 
 
+def test_verify_fails_when_torch_cannot_be_imported(project):
+    project.write("torch.py", "raise OSError('libcudnn is gone')")
+    project.write(
+        "hfpatch/bugs/toy/doubles/probe.py", "import accelerate\nEXPECTED = 2\nprobe = lambda: accelerate.double(1)"
+    )
+    project.write("hfpatch/bugs/toy/counts/probe.py", "import torch")
+    said = project.python("-m", "hfpatch", "verify", "doubles", "counts", code=1).stderr
+    assert "torch cannot be imported" in said and "libcudnn" in said
+
+
 def test_verify_passes_when_there_is_no_probe_to_run(project):
     project.set_version("0.18.0")
     assert "No known bug" in project.python("-m", "hfpatch", "verify").stdout

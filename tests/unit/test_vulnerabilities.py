@@ -61,6 +61,7 @@ def test_no_advisory_recommends_a_vulnerable_torch():
             {"CVE-2026-9856": "not-present", "CVE-2026-1839": "partly-patched", "CVE-2026-24747": "open"},
         ),
         ("transformers==4.57.6", {"CVE-2026-1839": "open"}),
+        ("accelerate==1.2.1", {"CVE-2026-69112": "partly-patched"}),
     ],
 )
 def test_check_gives_each_a_state(check, pins, expected):
@@ -72,9 +73,10 @@ def test_check_gives_each_a_state(check, pins, expected):
 
 
 def test_explain_takes_any_of_the_ids(capsys):
-    for name in ("CVE-2026-9856", "ghsa-xrqw-3rrv-vx5w"):
+    for name in ("CVE-2026-9856", "ghsa-xrqw-3rrv-vx5w", "PYSEC-2026-3929"):
         assert main(["explain", name]) == 0
-        assert "chat-templates-stay-in-folder" in capsys.readouterr().out
+        said = capsys.readouterr().out
+        assert "chat-templates-stay-in-folder" in said and "fixed in transformers 5.10.1" in said  # 5.10.0 is yanked
     assert main(["explain", "chat-templates-stay-in-folder"]) == 0
     assert "CVE-2026-9856" in capsys.readouterr().out
     assert main(["explain", "CVE-1999-0001"]) == 2
@@ -100,7 +102,8 @@ def vex(environment, **variables):
     result = environment.python("-m", "hfpatch", "vex", **variables)
     document = json.loads(result.stdout)
     assert document["@context"] == "https://openvex.dev/ns/v0.2.0" and document["@id"].startswith("urn:uuid:")
-    assert document["author"] and datetime.strptime(document["timestamp"], "%Y-%m-%dT%H:%M:%S%z")
+    assert document["author"] not in ("", "hfpatch")
+    assert datetime.strptime(document["timestamp"], "%Y-%m-%dT%H:%M:%S%z")
     verdicts = {}
     for each in document["statements"]:
         assert [product["@id"] for product in each["products"]] == ["pkg:pypi/accelerate@0.17.1"]

@@ -13,6 +13,7 @@ class Outcome(NamedTuple):
     state: str = ""  # of the patch, afterwards
     fired: int = 0
     all_fired: Sequence[str] = ()  # the id of each patch that did
+    unimportable: str = ""  # the library that stopped it
 
     def verdict(self, known_errors: Sequence[str]) -> str:
         """`right`, `bug`, or `cannot-run` for a failure that is not this bug's and so proves nothing."""

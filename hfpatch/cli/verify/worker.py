@@ -9,7 +9,7 @@ The caller's HFPATCH variables decide whether the probes run patched.
 from __future__ import annotations
 
 import gc
-import importlib
+import importlib.util
 import json
 import os
 import signal
@@ -114,16 +114,30 @@ def _run(job: Job, folder: str) -> Outcome:
         # A package that failed to import leaves submodules behind, which a probe would find unpatched.
         importlib.import_module(job.library.partition(".")[0])
         module = importlib.import_module(job.probe)
+        if "torch" in sys.modules:
+            importlib.import_module("hfpatch.patching.probing.fresh_memory").fill_fresh_memory_with_nan()
         outcome = Outcome(module.probe(), module.EXPECTED)
     except Exception as error:
         traceback.print_exc()
-        outcome = Outcome(error=f"{type(error).__name__}: {' '.join(str(error).split())}")
+        outcome = Outcome(
+            error=f"{type(error).__name__}: {' '.join(str(error).split())}", unimportable=_unimportable(job)
+        )
     records = hfpatch.status()
     outcome = outcome._replace(all_fired=[record.id for record in records if record.fired])
     for record in records:
         if record.id == job.id:
             return outcome._replace(state=unforced or record.state, fired=record.fired)
     return outcome
+
+
+def _unimportable(job: Job) -> str:
+    library = job.library.partition(".")[0]
+    for name in [library, *["torch"] * bool(importlib.util.find_spec("torch"))]:
+        try:
+            importlib.import_module(name)
+        except Exception:
+            return name
+    return ""
 
 
 def _features_turned_off() -> list[str]:
