@@ -1,5 +1,6 @@
 """Arguments are honoured, stand-ins refuse real use, and loading stays as safe as it was."""
 
+import argparse
 import gc
 import os
 import pickle
@@ -121,6 +122,7 @@ def test_a_stand_in_class_names_the_release_that_it_needs():
     caches = (getattr(sys.modules["peft.peft_model"], name, None) for name in cache_names)
     stand_in = next(each for each in caches if "hfpatch" in str(each.__doc__))
     assert not hasattr(transformers, stand_in.__name__)  # code that probes for it sees no change
+    assert here.has("transformers >=4.52.0") or "transformers.modeling_layers" not in sys.modules
 
     class Derived(stand_in):
         pass
@@ -139,19 +141,25 @@ def test_asking_for_parallelism_names_the_release_that_it_needs():
 
 @needs("trainer-imports-on-old-accelerate")
 def test_hardware_that_accelerate_cannot_drive_is_not_denied(tmp_path):
-    from accelerate.utils import is_mlu_available
+    import accelerate.utils
+    from transformers.trainer import is_mlu_available
 
+    assert not hasattr(accelerate.utils, "is_mlu_available")
     assert is_mlu_available() is False
     (tmp_path / "torch_mlu.py").touch()
     sys.path.append(str(tmp_path))
+    assert is_mlu_available() is False
+    torch.mlu = argparse.Namespace(is_available=lambda: True)
     with pytest.raises(RuntimeError, match=r"needs accelerate>=0\.29\.0"):
         is_mlu_available()
 
 
 @needs("peft-imports-on-old-accelerate", "peft >=0.15.0")
 def test_clear_device_cache_collects_garbage_when_asked():
-    from accelerate.utils.memory import clear_device_cache
+    from accelerate.utils import memory
+    from peft.utils.loftq_utils import clear_device_cache
 
+    assert not hasattr(memory, "clear_device_cache")
     gc.disable()
     cycle = torch.nn.Module()
     vars(cycle)["itself"] = cycle

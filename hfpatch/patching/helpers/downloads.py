@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import glob
 import hashlib
+import inspect
 import json
 import os
-import uuid
 from typing import Any
 from urllib.parse import urlsplit
 
-_CHUNK = 2**20
-_SECONDS_OF_SILENCE = 60
+_UNREACHABLE = {"ConnectionError", "Timeout", "ConnectError", "TimeoutException"}  # of requests, and of httpx
+_MISCONFIGURED = {"SSLError", "ProxyError"}
 
 
 def cached_download(
@@ -32,42 +32,58 @@ def cached_download(
     legacy_cache_layout: bool = False,
 ) -> str:
     """Download a URL unless the cache has it, and return the file's path."""
-    from huggingface_hub import constants, utils
+    from huggingface_hub import constants, file_download, utils
 
     folder = os.fspath(constants.HF_HUB_CACHE if cache_dir is None else cache_dir)
     if local_files_only or constants.HF_HUB_OFFLINE:
         return _from_cache(url, folder, force_filename, force_download, "downloads are turned off")
-
-    import requests
+    if proxies and "proxies" not in inspect.signature(file_download.http_get).parameters:
+        raise ValueError("this huggingface_hub takes no proxies= for a download. Set HTTPS_PROXY in its place")
+    if constants.HF_HUB_ETAG_TIMEOUT != constants.DEFAULT_ETAG_TIMEOUT:
+        etag_timeout = constants.HF_HUB_ETAG_TIMEOUT
 
     token = use_auth_token if token is None else token
     if not isinstance(token, str) and urlsplit(url)[:2] != urlsplit(constants.ENDPOINT)[:2]:
         token = False  # the saved token is for the Hub alone
-    headers = utils.build_hf_headers(
-        token=token, library_name=library_name, library_version=library_version, user_agent=user_agent
-    )
-    options = {"headers": {**headers, "Accept-Encoding": "identity"}, "proxies": proxies}
-    configured = utils.get_session()  # from huggingface_hub 1.0 on, another library's
-    session = configured if isinstance(configured, requests.Session) else requests
+    sender = {
+        "token": token,
+        "library_name": library_name,
+        "library_version": library_version,
+        "user_agent": user_agent,
+    }
+    route = {"proxies": proxies} if proxies else {}
     try:
-        answer = session.head(url, allow_redirects=True, timeout=etag_timeout, **options)
-    except (requests.exceptions.SSLError, requests.exceptions.ProxyError):
-        raise
-    except (requests.ConnectionError, requests.Timeout):
+        found = file_download.get_hf_file_metadata(url, timeout=etag_timeout, **sender, **route)
+    except Exception as error:
+        kinds = {each.__name__ for each in type(error).__mro__}
+        if kinds & _MISCONFIGURED or not kinds & _UNREACHABLE:
+            raise
         return _from_cache(url, folder, force_filename, force_download, "it cannot be reached")
 
-    _check(answer, session is configured)
-    tags = (each.headers.get(name) for name in ("X-Linked-Etag", "ETag") for each in (*answer.history, answer))
-    etag = next(filter(None, tags), None)
-    name = ".".join([_digest(url), *([_digest(etag)] if etag else []), *(["h5"] if url.endswith(".h5") else [])])
-    path = os.path.join(folder, force_filename or name)
-    if force_download or not os.path.exists(path) or not (etag or force_filename):
-        with session.get(url, stream=True, timeout=_SECONDS_OF_SILENCE, **options) as answer:
-            _check(answer, session is configured)
-            _save(answer, path)
+    # The name comes from the ETag as the server spelt it, which the hub no longer tells.
+    etags = [f'"{found.etag}"', f'W/"{found.etag}"', found.etag] if found.etag else [""]
+    names = {each: _digest(url) + f".{_digest(each)}" * bool(each) + ".h5" * url.endswith(".h5") for each in etags}
+    etag = next((each for each in etags if os.path.exists(os.path.join(folder, names[each]))), etags[0])
+    path = os.path.join(folder, force_filename or names[etag])
+    is_stale = force_download or not (etag or force_filename)
+    if os.path.exists(path) and not is_stale:
+        return path
+    headers = utils.build_hf_headers(**sender)
+    if urlsplit(found.location).netloc != urlsplit(url).netloc:
+        headers.pop("authorization", None)
+    os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
+    with utils.WeakFileLock(f"{path}.lock"):  # other ranks may want it too
+        if is_stale or not os.path.exists(path):
+            draft = os.path.join(os.path.dirname(path), f".{names[etag]}.incomplete")  # of this content only
+            with open(draft, "wb" if is_stale else "ab") as file:
+                # Behind a redirect, only the Hub knows the size.
+                size = found.size if found.location == url or found.commit_hash else None
+                options: dict[str, Any] = {"resume_size": file.tell(), "expected_size": size, **route}
+                file_download.http_get(found.location, file, headers=headers, **options)
+            os.replace(draft, path)
         if not force_filename:
-            with open(f"{path}.json", "w") as file:
-                json.dump({"url": url, "etag": etag}, file)
+            with open(f"{path}.json", "w") as record:
+                json.dump({"url": url, "etag": etag or None}, record)
     return path
 
 
@@ -83,25 +99,3 @@ def _from_cache(url: str, folder: str, name: str | None, must_be_new: bool, reas
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
-
-
-def _check(answer: Any, hub_knows_it: bool) -> None:
-    from huggingface_hub.utils import hf_raise_for_status
-
-    hf_raise_for_status(answer) if hub_knows_it else answer.raise_for_status()
-
-
-def _save(answer: Any, path: str) -> None:
-    """Other ranks may be saving it too, and none must find half a file."""
-    os.makedirs(os.path.dirname(path) or os.curdir, exist_ok=True)
-    draft = os.path.join(os.path.dirname(path), f".{uuid.uuid4().hex}.incomplete")
-    try:
-        with open(draft, "wb") as file:
-            size = sum(map(file.write, answer.iter_content(_CHUNK)))
-        promised = int(answer.headers.get("Content-Length", size))
-        if size != promised and "Content-Encoding" not in answer.headers:
-            raise OSError(f"the download of {os.path.basename(path)} ended after {size} of {promised} bytes")
-        os.replace(draft, path)
-    finally:
-        if os.path.exists(draft):
-            os.remove(draft)

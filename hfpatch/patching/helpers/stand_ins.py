@@ -18,10 +18,6 @@ def names_that_peft_takes(file: str, module: str) -> list[str]:
     return re.findall(r"\w+", " ".join(statements))
 
 
-def peft_is_importing() -> bool:
-    return getattr(getattr(sys.modules.get("peft"), "__spec__", None), "_initializing", False)
-
-
 def missing_class(name: str, needed: str) -> type:
     """Good for annotations, `isinstance` and as a base. Nothing is ever an instance of it."""
     message = f"{name} needs {needed}. hfpatch has added the name only so that an import succeeds."
@@ -38,12 +34,14 @@ def missing_class(name: str, needed: str) -> type:
     return Missing(name, (), {"__doc__": message})
 
 
-def absent_backend(plugin: str, needed: str) -> Callable[..., bool]:
+def absent_backend(device: str, plugin: str, needed: str) -> Callable[..., bool]:
     """An `is_..._available` for hardware that this accelerate cannot drive."""
 
     def is_available(check_device: bool = False) -> bool:
         if importlib.util.find_spec(plugin):
-            raise RuntimeError(f"{plugin} is installed, but using it needs {needed}.")
+            importlib.import_module(plugin)  # Intel's also serves CPUs
+            if getattr(getattr(sys.modules["torch"], device, None), "is_available", bool)():
+                raise RuntimeError(f"{plugin} has found a device, but using it needs {needed}.")
         return False
 
     return is_available

@@ -1,6 +1,7 @@
 """The function that diffusers and sentence-transformers get really downloads."""
 
 import contextlib
+import functools
 import http.server
 import os
 import threading
@@ -19,15 +20,18 @@ def server(files):
     class Handler(http.server.BaseHTTPRequestHandler):
         def do_HEAD(self):
             requests.append((self.command, self.headers["Authorization"]))
-            body = files.get(self.path, b"")
-            self.send_response(200 if body else 404)
+            body, start = files.get(self.path, b""), int((self.headers["Range"] or "=0-").split("=")[1][:-1])
+            self.send_response(302 if self.path == "/moved" else 206 if start else 200 if body else 404)
+            if self.path == "/moved":
+                self.send_header("Location", f"http://localhost:{self.server.server_port}/whole")
             self.send_header("ETag", f'"{body.hex()}"')
-            self.send_header("Content-Length", str(len(body) + (self.path == "/cut")))
+            self.send_header("Content-Length", str(len(body) - start))
             self.end_headers()
-            return body
+            return body[start:]
 
         def do_GET(self):
-            self.wfile.write(self.do_HEAD())
+            body = self.do_HEAD()
+            self.wfile.write(body[:4] if self.path == "/cut" else body)
 
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as running:
         threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
@@ -40,8 +44,9 @@ def online(library):
     from diffusers.utils import dynamic_modules_utils
     from sentence_transformers import util
 
-    os.environ.update(HF_TOKEN="saved", NO_PROXY="127.0.0.1")
+    os.environ.update(HF_TOKEN="saved", NO_PROXY="127.0.0.1,localhost")
     huggingface_hub.constants.HF_HUB_OFFLINE = False
+    huggingface_hub.constants.DOWNLOAD_CHUNK_SIZE = 2
     huggingface_hub.configure_http_backend()
     assert not hasattr(huggingface_hub, "cached_download")
     return {"diffusers": dynamic_modules_utils, "sentence-transformers": util}[library].cached_download
@@ -59,13 +64,15 @@ def test_it_downloads_once_for_each_content_and_falls_back_on_the_cache(tmp_path
     assert Path(download(f"{address}/pipeline.py", cache_dir=tmp_path, local_files_only=True)).read_bytes() == b"second"
 
 
-def test_a_failed_download_leaves_no_file(tmp_path):
-    download = online("sentence-transformers")
-    with server({"/cut": b"half", "/whole": b"all"}) as (address, requests):
-        for path in ("/cut", "/missing"):
-            with pytest.raises(OSError, match=r"IncompleteRead|ended after|404"):
-                download(address + path, cache_dir=tmp_path, force_filename="1_Pooling/config.json")
-        assert [each for each in tmp_path.rglob("*") if each.is_file()] == []
-        found = download(f"{address}/whole", cache_dir=tmp_path, force_filename="1_Pooling/config.json", token="given")
-    assert (Path(found), Path(found).read_bytes()) == (tmp_path / "1_Pooling" / "config.json", b"all")
-    assert requests[-1] == ("GET", "Bearer given")
+def test_a_broken_download_is_resumed_and_a_token_stays_with_its_host(tmp_path):
+    download = functools.partial(online("sentence-transformers"), cache_dir=tmp_path)
+    with server({"/cut": b"halfhalf", "/moved": b"x", "/whole": b"all"}) as (address, requests):
+        for path in ("/missing", "/cut"):
+            with pytest.raises(OSError, match=r"IncompleteRead|Consistency check|404"):
+                download(address + path, force_filename="1_Pooling/config.json")
+        assert not (tmp_path / "1_Pooling" / "config.json").exists()
+        found = download(f"{address}/cut", force_filename="1_Pooling/config.json")
+        assert (Path(found), Path(found).read_bytes()) == (tmp_path / "1_Pooling" / "config.json", b"halfhalf")
+        requests.clear()
+        assert Path(download(f"{address}/moved", token="given")).read_bytes() == b"all"
+    assert requests == [("HEAD", "Bearer given"), ("GET", None)]

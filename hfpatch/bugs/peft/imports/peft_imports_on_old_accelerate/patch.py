@@ -5,15 +5,14 @@ from __future__ import annotations
 import gc
 import sys
 
-import torch
-
 from hfpatch.patching.handle import Patch
+from hfpatch.patching.helpers.loans import lend
 from hfpatch.patching.helpers.stand_ins import absent_backend, names_that_peft_takes
-
-_FILES = ("utils/loftq_utils.py", "utils/other.py")
 
 
 def clear_device_cache(garbage_collection: bool = False) -> None:
+    import torch
+
     if garbage_collection:
         gc.collect()
     utils = sys.modules["accelerate.utils"]
@@ -23,15 +22,11 @@ def clear_device_cache(garbage_collection: bool = False) -> None:
 
 
 def apply(patch: Patch) -> None:
-    helpers = {
-        "accelerate.utils.memory:clear_device_cache": clear_device_cache,
-        "accelerate.utils:is_npu_available": absent_backend("torch_npu", "accelerate>=0.21.0"),
-        "accelerate.utils:is_xpu_available": absent_backend("intel_extension_for_pytorch", "accelerate>=0.20.0"),
+    checks = {
+        "is_npu_available": absent_backend("npu", "torch_npu", "accelerate>=0.21.0"),
+        "is_xpu_available": absent_backend("xpu", "intel_extension_for_pytorch", "accelerate>=0.20.0"),
     }
-    for target, helper in helpers.items():
-        module, _, name = target.partition(":")
-        taken = [each for file in _FILES for each in names_that_peft_takes(file, module)]
-        if name in taken and not hasattr(sys.modules[module], name):
-            patch.add(target, helper)
-    patch.only_if(bool(patch.changes), "accelerate has all that peft imports")
-    patch.fired()
+    patch.only_if(bool(names_that_peft_takes("peft_model.py", "accelerate.utils")), "peft is built another way")
+    lend(patch, "peft", "accelerate.utils.memory", {"clear_device_cache": clear_device_cache})
+    lend(patch, "peft", "accelerate.utils", checks)
+    lend(patch, "peft", "accelerate.utils.imports", checks)

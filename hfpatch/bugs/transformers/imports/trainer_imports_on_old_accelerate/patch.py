@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from typing import Any
 
 from hfpatch.patching.handle import Patch
 from hfpatch.patching.helpers.stand_ins import absent_backend
@@ -10,5 +11,13 @@ from hfpatch.patching.helpers.stand_ins import absent_backend
 
 def apply(patch: Patch) -> None:
     patch.only_if(not hasattr(sys.modules["accelerate.utils"], "is_mlu_available"), "accelerate has the name")
-    patch.add("accelerate.utils:is_mlu_available", absent_backend("torch_mlu", "accelerate>=0.29.0"))
+
+    def look_up(name: str) -> Any:
+        """Other code tries such an import to tell the versions apart."""
+        spec = getattr(sys.modules.get("transformers.trainer"), "__spec__", None)
+        if name != "is_mlu_available" or not getattr(spec, "_initializing", False):
+            raise AttributeError(f"module 'accelerate.utils' has no attribute {name!r}")
+        return absent_backend("mlu", "torch_mlu", "accelerate>=0.29.0")
+
+    patch.add("accelerate.utils:__getattr__", look_up)
     patch.fired()
