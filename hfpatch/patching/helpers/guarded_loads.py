@@ -6,11 +6,9 @@ It works below torch.load, whose warnings name their caller, and which scripts r
 from __future__ import annotations
 
 import pickle
-import tarfile
+import sys
 from contextvars import ContextVar
 from typing import IO, TYPE_CHECKING, Any, Callable
-
-import torch
 
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
@@ -22,22 +20,26 @@ if TYPE_CHECKING:  # most loads read safetensors, and need no unpickler
 class _Reading:
     """One guarded call."""
 
-    def __init__(self, policy: Policy | None) -> None:
-        self.policy = policy
+    def __init__(self, patch_id: str, policy: Policy | None) -> None:
+        self.patch_id, self.policy = patch_id, policy
         self.file = ""  # empty for a buffer: torch sends tensors between processes in those
         self.refusal: Exception | None = None
 
 
+_innermost: ContextVar[_Reading | None] = ContextVar("reading", default=None)
+
+
 class Guard:
-    def __init__(self, patch: Patch, patch_id: str) -> None:
+    def __init__(self, patch: Patch, patch_id: str, wrap: Callable[[str], Any] | None = None) -> None:
+        """`wrap` stands for `patch.wrap`, where torch may not be imported yet."""
         self._patch, self._id = patch, patch_id
-        self._reading: ContextVar[_Reading | None] = ContextVar(patch_id, default=None)
-        has_hooks = all(hasattr(torch.serialization, name) for name in ("_is_zipfile", "_load", "_legacy_load"))
-        patch.only_if(has_hooks, "torch.load is built another way")
-        patch.wrap("torch.serialization:_is_zipfile")(self._is_zipfile)
-        patch.wrap("torch.serialization:_is_torchscript_zip")(self._is_torchscript_zip)
-        patch.wrap("torch.serialization:_load")(self._unpickle)
-        patch.wrap("torch.serialization:_legacy_load")(self._unpickle)
+        module, wrap = sys.modules.get("torch.serialization"), wrap or patch.wrap
+        has_hooks = all(hasattr(module, name) for name in ("_is_zipfile", "_load", "_legacy_load"))
+        patch.only_if(module is None or has_hooks, "torch.load is built another way")
+        wrap("torch.serialization:_is_zipfile")(self._is_zipfile)
+        wrap("torch.serialization:_is_torchscript_zip")(self._is_torchscript_zip)
+        wrap("torch.serialization:_load")(self._unpickle)
+        wrap("torch.serialization:_legacy_load")(self._unpickle)
 
     def weights(self, call: Call) -> Any:
         """A fix for `patch.wrap`. Where the function has weights_only, the caller may lift the restriction."""
@@ -45,37 +47,42 @@ class Guard:
 
     def load(self, file: IO[bytes], policy: Policy) -> Any:
         """In place of pickle.load."""
-        reading = self._reading.get() or _Reading(policy)
+        reading = self._reading or _Reading(self._id, policy)
         reading.file = file.name
         return self._refusing(reading, lambda module: module.load(file))
 
     def run(self, call: Call, policy: Policy | None = None) -> Any:
-        reading = _Reading(policy)
+        reading = _Reading(self._id, policy)
         try:
-            with holding(self._reading, reading):
+            with holding(_innermost, reading):
                 return call.proceed()
         finally:
             if reading.refusal:  # the libraries put a vaguer error in its place, or go on without the file
                 raise reading.refusal from None
 
+    @property
+    def _reading(self) -> _Reading | None:
+        reading = _innermost.get()
+        return reading if reading and reading.patch_id == self._id else None
+
     def _is_zipfile(self, call: Call) -> Any:
         """torch.load asks this first."""
-        is_zip, reading = call.proceed(), self._reading.get()
+        is_zip, reading = call.proceed(), self._reading
         if reading:
-            name = getattr(call.f, "name", None)
-            reading.file = "" if name is None else str(name)
+            unnamed = "a part of the checkpoint" if reading.policy and reading.policy.reads_buffers else ""
+            reading.file = str(getattr(call.f, "name", None) or unnamed)
             if reading.file and not is_zip and _is_tar(call.f):
                 raise self._refusal(reading, "torch's tar format")
         return is_zip
 
     def _is_torchscript_zip(self, call: Call) -> Any:
-        is_script, reading = call.proceed(), self._reading.get()
+        is_script, reading = call.proceed(), self._reading
         if is_script and reading and reading.file:
             raise self._refusal(reading, "a TorchScript program")
         return is_script
 
     def _unpickle(self, call: Call) -> Any:
-        reading = self._reading.get()
+        reading = self._reading
         if not reading or not reading.file or call.pickle_module is not pickle:  # torch's restricted loader stays
             return call.proceed()
         return self._refusing(reading, lambda module: call.proceed(pickle_module=module))
@@ -99,6 +106,8 @@ class Guard:
 
 def _is_tar(file: IO[bytes]) -> bool:
     """As torch decides it: only at the start. Further on, the zeros in an ordinary file would pass for one."""
+    import tarfile
+
     if file.tell():
         return False
     try:

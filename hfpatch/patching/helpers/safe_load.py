@@ -32,7 +32,7 @@ class _AllowList:
 
 @contextmanager
 def numpy_state_allowed() -> Iterator[bool]:
-    """Yields whether the load would have been refused. torch's own context would also remove the user's entries."""
+    """Yields whether the load would have been refused. Entries that the user has made stay."""
     serialization = torch.serialization
     if not hasattr(serialization, "add_safe_globals"):
         yield False
@@ -47,7 +47,9 @@ def numpy_state_allowed() -> Iterator[bool]:
     finally:
         with _AllowList.lock:
             _AllowList.loads -= 1
-            if not _AllowList.loads:
+            if not _AllowList.loads and hasattr(serialization, "safe_globals"):  # in one step, for other threads
+                serialization.safe_globals(_AllowList.added).__exit__(None, None, None)
+            elif not _AllowList.loads:
                 kept = [each for each in serialization.get_safe_globals() if each not in _AllowList.added]
                 serialization.clear_safe_globals()
                 serialization.add_safe_globals(kept)

@@ -4,10 +4,11 @@ import json
 import logging
 import os
 
+import numpy
 import pytest
 import torch
 from accelerate.utils import load_checkpoint_in_model
-from transformers import BertTokenizer, BertTokenizerFast, GPT2LMHeadModel, modeling_utils
+from transformers import BertTokenizer, BertTokenizerFast, GPT2LMHeadModel, modeling_utils, trainer_utils
 
 import hfpatch
 from hfpatch.bugs.transformers.security._probing import model_folder, saved_gpt2, tokenizer
@@ -24,14 +25,16 @@ def each_bad_index(folder):
         yield pytest.raises(ValueError, match=r"pytorch_model\.bin\.index\.json has weight_map\['b'\] = .*DISABLE=")
 
 
-@needs("shards-stay-in-folder", "transformers <5.0.0")
+@needs("shards-stay-in-folder")
+@pytest.mark.share("ends")
 def test_transformers_refuses_a_shard_by_its_file_and_key():
     folder = model_folder(config={"model_type": "gpt2"})
+    home = trainer_utils if hasattr(trainer_utils, "load_sharded_checkpoint") else modeling_utils
     for refused in each_bad_index(folder):
         with refused:
             GPT2LMHeadModel.from_pretrained(str(folder))
         with refused:
-            modeling_utils.load_sharded_checkpoint(torch.nn.Identity(), str(folder))
+            home.load_sharded_checkpoint(torch.nn.Identity(), str(folder))
 
 
 @needs("checkpoint-shards-stay-in-folder")
@@ -44,7 +47,7 @@ def test_accelerate_refuses_a_shard_by_its_file_and_key():
                 load_checkpoint_in_model(torch.nn.Identity(), str(place))
 
 
-@needs("shards-stay-in-folder", "transformers >=4.52.4")
+@needs("shards-stay-in-folder", "transformers >=4.52.4,<5.25.0")
 def test_a_config_cannot_name_the_weights_of_another_model():
     other = saved_gpt2()
     config = json.loads((other / "config.json").read_text())
@@ -66,19 +69,45 @@ def beside_a_secret(source, key="vocab_file", wrap=str):
 
 @needs("tokenizer-files-stay-in-folder", "transformers <5.0.0")
 @pytest.mark.share("ends")
-def test_a_vocabulary_elsewhere_is_refused_or_replaced_by_the_folders_own(caplog):
+def test_a_vocabulary_elsewhere_is_refused_unless_the_ids_are_the_same(caplog):
     folder = beside_a_secret("tokenizer_config.json")
     with pytest.raises(ValueError, match=r"tokenizer_config\.json has vocab_file = .*secret\.txt"):
         BertTokenizer.from_pretrained(str(folder))
     (folder / "vocab.txt").write_text("[UNK]\nown\n")
+    for cls in (BertTokenizer, BertTokenizerFast):
+        with pytest.raises(ValueError, match="differs from its own"):
+            cls.from_pretrained(str(folder))
+
+    backend = BertTokenizerFast(str(folder / "vocab.txt")).backend_tokenizer
+    backend.save(str(folder / "tokenizer.json"))
     with caplog.at_level(logging.WARNING, "hfpatch"):
-        for cls in (BertTokenizer, BertTokenizerFast):
-            assert cls.from_pretrained(str(folder)).tokenize("own secret") == ["own", "[UNK]"]
+        assert BertTokenizerFast.from_pretrained(str(folder)).tokenize("own secret") == ["own", "[UNK]"]
     assert "tokenizer_config.json has vocab_file" in caplog.text
 
-    BertTokenizerFast.from_pretrained(str(folder)).backend_tokenizer.save(str(folder / "tokenizer.json"))
-    (folder / "vocab.txt").unlink()
-    assert BertTokenizerFast.from_pretrained(str(folder)).tokenize("own secret") == ["own", "[UNK]"]
+    other = str(folder.parent / "tokenizer.json")
+    (folder / "tokenizer_config.json").write_text(json.dumps({"tokenizer_file": other}))
+    backend.enable_truncation(5)
+    backend.save(other)
+    assert BertTokenizerFast.from_pretrained(str(folder)).tokenize("own") == ["own"]
+    backend.add_tokens(["secret"])
+    backend.save(other)
+    with pytest.raises(ValueError, match="has tokenizer_file"):
+        BertTokenizerFast.from_pretrained(str(folder))
+
+
+@needs("voice-presets-stay-in-folder")
+def test_voice_presets_come_from_another_folder_only_if_they_are_the_models_own():
+    from transformers.models.bark.processing_bark import BarkProcessor
+
+    parts = dict.fromkeys(("semantic_prompt", "coarse_prompt", "fine_prompt"), "voice.npy")
+    other = model_folder()
+    folder = model_folder(speaker_embeddings_path={"repo_or_path": str(other), "voice": parts})
+    tokenizer().save_pretrained(str(folder))
+    numpy.save(other / "voice.npy", numpy.ones(1))
+    with pytest.raises(ValueError, match=r"has repo_or_path = .*another folder"):
+        BarkProcessor.from_pretrained(str(folder))
+    numpy.save(folder / "voice.npy", numpy.ones(1))
+    assert BarkProcessor.from_pretrained(str(folder))._load_voice_preset("voice")["fine_prompt"] == 1
 
 
 @needs("tokenizer-files-stay-in-folder")

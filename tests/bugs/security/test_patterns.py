@@ -30,6 +30,12 @@ def japanese():
     return lambda text: tokenizer.clean_text(text)
 
 
+def clvp():
+    normalizer = bare("clvp.number_normalizer", "EnglishNormalizer")
+    normalizer.__init__()
+    return normalizer.normalize_numbers
+
+
 def marian():
     return lambda text: bare("marian.tokenization_marian", "MarianTokenizer").remove_language_code(text)
 
@@ -54,10 +60,14 @@ def imports():
 
 
 PIECES = {
+    "clvp-numbers-are-linear": (clvp, f"1|20|.5|.|1,0|st|th|£| |a|{'7' * 300}"),
     "donut-tags-are-linear": (donut, "<s_a>|</s_a>|<s_b>|</s_b>|<S_A>|<s_|>|<sep/>|<c/>|x| |\n"),
     "japanese-prices-are-linear": (japanese, "0|1|20|,000|,|億|万|千|円|ドル|ユーロ|(税込)|+tax|a|\uff13"),
     "marian-language-code-is-linear": (marian, ">>|<<|>|<|de| |\n"),
-    "nougat-headings-are-linear": (nougat, "\n# |\n## |1.2.3.4.5.6.7.8.9.1.2.3| |\n|Text|."),
+    "nougat-headings-are-linear": (
+        nougat,
+        "\n# |\n## |1.2.3.4.5.6.7.8.9.1.2.3| |\n|Text|.|" + "\n# 1.2.3.4.5.6.7.8.9.1.2.3 Results" * 3,
+    ),
     "import-scan-is-linear": (
         imports,
         "try:|try:\n|except:|except E:|\n|\n|  |import a\n|import b.c\n|from d import e\n|from .f import g\n"

@@ -4,12 +4,15 @@ import argparse
 import collections
 import functools
 import io
+import logging
 import os
 import pickle
+import sys
 
 import numpy
 import pytest
 import torch
+import transformers
 from accelerate import Accelerator
 from torch.optim.swa_utils import SWALR
 from transformers import GPT2LMHeadModel, modeling_utils
@@ -57,9 +60,11 @@ def test_weights_may_be_any_tensors_and_plain_data():
     tensors = {"tied": weight, "again": weight, "view": weight.detach()[1], "half": torch.ones(2).bfloat16()}
     data = [1e-3, 2**70, {1}, b"\xff", torch.Size([1]), torch.float16, numpy.float32(2), argparse.Namespace(a=1)]
     data += [collections.Counter("aab"), collections.defaultdict(list, a=[1]), torch.device("cpu"), range(3)]
+    data += [torch.__version__]
     others = {"array": array, "sparse": torch.eye(2).to_sparse(), "extra": io.BytesIO(b"state")}
-    for is_zip in (True, False):
-        loaded = through_a_file({**tensors, **others, "data": data}, _use_new_zipfile_serialization=is_zip)
+    for is_zip, protocol in ((True, 2), (False, 2), (True, 5)):
+        options = {"_use_new_zipfile_serialization": is_zip, "pickle_protocol": protocol}
+        loaded = through_a_file({**tensors, **others, "data": data}, **options)
         assert all(torch.equal(loaded[name], tensor) for name, tensor in tensors.items())
         assert loaded["tied"] is loaded["again"] and loaded["data"] == data and (loaded["array"] == array).all()
         assert (loaded["sparse"].to_dense().trace(), loaded["extra"].getvalue()) == (2, b"state")
@@ -110,7 +115,49 @@ def test_no_file_of_a_checkpoint_runs_code():
         assert not os.path.exists(marker.path)
 
 
+@needs("weights-run-no-code")
+@on_both_ends
+def test_the_other_loaders_of_weights_run_no_code():
+    folder, marker = model_folder(), Marker()
+    for name in ("adapter.fra.bin", "cache.pt", "cache.pkl"):
+        torch.save(marker, folder / name)
+    loads = []
+    if here.has("transformers >=4.30.0"):
+        sizes = {"conv_dim": (8,), "conv_stride": (2,), "conv_kernel": (4,), "num_conv_pos_embedding_groups": 2}
+        config = transformers.Wav2Vec2Config(5, 8, 1, 2, 8, adapter_attn_dim=4, do_stable_layer_norm=True, **sizes)
+        config.name_or_path = str(folder)
+        loads.append(lambda: transformers.Wav2Vec2ForCTC(config).load_adapter("fra"))
+    module = sys.modules[transformers.TransfoXLCorpus.__module__]
+    for load in (*loads, lambda: module.get_lm_corpus(str(folder), "ptb")):
+        with pytest.raises(Exception, match=r"mkdir|Can't load the model"):
+            load()
+    assert not os.path.exists(marker.path)
+
+
 @needs("checkpoint-runs-no-code")
+@on_both_ends
+def test_a_registered_objects_file_runs_no_code_and_changes_nothing_shared():
+    accelerator, folder, marker = Accelerator(), str(model_folder()), Marker()
+    accelerator.register_for_checkpointing(torch.nn.Identity())
+    accelerator.save_state(folder)
+    member, rebuild = transformers.IntervalStrategy.STEPS, torch._tensor._rebuild_from_type_v2
+    box = functools.partial(argparse.Namespace, as_subclass=type(member))
+    refused = [
+        (marker, "posix.mkdir"),
+        (functools.partial(os.mkdir, marker.path), "posix.mkdir"),
+        (logging.FileHandler, "FileHandler"),  # the job would call it
+        (Reduced(type(member), ("steps",), {"marker": 1}), "a change to IntervalStrategy"),
+        (Reduced(rebuild, (type(member), type(member), ("steps",), {"marker": 1})), "a change to IntervalStrategy"),
+        (Reduced(rebuild, (box, "steps", (), {"marker": 1})), "a call of"),
+    ]
+    for value, what in refused:
+        torch.save({"value": value}, os.path.join(folder, "custom_checkpoint_0.pkl"))
+        with pytest.raises(pickle.UnpicklingError, match=rf"custom_checkpoint_0\.pkl holds .*{what}"):
+            accelerator.load_state(folder)
+    assert not os.path.exists(marker.path) and not hasattr(member, "marker")
+
+
+@needs("checkpoint-runs-no-code", "torch <2.6.0")
 @on_both_ends
 def test_a_saved_state_may_hold_the_jobs_own_schedulers_and_nothing_that_acts():
     schedulers, accelerator, model = torch.optim.lr_scheduler, Accelerator(), torch.nn.Linear(1, 1)

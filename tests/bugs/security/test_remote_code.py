@@ -27,9 +27,11 @@ def test_a_kernel_is_dropped_under_any_name_and_at_any_depth(caplog):
 
 
 @needs("config-names-no-kernel")
-def test_a_kernel_that_the_caller_names_stays():
+def test_a_kernel_that_the_caller_names_or_trusts_stays():
     folder = model_folder(config={**GPT2, "model_type": "gpt2"})
     assert AutoConfig.from_pretrained(str(folder), attn_implementation=KERNEL)._attn_implementation == KERNEL
+    folder = model_folder(config={**GPT2, "model_type": "gpt2", "_attn_implementation_internal": KERNEL})
+    assert AutoConfig.from_pretrained(str(folder), trust_remote_code=True)._attn_implementation == KERNEL
 
 
 @needs("config-grants-no-trust")

@@ -1,5 +1,6 @@
 """Bark's voice presets have a folder in their names, such as v2/en_speaker_0."""
 
+import shutil
 from pathlib import Path
 
 import numpy
@@ -19,4 +20,5 @@ def run():
     parts = dict.fromkeys(("semantic_prompt", "coarse_prompt", "fine_prompt"), "speaker_embeddings/v2/voice.npy")
     write("bark/speaker_embeddings_path.json", {"repo_or_path": "bark", "v2/en_speaker_0": parts})
     BarkProcessor.from_pretrained("bark").save_pretrained("again")
-    return numpy.load("again/speaker_embeddings/v2/en_speaker_0_fine_prompt.npy").tolist()
+    shutil.copytree("again", "copy")  # whose presets name the folder "again"
+    return BarkProcessor.from_pretrained("copy")._load_voice_preset("v2/en_speaker_0")["fine_prompt"].tolist()

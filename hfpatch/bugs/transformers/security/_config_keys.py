@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterator
 
+from hfpatch.bugs.transformers.security._consent import note_consent, trusted
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.submodules import wrap_when_imported
 
 
-def drop_keys(patch: Patch, keys: tuple[str, ...], grants: Callable[[dict[str, Any], str], bool], instead: str) -> None:
-    """Each of `keys`, at any depth, where `grants(section, key)`. `instead` is what a user can pass."""
+def drop_keys(patch: Patch, keys: tuple[str, ...], grants: Callable[[dict[str, Any], str], bool]) -> None:
+    """Each of `keys`, at any depth, where `grants(section, key)`, unless the caller trusts the model."""
+    wrap = wrap_when_imported(patch)
+    note_consent(patch)
 
-    @patch.wrap("transformers.configuration_utils:PretrainedConfig._dict_from_json_file")
+    @wrap("transformers.configuration_utils:PretrainedConfig._dict_from_json_file")
     def dict_from_json_file(call: Call) -> Any:
         entries = call.proceed()
-        for section in _sections(entries):
+        for section in () if trusted.get() else _sections(entries):
             found = [(section, key) for key in keys if key in section and grants(section, key)]
             aliases = section.get("attribute_map")  # it would set or read the key under another name
             if isinstance(aliases, dict):
@@ -23,7 +27,7 @@ def drop_keys(patch: Patch, keys: tuple[str, ...], grants: Callable[[dict[str, A
                 patch.fired()
                 patch.warn_once(
                     f"{call.json_file} has {key} = {value!r:.200}, which could run code from elsewhere, and"
-                    f" is ignored. If you trust it, pass {instead}"
+                    " is ignored. If you trust it, pass trust_remote_code=True"
                 )
         return entries
 

@@ -2,24 +2,74 @@
 
 from __future__ import annotations
 
+import importlib
+from contextvars import ContextVar
+from pathlib import Path
 from typing import Any
 
-from accelerate.utils import modeling
+import torch
+from packaging.version import Version
 
+from hfpatch.patching.changes import Change
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.helpers.guarded_loads import Guard
 from hfpatch.patching.helpers.run_state import RunState
+
+_WEIGHTS = ("accelerate.utils.modeling:load_checkpoint_in_model", "accelerate.utils.modeling:load_state_dict")
+_FSDP = (
+    "accelerate.utils.fsdp_utils:load_fsdp_model",
+    "accelerate.utils.fsdp_utils:load_fsdp_optimizer",
+    "accelerate.utils.dataclasses:FullyShardedDataParallelPlugin.load_model",
+    "accelerate.utils.dataclasses:FullyShardedDataParallelPlugin.load_optimizer",
+)
+
+_load_state: ContextVar[Call | None] = ContextVar("load_state", default=None)
 
 
 def apply(patch: Patch) -> None:
     guard = Guard(patch, "checkpoint-runs-no-code")
 
-    @patch.wrap("accelerate.checkpointing:load_accelerator_state")
-    def load_accelerator_state(call: Call) -> Any:
-        if (call.get("load_kwargs") or {}).get("weights_only") is False:  # the caller vouches for the files
-            return call.proceed()
-        return guard.run(call, RunState([*call.optimizers, *call.schedulers]))
+    def guarded(call: Call, policy: RunState) -> Any:
+        outer = _load_state.get()
+        vouches = any(each and (each.get("load_kwargs") or {}).get("weights_only") is False for each in (call, outer))
+        return call.proceed() if vouches else guard.run(call, policy)
 
-    patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")(guard.weights)
-    if hasattr(modeling, "load_state_dict"):
-        patch.wrap("accelerate.utils.modeling:load_state_dict")(guard.weights)
+    def load_engine(call: Call) -> Any:
+        """The job's own calls of it are left alone."""
+        return guarded(call, RunState([call.self], sharded=True)) if _load_state.get() else call.proceed()
+
+    def load_fsdp(call: Call) -> Any:
+        policy = RunState([call.get("optimizer")], sharded=True)
+        for index in (*Path(call.input_dir).glob(".metadata"), *Path(call.input_dir).glob("*/.metadata")):
+            importlib.import_module("torch.distributed.checkpoint")  # it reads that with pickle.load()
+            with open(index, "rb") as file:
+                guard.load(file, policy)
+        return guarded(call, policy)
+
+    on_deepspeed = patch.wrap_later(load_engine)
+
+    @patch.wrap("accelerate.accelerator:Accelerator.load_state")
+    def load_state(call: Call) -> Any:
+        for model in call.self._models if call.self.distributed_type == "DEEPSPEED" else ():
+            on_deepspeed.put_on(type(model), "load_checkpoint")
+        with holding(_load_state, call):
+            return call.proceed()
+
+    @patch.wrap("accelerate.checkpointing:load_custom_state")
+    def load_custom_state(call: Call) -> Any:
+        return guarded(call, RunState([call.obj]))
+
+    def load_accelerator_state(call: Call) -> Any:
+        others = [*call.models, *(call.get("dataloaders") or ())]
+        return guarded(call, RunState([*call.optimizers, *call.schedulers], others))
+
+    fixes: dict[str, Any] = dict.fromkeys(_FSDP, load_fsdp)
+    if Version(str(torch.__version__)) < Version(
+        "2.6.0"
+    ):  # from then on, torch restricts these unless the user has lifted that
+        fixes.update(dict.fromkeys(_WEIGHTS, guard.weights))
+        fixes["accelerate.checkpointing:load_accelerator_state"] = load_accelerator_state
+    for target, fix in fixes.items():
+        if Change(target, None).finds_target():
+            patch.wrap(target)(fix)

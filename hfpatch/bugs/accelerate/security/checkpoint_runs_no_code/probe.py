@@ -9,7 +9,9 @@ from accelerate.utils import load_checkpoint_in_model
 from hfpatch.patching.probing.hostile import Marker, error_of, write_tar_checkpoint
 from hfpatch.patching.probing.models import folder
 
-EXPECTED = {"weights ran code": False, "a state ran code": False, "reads a tar file": False}
+EXPECTED = dict.fromkeys(
+    ("weights ran code", "a state ran code", "an object's state ran code", "reads a tar file"), False
+)
 
 
 def probe() -> dict[str, bool]:
@@ -26,4 +28,9 @@ def probe() -> dict[str, bool]:
     found["reads a tar file"] = error_of(load) is None
     accelerator, state = Accelerator(), folder()
     torch.save(in_state, os.path.join(state, "random_states_0.pkl"))
-    return {**found, "a state ran code": in_state.is_left_by(lambda: accelerator.load_state(state))}
+    found["a state ran code"] = in_state.is_left_by(lambda: accelerator.load_state(state))
+    state, registered = folder(), Marker()
+    accelerator.register_for_checkpointing(torch.nn.Identity())
+    accelerator.save_state(state)
+    torch.save(registered, os.path.join(state, "custom_checkpoint_0.pkl"))
+    return {**found, "an object's state ran code": registered.is_left_by(lambda: accelerator.load_state(state))}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from peft import PeftModel
+from peft import PeftModel, tuners
 from peft.utils import save_and_load
 
 from hfpatch.patching.handle import Patch
@@ -17,3 +17,5 @@ def apply(patch: Patch) -> None:
         patch.wrap("peft.peft_model:PeftModel.load_adapter")(guard.weights)
     else:
         patch.wrap("peft.peft_model:PeftModel.from_pretrained")(guard.weights)
+    if hasattr(tuners, "multitask_prompt_tuning"):  # an adapter's config can name a file to start from
+        patch.wrap("peft.tuners.multitask_prompt_tuning:MultitaskPromptEmbedding.__init__")(guard.weights)

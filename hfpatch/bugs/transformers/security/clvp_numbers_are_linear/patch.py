@@ -2,23 +2,13 @@
 
 from __future__ import annotations
 
-import re
-from typing import Any
+from hfpatch.bugs.transformers.security._patterns import rewrite_patterns
+from hfpatch.patching.handle import Patch
 
-from transformers.models.clvp.number_normalizer import EnglishNormalizer
-
-from hfpatch.patching.handle import Call, Patch
-
-_MOST_DIGITS = 1000
-_NUMBER = re.compile(r"[0-9][0-9,]*")  # the commas are removed first
+# Of decimals and of ordinals. What does not match at a number's first digit does not match at a later one.
+_BEGINNINGS = (r"([0-9]+\.", r"([0-9]++\.", "[0-9]+(st", "[0-9]++(st")
 
 
 def apply(patch: Patch) -> None:
-    patch.only_if(hasattr(EnglishNormalizer, "_expand_ordinal"), "it reads numbers another way")
-
-    @patch.wrap("transformers.models.clvp.number_normalizer:EnglishNormalizer.normalize_numbers")
-    def normalize_numbers(call: Call) -> Any:
-        if any(len(number) - number.count(",") > _MOST_DIGITS for number in _NUMBER.findall(call.text)):
-            patch.fired()
-            raise ValueError(f"hfpatch: the text has a number of more than {_MOST_DIGITS} digits")
-        return call.proceed()
+    parts = {each: f"(?<![0-9]){each}" for each in _BEGINNINGS}
+    rewrite_patterns(patch, "transformers.models.clvp.number_normalizer", parts)

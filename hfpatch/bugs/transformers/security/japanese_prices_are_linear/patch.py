@@ -8,7 +8,13 @@ from types import SimpleNamespace
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.submodules import wrap_when_imported
 
+_MODULES = (
+    "gpt_neox_japanese.tokenization_gpt_neox_japanese",
+    "gptsan_japanese.tokenization_gptsan_japanese",
+    "deprecated.gptsan_japanese.tokenization_gptsan_japanese",
+)
 _SLOW_PATTERN_BEGINS = r"((0|[1-9]\d*|"
 _FROM_CURRENCY = re.compile(r"(?:円|ドル|ユーロ)(?:(?:千万|千|万)?(?:円|ドル|ユーロ))*(?:\(税込\)|\(税抜\)|\+tax)*")
 # An amount is read backwards from its currency. Nothing has to follow it then, so nothing is tried twice.
@@ -18,9 +24,6 @@ _MULTIPLES = ("", "千", "万", "万千")  # which count as part of the currency
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap(
-        "transformers.models.gpt_neox_japanese.tokenization_gpt_neox_japanese:SubWordJapaneseTokenizer.clean_text"
-    )
     def clean_text(call: Call) -> Any:
         if not call.self.content_repatter6.pattern.startswith(_SLOW_PATTERN_BEGINS):
             return call.proceed()
@@ -29,6 +32,9 @@ def apply(patch: Patch) -> None:
         cleaner = copy.copy(call.self)  # the user's own is left as it pickles
         cleaner.content_repatter6 = SimpleNamespace(sub=replace_prices)
         return call.proceed(self=cleaner)
+
+    for module in _MODULES:
+        wrap_when_imported(patch)(f"transformers.models.{module}:SubWordJapaneseTokenizer.clean_text")(clean_text)
 
 
 def replace_prices(label: str, text: str) -> str:

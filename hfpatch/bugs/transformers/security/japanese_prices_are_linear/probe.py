@@ -1,12 +1,20 @@
 from __future__ import annotations
 
-from transformers.models.gpt_neox_japanese.tokenization_gpt_neox_japanese import SubWordJapaneseTokenizer
-
+from hfpatch.bugs.transformers.security._probing import defined
 from hfpatch.patching.probing.hostile import stalls
 
-EXPECTED = {"stalls": False}
+EXPECTED = {"GPT-NeoX stalls": False, "GPTSAN stalls": False}
+
+_GPTSAN = "gptsan_japanese.tokenization_gptsan_japanese"
 
 
 def probe() -> dict[str, bool]:
-    tokenizer = SubWordJapaneseTokenizer(vocab={"a": 0}, ids_to_tokens={}, emoji={})
-    return {"stalls": stalls(tokenizer.clean_text, "1,200円", "111111億" * 12)}
+    return {
+        "GPT-NeoX stalls": _stalls("gpt_neox_japanese.tokenization_gpt_neox_japanese"),
+        "GPTSAN stalls": _stalls(_GPTSAN) or _stalls(f"deprecated.{_GPTSAN}"),
+    }
+
+
+def _stalls(module: str) -> bool:
+    cls = defined(f"models.{module}", "SubWordJapaneseTokenizer")
+    return cls is not None and stalls(cls({"a": 0}, {}, {}).clean_text, "1,200円", "111111億" * 12)

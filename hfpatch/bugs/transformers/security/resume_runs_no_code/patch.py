@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from transformers import trainer as trainer_module
 from transformers.trainer import Trainer
 
 from hfpatch.patching.handle import Call, Patch
@@ -17,16 +18,22 @@ def apply(patch: Patch) -> None:
     guard = Guard(patch, "resume-runs-no-code")
 
     def load_state(call: Call) -> Any:
-        return guard.run(call, RunState([call.self.optimizer, call.self.lr_scheduler]))
+        trainer = call.self
+        is_sharded = any(getattr(trainer, name, None) for name in _SHARDED) or bool(trainer.args.deepspeed)
+        return guard.run(call, RunState([trainer.optimizer, trainer.lr_scheduler], [trainer.model], is_sharded))
 
-    def unless_sharded(call: Call) -> Any:
-        """DeepSpeed and FSDP pickle objects of their own."""
-        is_sharded = any(getattr(call.self, name, None) for name in _SHARDED) or call.self.args.deepspeed
-        return call.proceed() if is_sharded else load_state(call)
+    def load_engine(call: Call) -> Any:
+        if not (call.get("checkpoint_path") or call.get("resume_from_checkpoint")):
+            return call.proceed()
+        return guard.run(call, RunState([call.get("deepspeed_engine")], sharded=True))
 
     patch.wrap("transformers.trainer:Trainer._load_rng_state")(load_state)
-    patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")(unless_sharded)
-    patch.wrap("transformers.trainer:Trainer._load_best_model")(unless_sharded)
-    patch.wrap("transformers.trainer:Trainer._load_optimizer_and_scheduler")(unless_sharded)
+    patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")(load_state)
+    patch.wrap("transformers.trainer:Trainer._load_best_model")(load_state)
+    patch.wrap("transformers.trainer:Trainer._load_optimizer_and_scheduler")(load_state)
     if hasattr(Trainer, "_load_scaler"):
         patch.wrap("transformers.trainer:Trainer._load_scaler")(load_state)
+    if hasattr(trainer_module, "deepspeed_load_checkpoint"):
+        patch.wrap("transformers.trainer:deepspeed_load_checkpoint")(load_engine)
+    else:
+        patch.wrap("transformers.trainer:deepspeed_init")(load_engine)

@@ -8,6 +8,7 @@ from typing import Any, Iterator, Mapping
 
 from transformers import tokenization_utils_base
 
+from hfpatch.bugs.transformers.security._version import SERIES
 from hfpatch.bugs.transformers.security._versioned_files import pick
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.folders import Fence, is_inside, read_entries
@@ -32,15 +33,15 @@ def apply(patch: Patch) -> None:
         for key, name in _outside(special_tokens, files):
             raise fence.refusal(special_tokens, key, name, "is outside the tokenizer's folder")
         is_fast = hasattr(call.cls, "backend_tokenizer")
-        # A fast tokenizer needs either tokenizer.json or the other files.
-        optional = files if is_fast and files.get("tokenizer_file") else ("tokenizer_file",)
+        # With a tokenizer.json, the other files are only copied when it is saved.
+        is_whole = is_fast and files.get("tokenizer_file") and not call.get("from_slow")
         for key, name in _outside(config, files):
             own = files.get(key)
-            is_opened = key != "tokenizer_file" or is_fast
+            is_opened = key != "tokenizer_file" or (is_fast and (own or not (4, 34) <= SERIES < (5, 0)))
             if key in call or not is_opened or (own and filecmp.cmp(own, name, shallow=False)):
                 continue
-            if not own and key not in optional:
-                raise fence.refusal(config, key, name, "is outside the tokenizer's folder")
+            if not (_has_the_same_ids(own, name) if key == "tokenizer_file" else is_whole and key in files):
+                raise fence.refusal(config, key, name, "is outside the tokenizer's folder, and differs from its own")
             changes[key] = own
             patch.fired()
             patch.warn_once(f"{config} has {key} = {name!r}, which is outside its folder, and is ignored")
@@ -55,6 +56,12 @@ def _outside(source: str | None, files: Mapping[str, Any]) -> Iterator[tuple[str
             for name in value if key == "init_inputs" and isinstance(value, list) else [value]:
                 if isinstance(name, str) and os.path.exists(name) and not _is_beside(str(source), name):
                     yield key, name
+
+
+def _has_the_same_ids(own: str | None, other: str) -> bool:
+    """A tokenizer.json that has been saved again also holds the padding and the truncation of its last call."""
+    ours, theirs = ({**read_entries(each, "utf-8"), "padding": None, "truncation": None} for each in (own, other))
+    return "model" in ours and ours == theirs
 
 
 def _is_beside(source: str, name: str) -> bool:
