@@ -71,6 +71,14 @@ def test_free_memory_releases_the_optimizer_of_zero():
         assert [rank["result"] for rank in run["ranks"]] == [{"held": [held] * 3}] * 2
 
 
+@pytest.mark.parametrize("backend", ["zero2", "fsdp"])
+def test_a_checkpoint_runs_no_code(backend):
+    without, patched, _ = runs(("0.29.3", "4.40.2"), backend, "hostile")
+    for run, ran in ((without, "True"), (patched, "False")):
+        assert "error" not in run, run["error"]
+        assert [rank["result"] for rank in run["ranks"]] == [{"ran": [ran] * 2}] * 2
+
+
 def results_of(run, backend):
     if "error" in run:
         pytest.fail(run["error"], pytrace=False)

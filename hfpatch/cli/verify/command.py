@@ -33,8 +33,11 @@ def main(options: argparse.Namespace) -> int:
     if stopped and len(stopped) == len(findings):
         [(commonest, _)] = Counter(stopped).most_common(1)
         problems.append(f"nothing was verified, since {_could_not_run(stopped, findings)}: {commonest}")
-    for library, outcome in {patched.unimportable: patched for _, patched in pairs if patched.unimportable}.items():
-        problems.append(f"{library} cannot be imported, and the probes need it: {outcome}")
+    else:
+        lacking = {patched.unimportable: patched for _, patched in pairs if patched.unimportable}
+        problems += [
+            f"{name} cannot be imported, and the probes need it: {outcome}" for name, outcome in lacking.items()
+        ]
     if options.json:
         report = {"versions": versions, "problems": problems, "patches": findings, "cannot_run": len(stopped)}
         _output.print_json(report)

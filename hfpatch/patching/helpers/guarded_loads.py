@@ -20,8 +20,8 @@ if TYPE_CHECKING:  # most loads read safetensors, and need no unpickler
 class _Reading:
     """One guarded call."""
 
-    def __init__(self, patch_id: str, policy: Policy | None) -> None:
-        self.patch_id, self.policy = patch_id, policy
+    def __init__(self, patch_id: str, policy: Policy | None, only: str = "") -> None:
+        self.patch_id, self.policy, self.only = patch_id, policy, only
         self.file = ""  # empty for a buffer: torch sends tensors between processes in those
         self.refusal: Exception | None = None
 
@@ -51,8 +51,9 @@ class Guard:
         reading.file = file.name
         return self._refusing(reading, lambda module: module.load(file))
 
-    def run(self, call: Call, policy: Policy | None = None) -> Any:
-        reading = _Reading(self._id, policy)
+    def run(self, call: Call, policy: Policy | None = None, only: str = "") -> Any:
+        """With `only`, a file whose path lacks that text is the job's own affair."""
+        reading = _Reading(self._id, policy, only)
         try:
             with holding(_innermost, reading):
                 return call.proceed()
@@ -70,7 +71,8 @@ class Guard:
         is_zip, reading = call.proceed(), self._reading
         if reading:
             unnamed = "a part of the checkpoint" if reading.policy and reading.policy.reads_buffers else ""
-            reading.file = str(getattr(call.f, "name", None) or unnamed)
+            name = str(getattr(call.f, "name", None) or unnamed)
+            reading.file = name if reading.only in name else ""
             if reading.file and not is_zip and _is_tar(call.f):
                 raise self._refusal(reading, "torch's tar format")
         return is_zip

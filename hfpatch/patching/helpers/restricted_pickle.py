@@ -96,9 +96,9 @@ def _filling(opcode: bytes, target_of: Callable[[Any], Any]) -> Callable[[Any], 
 
     def load(unpickler: Any) -> None:
         target = target_of(unpickler)
-        is_one = hasattr(type(target), "__len__") and unpickler.policy.may_build(type(target))
-        if not (isinstance(target, _CONTAINERS) or is_one):
-            raise Refused(f"items for an instance of {type(target).__name__}")
+        cls = type(target)
+        if not (issubclass(cls, _CONTAINERS) or (hasattr(cls, "__len__") and unpickler.policy.may_build(cls))):
+            raise Refused(f"items for an instance of {cls.__name__}")
         unpickler.refuse_shared(target)
         _OPCODES[opcode[0]](unpickler)
 

@@ -82,7 +82,7 @@ class RunState(Policy):
         return self._finds(lambda: dtype.kind in self._dtypes)
 
     def is_live(self, value: object) -> bool:
-        return id(value) in self._live
+        return id(value) in self._live and not self._is_own(type(value))  # a singleton of the job's is its state
 
     def _is_own(self, cls: type) -> bool:
         packages = {each.partition(".")[0] for each in self._own_modules}

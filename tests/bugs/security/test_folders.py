@@ -95,6 +95,13 @@ def test_a_vocabulary_elsewhere_is_refused_unless_the_ids_are_the_same(caplog):
         BertTokenizerFast.from_pretrained(str(folder))
 
 
+@needs("tokenizer-files-stay-in-folder", "transformers >=5.13.0")
+def test_a_path_that_the_library_ignores_is_not_refused():
+    folder = beside_a_secret("tokenizer_config.json")
+    (folder / "vocab.txt").write_text("[UNK]\nown\n")
+    assert BertTokenizer.from_pretrained(str(folder)).tokenize("own secret") == ["own", "[UNK]"]
+
+
 @needs("voice-presets-stay-in-folder")
 def test_voice_presets_come_from_another_folder_only_if_they_are_the_models_own():
     from transformers.models.bark.processing_bark import BarkProcessor

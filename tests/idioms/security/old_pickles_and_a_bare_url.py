@@ -21,7 +21,7 @@ def serve(url, file, **options):
 
 
 def run():
-    Path(LegacyIndex.PASSAGE_FILENAME).write_bytes(pickle.dumps({"1": ("text", "title")}))
+    Path(LegacyIndex.PASSAGE_FILENAME).write_bytes(pickle.dumps(OrderedDict({"1": ("text", "title")})))
     vocabulary = {"idx2sym": ["<unk>", "a"], "sym2idx": OrderedDict({"<unk>": 0, "a": 1}), "unk_idx": 0}
     Path("vocab.pkl").write_bytes(pickle.dumps(vocabulary))
     with mock.patch.dict(vars(transfo_xl), sm=mock.Mock(), requires_backends=mock.Mock()):  # for sacremoses

@@ -13,7 +13,7 @@ from hfpatch.patching.helpers.safe_load import numpy_state_allowed
 def apply(patch: Patch) -> None:
     @patch.wrap(LOAD)
     def load_accelerator_state(call: Call) -> Any:
-        if not any(Path(call.input_dir).glob("random_states_*.pkl")):
+        if not Path(call.input_dir, f"random_states_{call.process_index}.pkl").exists():
             return call.proceed()
         with numpy_state_allowed() as was_refused:
             result = call.proceed()

@@ -30,10 +30,10 @@ _load_state: ContextVar[Call | None] = ContextVar("load_state", default=None)
 def apply(patch: Patch) -> None:
     guard = Guard(patch, "checkpoint-runs-no-code")
 
-    def guarded(call: Call, policy: RunState) -> Any:
+    def guarded(call: Call, policy: RunState, only: str = "") -> Any:
         outer = _load_state.get()
         vouches = any(each and (each.get("load_kwargs") or {}).get("weights_only") is False for each in (call, outer))
-        return call.proceed() if vouches else guard.run(call, policy)
+        return call.proceed() if vouches else guard.run(call, policy, only)
 
     def load_engine(call: Call) -> Any:
         """The job's own calls of it are left alone."""
@@ -58,7 +58,7 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("accelerate.checkpointing:load_custom_state")
     def load_custom_state(call: Call) -> Any:
-        return guarded(call, RunState([call.obj]))
+        return guarded(call, RunState([call.obj]), only="custom_checkpoint_")
 
     def load_accelerator_state(call: Call) -> Any:
         others = [*call.models, *(call.get("dataloaders") or ())]

@@ -38,7 +38,8 @@ def apply(patch: Patch) -> None:
         for key, name in _outside(config, files):
             own = files.get(key)
             is_opened = key != "tokenizer_file" or (is_fast and (own or not (4, 34) <= SERIES < (5, 0)))
-            if key in call or not is_opened or (own and filecmp.cmp(own, name, shallow=False)):
+            is_overruled = key in call or (key in files and SERIES >= (5, 13))
+            if is_overruled or not is_opened or (own and filecmp.cmp(own, name, shallow=False)):
                 continue
             if not (_has_the_same_ids(own, name) if key == "tokenizer_file" else is_whole and key in files):
                 raise fence.refusal(config, key, name, "is outside the tokenizer's folder, and differs from its own")
