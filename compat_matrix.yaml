@@ -330,13 +330,13 @@ patches:
      mismatch: true, affects: [{deepspeed: "<0.14.4", torch: ">=2.4.0"}],
      stops: deepspeed cannot be imported}
 
-  - {id: peft-imports-on-old-accelerate, folder: peft/imports, kind: crash, module: accelerate,
+  - {id: peft-imports-on-old-accelerate, folder: peft/imports, kind: crash, module: peft,
      consumer: peft, mismatch: true, affects: [
        {accelerate: "<0.32.0", peft: ">=0.15.0"},
        {accelerate: "<0.21.0", peft: ">=0.5.0"},
      ],
      stops: peft and Trainer cannot be imported}
-  - {id: peft-imports-on-other-transformers, folder: peft/imports, kind: crash, module: transformers,
+  - {id: peft-imports-on-other-transformers, folder: peft/imports, kind: crash, module: peft,
      consumer: peft, mismatch: true, affects: [
        {transformers: "<4.43.0", peft: ">=0.14.0"},
        {transformers: "<4.44.0", peft: ">=0.16.0,<0.18.0"},
@@ -344,7 +344,7 @@ patches:
        {transformers: "<4.52.0", peft: ">=0.18.0,<0.18.1"},
      ],
      stops: peft and Trainer cannot be imported}
-  - {id: peft-imports-on-old-hub, folder: peft/imports, kind: crash, module: transformers,
+  - {id: peft-imports-on-old-hub, folder: peft/imports, kind: crash, module: peft,
      consumer: peft, mismatch: true, affects: [{peft: ">=0.13.0,<0.14.0", huggingface-hub: "<0.23.0"}],
      stops: peft and Trainer cannot be imported}
 
@@ -468,13 +468,13 @@ patches:
 
 
   - {id: config-names-no-kernel, folder: transformers/security, kind: security,
-     module: transformers.configuration_utils, affects: [{transformers: ">=4.52.0,<5.3.0"}]}
+     module: transformers.utils.hub, affects: [{transformers: ">=4.52.0,<5.3.0"}]}
   - {id: config-grants-no-trust, folder: transformers/security, kind: security,
-     module: transformers.models.auto.configuration_auto, affects: [{transformers: ">=4.54.0,<5.5.0"}]}
+     module: transformers.utils.hub, affects: [{transformers: ">=4.54.0,<5.5.0"}]}
   - {id: custom-generate-asks-first, folder: transformers/security, kind: security,
      module: transformers.generation.utils, affects: [{transformers: ">=4.53.0,<5.17.0"}]}
   - {id: shards-stay-in-folder, folder: transformers/security, kind: security,
-     module: transformers.modeling_utils, affects: [{transformers: "<5.25.0"}]}
+     module: transformers.utils.hub, affects: [{transformers: "*"}]}
   - {id: checkpoint-shards-stay-in-folder, folder: accelerate/security, kind: security,
      module: accelerate, affects: [{accelerate: "*"}]}
   - {id: versioned-config-stays-in-folder, folder: transformers/security, kind: security,
@@ -488,14 +488,14 @@ patches:
   - {id: voice-presets-stay-in-folder, folder: transformers/security, kind: security,
      module: transformers.models.bark.processing_bark, affects: [{transformers: ">=4.31.0,<5.10.1"}]}
   - {id: weights-run-no-code, folder: transformers/security, kind: security,
-     module: transformers.modeling_utils, affects: [{transformers: "<4.52.0", torch: "<2.6.0"}]}
+     module: transformers.utils.hub, affects: [{transformers: "<4.52.0", torch: "<2.6.0"}]}
   - {id: resume-runs-no-code, folder: transformers/security, kind: security,
      module: transformers.trainer, affects: [
        {transformers: "<4.56.0", torch: "<2.6.0"},
        {transformers: ">=4.56.0,<5.0.0", torch: ">=2.2.0,<2.6.0"},
      ]}
   - {id: checkpoint-runs-no-code, folder: accelerate/security, kind: security,
-     module: accelerate, affects: [{accelerate: "*", torch: "<2.6.0"}]}
+     module: accelerate, affects: [{accelerate: "*", torch: "<2.6.0"}, {accelerate: ">=1.1.0"}]}
   - {id: adapter-runs-no-code, folder: peft/security, kind: security,
      module: peft, affects: [{peft: ">=0.1.0", torch: "<2.6.0"}]}
   - {id: transfo-xl-vocabulary-runs-no-code, folder: transformers/security, kind: security,
@@ -513,7 +513,7 @@ patches:
   - {id: nougat-headings-are-linear, folder: transformers/security, kind: security,
      module: transformers.models.nougat.tokenization_nougat_fast, affects: [{transformers: ">=4.34.0,<4.48.0"}]}
   - {id: japanese-prices-are-linear, folder: transformers/security, kind: security,
-     module: transformers.models.gpt_neox_japanese.tokenization_gpt_neox_japanese, affects: [{transformers: "<4.50.0"}]}
+     module: transformers.utils.hub, affects: [{transformers: "<4.50.0"}]}
   - {id: donut-tags-are-linear, folder: transformers/security, kind: security,
      module: transformers.models.donut.processing_donut, affects: [{transformers: "<4.52.0"}]}
   - {id: marian-language-code-is-linear, folder: transformers/security, kind: security,

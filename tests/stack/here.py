@@ -32,6 +32,8 @@ def _import_libraries():
         if CONSUMERS:
             hfpatch.activate(enable=[entry.id for entry in NEEDED if entry.consumer], disable=KINDS)
         patched = [entry.module for entry in NEEDED]
+        if any(entry.id == "japanese-prices-are-linear" for entry in NEEDED):  # it changes nothing until then
+            patched.append("transformers.models.gpt_neox_japanese.tokenization_gpt_neox_japanese")
         for name in ("transformers.trainer", "transformers.models.gpt2.modeling_gpt2", *CONSUMERS, *patched):
             importlib.import_module(name)
         if CONSUMERS:
