@@ -20,6 +20,8 @@ def apply(patch: Patch) -> None:
         if not _is_narrowed(given):
             return call.proceed(state_dict=given)
         patch.fired()
+        if len(call.model.peft_config) > 1:  # those weights are of one adapter, and nothing says of which
+            return call.proceed(state_dict=type(call.model).state_dict(call.model))
         return dict(given)
 
     @patch.wrap("peft.utils.save_and_load:set_peft_model_state_dict")

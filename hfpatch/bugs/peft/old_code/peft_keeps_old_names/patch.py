@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from types import ModuleType
 from typing import Any, Iterator
 
@@ -11,6 +10,7 @@ import torch
 
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.old_names import OldNames, is_installed
+from hfpatch.patching.helpers.real_release import say_changed_default
 
 _SOURCES = {
     "prepare_model_for_int8_training": "peft:prepare_model_for_kbit_training",
@@ -36,6 +36,9 @@ def apply(patch: Patch) -> None:
     patch.only_if(hasattr(peft, "PeftModel"), "peft is built in another way")
 
     def sources(module: str, name: str) -> Iterator[Any]:
+        casts_less = patch.written_before("peft", "0.3.0") and patch.written_for("peft") != "0"
+        if name == "prepare_model_for_int8_training" and casts_less:
+            yield f"{__package__}.int8:{name}"
         yield _SOURCES.get(name, f"peft:{name}")  # some wheels still hold a stale copy in the name's old module
         if name == "is_auto_gptq_available":
             yield [is_installed("auto_gptq")]
@@ -43,15 +46,22 @@ def apply(patch: Patch) -> None:
     def save_pretrained(call: Call) -> None:
         """Old code looks for the adapter under its old name, and goes on without it."""
         call.proceed()
-        file = Path(call.save_directory, "adapter_model.safetensors")
         is_old = patch.written_before("peft", "0.7.0") or "state_dict" in vars(call.self)
-        if is_old and call.get("safe_serialization") and call.get("is_main_process", True) and file.exists():
-            from safetensors.torch import load_file
+        # A conversion changes the config as it saves, and came long after.
+        if is_old and call.get("safe_serialization") and not call.get("path_initial_model_for_weight_conversion"):
+            call.proceed(safe_serialization=False)
 
-            torch.save(load_file(file), file.with_suffix(".bin"))
+    def cast_adapter(call: Call) -> Any:
+        before = {each.dtype for name, each in call.self.model.named_parameters() if "lora_" in name}
+        if call.autocast_adapter_dtype and before & {torch.float16, torch.bfloat16}:
+            change = "LoRA's weights become float32. To keep the model's dtype, pass autocast_adapter_dtype=False"
+            say_changed_default(patch, "0.12.0", change, "peft")
+        return call.proceed()
 
     def on_import(module: ModuleType) -> None:
         if module.__name__ == "peft.peft_model":
             patch.wrap_later(save_pretrained).put_on(module.PeftModel, "save_pretrained")
+        if module.__name__ == "peft.tuners.tuners_utils" and patch.written_before("peft", "0.12.0"):
+            patch.wrap_later(cast_adapter).put_on(module.BaseTuner, "_cast_adapter_dtype")
 
     patch.changes.append(OldNames(patch, "peft", sources, on_import))
