@@ -1,7 +1,8 @@
-"""Tells an override that was written for an earlier Trainer."""
+"""Tells from a method's signature and source whether it was written for an earlier release."""
 
 from __future__ import annotations
 
+import ast
 import inspect
 from typing import Any
 
@@ -22,6 +23,47 @@ def lacks_keyword(method: Any, old_count: int, keyword: str) -> bool:
 def is_about_a_model(method: Any) -> bool:
     """trl had a get_batch_samples(model, batch), which generates text, before Trainer took that name."""
     return inspect.isroutine(method) and next(iter(inspect.signature(method).parameters), None) == "model"
+
+
+def syntax_of(function: Any) -> list[ast.AST] | None:
+    """The nodes of its definition. None if Python cannot find the source."""
+    try:
+        source = inspect.getsource(function)
+        return list(ast.walk(ast.parse(f"if 1:\n{source}" if source[0].isspace() else source)))
+    except (OSError, TypeError, SyntaxError):
+        return None
+
+
+def names_in(nodes: list[ast.AST]) -> list[str]:
+    """Each variable, attribute and literal text that the code uses."""
+    found = (getattr(each, field, None) for each in nodes for field in ("id", "attr", "value"))
+    return [each for each in found if isinstance(each, str)]
+
+
+def constructor_ignores(cls: type, keyword: str) -> bool:
+    """Whether it would certainly refuse this keyword, or swallow it in `**kwargs` that no code reads."""
+    for owner in (each for each in cls.__mro__ if "__init__" in vars(each)):
+        function = vars(owner)["__init__"]
+        parameters = inspect.signature(function).parameters
+        options = next((name for name, each in parameters.items() if each.kind is each.VAR_KEYWORD), None)
+        if keyword in parameters or options is None:
+            return keyword not in parameters
+        if (nodes := syntax_of(function)) is None or "locals" in names_in(nodes):
+            return False
+        calls = (each for each in nodes if isinstance(each, ast.Call) and _is_of_super(each))
+        handed_up = sum(
+            getattr(it.value, "id", None) == options for each in calls for it in each.keywords if not it.arg
+        )
+        if names_in(nodes).count(options) != handed_up:
+            return False
+        if not handed_up:
+            break
+    return True
+
+
+def _is_of_super(call: ast.Call) -> bool:
+    owner = getattr(getattr(call.func, "value", None), "func", None)
+    return getattr(call.func, "attr", None) == "__init__" and getattr(owner, "id", None) == "super"
 
 
 def _binds(method: Any, positional: int, *keywords: str) -> bool:

@@ -6,7 +6,7 @@ from transformers import GPT2LMHeadModel
 from tests.idioms import toys
 
 REACHES = ["undeclared-ties-are-saved"]
-NEEDS = ["transformers >=4.44.0,<5.0.0"]
+NEEDS = ["transformers >=4.35.0,<5.0.0"]
 
 
 class WithSecondHead(GPT2LMHeadModel):

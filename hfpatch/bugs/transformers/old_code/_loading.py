@@ -1,77 +1,217 @@
-"""transformers 5 builds a model on the meta device, and expects `_init_weights` to fill in every buffer afterwards."""
+"""from_pretrained() builds a model without values, and expects `_init_weights` to fill in what the checkpoint lacks.
+
+The library loads as it always does. Only what it has left as empty memory gets the value from the constructor.
+"""
 
 from __future__ import annotations
 
 import contextlib
-from typing import Any, Callable, Collection, Iterator
+import functools
+import importlib
+from contextvars import ContextVar
+from typing import Any, Callable, Iterator
 
 import torch
+from transformers import modeling_utils
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
+from hfpatch.bugs.transformers.old_code._loaded_weights import is_loaded, place_of, sparing_loaded_weights, tensors_of
+from hfpatch.bugs.transformers.old_code._tape import Tape, is_plain, memory_of, on_the_cpu
+from hfpatch.bugs.transformers.old_code._unset_memory import mark_unset, where_unset
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
+from hfpatch.patching.helpers.real_release import way_to_real_release
+
+IS_FIVE = hasattr(modeling_utils.PreTrainedModel, "get_expanded_tied_weights_keys")
 
 
-def keep_constructor_values(patch: Patch, is_old_class: Callable[[Any], bool], is_old: Callable[[Any], bool]) -> None:
-    from transformers import initialization  # from version 5
+_current: ContextVar[_Loading | None] = ContextVar("hfpatch_loading", default=None)
+
+
+def keep_constructor_values(patch: Patch, concerns: Callable[[Any], bool]) -> None:
+    """Of the patches that ask for it, the outermost does the work. `concerns` is given the model."""
+
+    def own() -> _Loading | None:
+        loading = _current.get()
+        return loading if loading is not None and loading.patch is patch else None
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    def from_pretrained(call: Call) -> Any:
+        outer, cls = _current.get(), call.arguments[0]
+        if (outer is None and not is_foreign(cls)) or (outer is not None and outer.stage == "begun"):
+            return call.proceed()
+        loading = _Loading(patch, cls) if is_foreign(cls) and not modeling_utils.is_deepspeed_zero3_enabled() else None
+        # transformers 5 refuses to load one model within another's constructor.
+        is_inner = IS_FIVE and outer is not None and outer.stage == "building"
+        with holding(_current, loading), on_the_cpu() if is_inner else contextlib.nullcontext():
+            loaded = call.proceed()
+        if loading is not None:
+            loading.finish()
+        return loaded
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel._load_pretrained_model")
+    def load(call: Call) -> Any:
+        if (loading := own()) and loading.stage == "built" and concerns(call.model):
+            loading.begin(call.model)
+        loaded = call.proceed()
+        if loading and not IS_FIVE:  # it initializes first, and loads then
+            loading.fill()
+        return loaded
+
+    if not IS_FIVE:
+
+        @patch.wrap("transformers.modeling_utils:no_init_weights")
+        def no_init_weights(call: Call) -> Any:
+            loading, library = own(), call.proceed()
+            if loading is None or loading.stage != "begun":
+                return library
+            return loading.building([library], skips_init=call.get("_enable", True))
+
+        @patch.wrap("transformers.modeling_utils:PreTrainedModel._initialize_weights")
+        def initialize(call: Call) -> Any:
+            if (loading := own()) and loading.stage == "loading":
+                loading.mark()
+            return call.proceed()
+
+        return
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.get_init_context")
     def init_context(call: Call) -> Any:
-        """The weights stay uninitialized, so that their memory is never touched."""
-        contexts = call.proceed()
-        if not is_old_class(call.cls):
+        loading, contexts = own(), call.proceed()
+        if loading is None or loading.stage != "begun":
             return contexts
-        patch.acted()
-        return [initialization.no_init_weights() if isinstance(each, torch.device) else each for each in contexts]
-
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._move_missing_keys_from_meta_to_device")
-    def move_missing(call: Call) -> Any:
-        with _keeping_computed_tensors(call.self, call.missing_keys) if is_old(call.self) else contextlib.nullcontext():
-            return call.proceed()
+        # Old code may mix in tensors from numpy or from files, which only works on the CPU.
+        if is_old := patch.written_before("transformers", "5.0.0"):
+            no_init = importlib.import_module("transformers.initialization").no_init_weights
+            contexts = [no_init() if isinstance(each, torch.device) else each for each in contexts]
+        return [loading.building(contexts, skips_init=is_old)]
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel._initialize_missing_keys")
     def initialize_missing(call: Call) -> Any:
-        with _keeping_loaded_weights(call.self) if is_old(call.self) else contextlib.nullcontext():
+        loading = own()
+        if loading is None or loading.stage != "loading":
             return call.proceed()
+        loading.mark()
+        with sparing_loaded_weights(patch, call.self):
+            call.proceed()
+        return loading.fill()
 
 
-def lost_tensors(model: Any) -> list[str]:
-    """What the user's modules have computed in their constructors on the meta device, and no checkpoint holds."""
-    return [
-        f"{prefix}.{name}".lstrip(".")
-        for prefix, module in model.named_modules()
-        if is_foreign(type(module))
-        for name in (*module._non_persistent_buffers_set, *vars(module))
-        if isinstance(tensor := module._buffers.get(name, vars(module).get(name)), torch.Tensor) and tensor.is_meta
-    ]
+class _Loading:
+    """One call of from_pretrained(), for a class of the user's own."""
+
+    def __init__(self, patch: Patch, cls: type) -> None:
+        self.patch, self.stage, self._name = patch, "begun", cls.__name__
+        self.model: Any = None
+        self._tape = Tape()
+        self._built: dict[str, torch.Tensor] = {}
+        self._names: dict[object, list[str]] = {}  # of each weight
+        self._frozen: list[str] = []
+        self._marked: dict[str, torch.Tensor] = {}
+
+    @contextlib.contextmanager
+    def building(self, contexts: list[Any], skips_init: bool) -> Iterator[None]:
+        with contextlib.ExitStack() as stack:
+            self.stage = "building"
+            for context in contexts:
+                stack.enter_context(context)
+            library = importlib.import_module("transformers.initialization") if IS_FIVE else modeling_utils
+            for name, function in library.TORCH_INIT_FUNCTIONS.items() if skips_init else ():
+                # In place of the library's own stand-ins, which it takes away again.
+                setattr(torch.nn.init, name, functools.partial(_skip, function))
+            with self._tape:
+                yield
+        self.stage = "built"
+        if self._tape.has_read:
+            self.patch.acted()
+
+    def begin(self, model: Any) -> None:
+        self.model, self.stage = model, "loading"
+        for name, tensor in tensors_of(model).items():
+            if IS_FIVE or tensor.is_meta or self._tape.is_unfinished(tensor):
+                self._built[name] = tensor.detach()
+            if isinstance(tensor, torch.nn.Parameter) and tensor.numel():
+                place = memory_of(tensor), tensor.shape, tensor.stride(), tensor.storage_offset()
+                self._names.setdefault(place, []).append(name)
+        self._frozen = [name for name, each in model.named_parameters() if not each.requires_grad]
+
+    def mark(self) -> None:
+        """Before `_init_weights`, so that what it leaves out shows."""
+        self.stage = "initializing"
+        gets_weights_later = modeling_utils.is_fsdp_enabled() and not modeling_utils.is_local_dist_rank_0()
+        for name, tensor in tensors_of(self.model).items():
+            built, (module, attribute) = self._built.get(name), place_of(self.model, name)
+            if (
+                built is None
+                or built.shape != tensor.shape
+                or tensor.is_meta
+                or is_loaded(tensor)
+                or not tensor.numel()
+            ):
+                continue
+            if gets_weights_later and attribute not in module._non_persistent_buffers_set:
+                continue
+            is_fresh = (IS_FIVE or built.is_meta) and memory_of(tensor) != memory_of(built)
+            if is_fresh or (self._tape.is_unfinished(built) and not is_loaded(module)):
+                self._marked[name] = built
+                mark_unset(tensor.data)
+
+    def fill(self) -> None:
+        if self.model is None:
+            return
+        now = tensors_of(self.model)
+        # Version 4 may since have loaded one that had memory, and a checkpoint's own NaN must not be hidden.
+        marked = {name: IS_FIVE or built.is_meta for name, built in self._marked.items() if name in now}
+        places = {name: where_unset(now[name], is_new) for name, is_new in marked.items() if not now[name].is_meta}
+        unset = {name: each for name, each in places.items() if each.any()}
+        # transformers 5 leaves the tensors that are plain attributes on the meta device.
+        weights = set(map(memory_of, self._built.values()))
+        attributes = {
+            f"{prefix}.{name}".lstrip("."): value
+            for prefix, module in self.model.named_modules()
+            for name, value in vars(module).items()
+            if IS_FIVE and is_plain(value) and value.is_meta and is_foreign(type(module))
+            if memory_of(value) not in weights
+        }
+        wanted = {**{name: self._marked[name] for name in unset}, **attributes}
+        for name, value in self._values(wanted).items():
+            if name in attributes:
+                setattr(*place_of(self.model, name), value)
+            else:
+                now[name].data.copy_(torch.where(unset[name], value.to(now[name]), now[name].data))
+        if wanted:
+            self.patch.fired()
+
+    def _values(self, wanted: dict[str, torch.Tensor]) -> dict[str, torch.Tensor]:
+        try:
+            return dict(zip(wanted, self._tape.values_of(list(wanted.values())))) if wanted else {}
+        except Exception as error:
+            raise RuntimeError(
+                f"hfpatch: neither the checkpoint nor {self._name}._init_weights() gives a value to "
+                f"{', '.join(wanted)}, and the constructor's cannot be worked out. Set it in _init_weights(). "
+                + way_to_real_release(self.patch, "4.36.0")
+            ) from error
+
+    def finish(self) -> None:
+        """Loading replaces each parameter, and so forgets which were one and which were frozen."""
+        if self.model is None:
+            return
+        now = tensors_of(self.model)
+        for every in self._names.values():
+            names = [name for name in every if isinstance(now.get(name), torch.nn.Parameter) and not now[name].is_meta]
+            names.sort(key=lambda name: name in self._marked)
+            for name in names[1:]:
+                weight, source = now[name], now[names[0]]
+                is_alike = (weight.device, weight.dtype) == (source.device, source.dtype)
+                if weight is not source and is_alike and (name in self._marked or torch.equal(weight, source)):
+                    setattr(*place_of(self.model, name), source)
+                    self.patch.fired()
+        for name in self._frozen:
+            if name in now and now[name].requires_grad:
+                now[name].requires_grad_(False)
+                self.patch.fired()
 
 
-@contextlib.contextmanager
-def _keeping_computed_tensors(model: Any, missing: Collection[str]) -> Iterator[None]:
-    """Around the step that gives each buffer, and each weight that the checkpoint lacks, new and empty memory."""
-    tensors = {**dict(model.named_buffers()), **{name: model.get_parameter_or_buffer(name) for name in missing}}
-    yield
-    with torch.no_grad():
-        for name, before in tensors.items():
-            after = model.get_parameter_or_buffer(name)
-            if after is not before and not before.is_meta and before.shape == after.shape:
-                after.copy_(before)
-
-
-@contextlib.contextmanager
-def _keeping_loaded_weights(model: Any) -> Iterator[None]:
-    """Around `_init_weights`. An old one writes to `.data`, past the guard that spares what was loaded."""
-    tied = {id(model.get_parameter_or_buffer(name)) for name in model.all_tied_weights_keys}
-    kept = []
-    for module in model.modules():
-        own = [each for each in module.parameters(recurse=False) if id(each) not in tied]
-        loaded = [each for each in own if getattr(each, "_is_hf_initialized", False)]
-        if len(loaded) == len(own) and not any(each.is_meta for each in module.buffers(recurse=False)):
-            module._is_hf_initialized = bool(own) or is_foreign(type(module)) or not module._buffers
-            continue
-        kept += [(each, each.detach().clone()) for each in loaded]
-        if own and type(module).__module__.startswith("torch.") and hasattr(module, "reset_parameters"):
-            module.reset_parameters()  # what its constructor would have done
-    yield
-    with torch.no_grad():
-        for weight, value in kept:
-            weight.copy_(value)
+def _skip(function: Callable[..., Any], tensor: Any, *args: Any, **kwargs: Any) -> None:
+    if (loading := _current.get()) is not None:
+        loading._tape.skip(function, tensor, *args, **kwargs)

@@ -71,18 +71,6 @@ def test_from_pretrained_quantizes_and_keeps_settings(tmp_path):
         transformers.AutoModelForCausalLM.from_pretrained(tmp_path, load_in_8bit=True)
 
 
-def test_a_lost_buffer_is_refused(tmp_path):
-    class Unfinished(transformers.GPT2PreTrainedModel):
-        def __init__(self, config):
-            super().__init__(config)
-            self.layer = torch.nn.Linear(1, 1)
-            self.register_buffer("steps", torch.arange(3), persistent=False)
-
-    Unfinished(toys.gpt2().config).save_pretrained(tmp_path)
-    with pytest.raises(RuntimeError, match=r"computes steps.*HFPATCH_WRITTEN_FOR"):
-        Unfinished.from_pretrained(tmp_path)
-
-
 @pytest.mark.needs("sentencepiece-needs-no-protobuf")
 @pytest.mark.parametrize("data", [b"\n", b"\n\x05\n\x03a", b"\n\xff\xff"])
 def test_a_damaged_sentencepiece_model_is_named(tmp_path, data):

@@ -1,4 +1,4 @@
-"""A subclass adds a weight that the checkpoint lacks, and gives it a value in its constructor."""
+"""A subclass adds two weights that the checkpoint lacks, and gives them values in its constructor."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ class WithTemperature(GPT2LMHeadModel):
     def __init__(self, config: GPT2Config) -> None:
         super().__init__(config)
         self.temperature = torch.nn.Parameter(torch.arange(64.0))
+        self.gain = torch.nn.Parameter(torch.empty(64))
+        torch.nn.init.constant_(self.gain, 0.375)
 
 
 def probe() -> bool:
-    return torch.equal(WithTemperature.from_pretrained(saved(gpt2())).temperature, torch.arange(64.0))
+    model = WithTemperature.from_pretrained(saved(gpt2()))
+    return torch.equal(model.temperature, torch.arange(64.0)) and bool((model.gain == 0.375).all())

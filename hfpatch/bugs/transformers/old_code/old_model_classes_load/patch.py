@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -9,75 +10,93 @@ from transformers import initialization
 from transformers.modeling_utils import PreTrainedModel
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign, takes
-from hfpatch.bugs.transformers.old_code._loading import keep_constructor_values, lost_tensors
-from hfpatch.bugs.transformers.old_code.old_model_classes_load.ties import tied_weights
+from hfpatch.bugs.transformers.old_code._loading import keep_constructor_values
+from hfpatch.bugs.transformers.old_code._mean_loss import scales_its_loss
+from hfpatch.bugs.transformers.old_code.old_model_classes_load.ties import (
+    head_tie,
+    note_as_loaded,
+    shared_weights,
+    tie_as_the_checkpoint_did,
+)
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 _WITHOUT_POST_INIT = "_lacked_post_init"
+_in_override: ContextVar[bool] = ContextVar("hfpatch_in_own_tie_weights", default=False)
 
 
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(PreTrainedModel, "get_expanded_tied_weights_keys"), "models are loaded as they were")
 
-    def has_old_method(cls: Any) -> bool:
-        return is_foreign(cls.tie_weights) and not takes(cls.tie_weights, "missing_keys")
-
-    def is_old_class(cls: Any) -> bool:
-        """By the user's word, or by something that transformers would stumble over."""
-        if not is_foreign(cls):
-            return False
-        has_list = isinstance(cls._tied_weights_keys, (list, tuple)) and bool(cls._tied_weights_keys)
-        return has_old_method(cls) or has_list or patch.written_before("transformers", "5.0.0")
-
     def is_old(model: Any) -> bool:
-        return _WITHOUT_POST_INIT in vars(model) or is_old_class(type(model))
+        """By the user's word, or by something that transformers would stumble over."""
+        cls = type(model)
+        is_named = is_foreign(cls) and patch.written_before("transformers", "5.0.0")
+        return is_named or _WITHOUT_POST_INIT in vars(model) or _has_old_method(cls)
 
-    def tie_weights(call: Call) -> Any:
+    def may_be_old(model: Any) -> bool:
+        """A class that only lists its ties can be built and trained, untied, without hfpatch."""
+        return is_old(model) or _lists_ties(type(model))
+
+    def ties_head(model: Any) -> bool:
+        return getattr(model.config, "tie_word_embeddings", is_old(model))
+
+    def own_tie_weights(call: Call) -> Any:
+        model, missing = call.arguments[0], call.get("missing_keys")
+        if _in_override.get() or not is_old(model):
+            return call.proceed()
         patch.fired()
-        result, missing = call.without("missing_keys", "recompute_mapping").proceed(), call.get("missing_keys")
-        if missing:
-            weights = dict(call.arguments[0].named_parameters(remove_duplicate=False))
-            loaded = {id(weight) for name, weight in weights.items() if name not in missing}
-            missing -= {name for name, weight in weights.items() if id(weight) in loaded}
+        if hasattr(model, "all_tied_weights_keys"):  # the models inside used to tie themselves
+            PreTrainedModel.tie_weights(model, missing_keys=missing, recompute_mapping=False)
+        with holding(_in_override, True):
+            takes_them = not _has_old_method(type(model))
+            result = (call if takes_them else call.without("missing_keys", "recompute_mapping")).proceed()
+        note_as_loaded(model, missing)
         return result
 
-    override = patch.wrap_later(tie_weights, lenient=True)
+    override, early_property = patch.wrap_later(own_tie_weights, lenient=True), patch.wrap_later(_supports_sdpa)
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.__init__")
     def init(call: Call) -> Any:
         cls = type(call.self)
-        if has_old_method(cls):
+        if is_foreign(cls.tie_weights) and is_old(call.self):
             override.put_on(cls, "tie_weights")
+        if isinstance(getattr(cls, "_supports_sdpa", None), property) and is_old(call.self):
+            early_property.put_on(cls, "_supports_sdpa")
         return call.proceed()
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.get_expanded_tied_weights_keys")
     def tied_keys(call: Call) -> Any:
         model = call.self
         declared = type(model)._tied_weights_keys
-        if call.all_submodels or isinstance(declared, dict) or not is_old(model):
+        is_listed = isinstance(model._tied_weights_keys, (list, tuple))  # some constructors set it
+        is_inferred = vars(model).get("_ties_were_inferred")
+        if call.all_submodels or not (is_listed or is_inferred or (model._tied_weights_keys is None and is_old(model))):
             return call.proceed()
-        if isinstance(vars(model).get("_tied_weights_keys"), dict) and not vars(model).get("_ties_were_inferred"):
-            return call.proceed()
-        ties = model._tied_weights_keys = tied_weights(model)
-        model._ties_were_inferred = True
+        ties = shared_weights(model)
+        if (ties_head(model) or is_inferred == "with the head") and not is_foreign(type(model).tie_weights):
+            ties.update(head_tie(model))
+        model._tied_weights_keys, model._ties_were_inferred = ties, is_inferred or True
         if ties or declared:
             patch.fired()
         return dict(ties)
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.tie_weights")
-    def tie_loaded(call: Call) -> Any:
-        """An old pytorch_model.bin holds both weights, and early versions of 5 then leave them apart."""
+    def tie_weights(call: Call) -> Any:
         model, missing = call.self, call.missing_keys
-        for name, source in model.all_tied_weights_keys.items() if missing is not None and is_old(model) else ():
-            pair = [model.get_parameter_or_buffer(each) for each in (name, source)]
-            if (
-                source not in missing
-                and pair[0].device == pair[1].device
-                and not pair[0].is_meta
-                and torch.equal(*pair)
-            ):
-                missing.add(name)
-        return call.proceed()
+        if not may_be_old(model):
+            return call.proceed()
+        if missing is not None:
+            tie_as_the_checkpoint_did(model, missing)
+        result = call.proceed()
+        if _in_override.get() and ties_head(model):  # that is what an override asks of super()
+            for name, source in head_tie(model).items():
+                model.get_submodule(name.rpartition(".")[0]).weight = model.get_parameter(source)
+        for module in model.modules() if is_old(model) else ():
+            if is_foreign(getattr(module, "_tie_weights", torch.nn.Module)):
+                module._tie_weights()
+                note_as_loaded(model, missing)
+        return result
 
     def finish(model: Any) -> bool:
         """Returns whether the constructor had left that undone."""
@@ -90,7 +109,11 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.init_weights")
     def init_weights(call: Call) -> Any:
-        return None if finish(call.self) else call.proceed()
+        result = None if finish(call.self) else call.proceed()
+        _deny_loss_kwargs(call.self)
+        return result
+
+    keep_constructor_values(patch, may_be_old)
 
     @patch.wrap("transformers.quantizers.base:HfQuantizer.preprocess_model")
     @patch.wrap("transformers.modeling_utils:PreTrainedModel._load_pretrained_model")
@@ -100,18 +123,33 @@ def apply(patch: Patch) -> None:
         if isinstance(model, PreTrainedModel) and not hasattr(model, "all_tied_weights_keys"):
             with initialization.no_init_weights():
                 finish(model)
-        if _WITHOUT_POST_INIT in vars(model) and (lost := lost_tensors(model)):
-            raise RuntimeError(
-                f"hfpatch: {type(model).__name__} computes {lost[0]} in its constructor, and transformers 5 discards "
-                "that. To load it as before, set HFPATCH_WRITTEN_FOR=transformers==4.57"
-            )
+            _deny_loss_kwargs(model)
         return call.proceed()
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
     def save_pretrained(call: Call) -> Any:
-        model = call.arguments[0]
-        if isinstance(model._tied_weights_keys, (list, tuple)) and is_old(model):  # post_init() has never run
-            model.get_expanded_tied_weights_keys()
+        for module in call.arguments[0].modules():
+            if isinstance(module, PreTrainedModel) and isinstance(module._tied_weights_keys, (list, tuple)):
+                module.get_expanded_tied_weights_keys()  # post_init() has never run
         return call.proceed()
 
-    keep_constructor_values(patch, is_old_class, is_old)
+
+def _has_old_method(cls: Any) -> bool:
+    return is_foreign(cls.tie_weights) and not takes(cls.tie_weights, "missing_keys")
+
+
+def _lists_ties(cls: Any) -> bool:
+    return isinstance(cls._tied_weights_keys, (list, tuple)) and bool(cls._tied_weights_keys)
+
+
+def _deny_loss_kwargs(model: Any) -> None:
+    """Or Trainer would take the `**kwargs` of a class that has just proved old as a promise to scale the loss."""
+    cls = type(model)
+    has_failed = _WITHOUT_POST_INIT in vars(model) or _has_old_method(cls)
+    if has_failed and not hasattr(model, "accepts_loss_kwargs") and not scales_its_loss(cls):
+        model.accepts_loss_kwargs = False
+
+
+def _supports_sdpa(call: Call) -> Any:
+    """It asks a layer, and the base constructor now reads it before there is one. It used to be read from the class."""
+    return call.proceed() if hasattr(call.arguments[0], "loss_type") else True
