@@ -9,7 +9,12 @@ from transformers import Trainer, TrainingArguments
 
 from tests.idioms import toys
 
-REACHES = ["arguments-take-old-names", "trainer-takes-old-arguments", "accelerator-takes-old-arguments"]
+REACHES = [
+    "redeclared-arguments-are-honoured",
+    "arguments-take-old-names",
+    "trainer-takes-old-arguments",
+    "accelerator-takes-old-arguments",
+]
 NEEDS = ["trainer", "transformers >=4.51.0"]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 OLD_OPTIMIZER = "adamw_hf"
+OF_OLD_CODE = "_old_names"  # on the arguments: those that were honoured
 # Each with the type of its flag, and its default.
 OLD_ARGUMENTS: dict[str, tuple[type, Any]] = {
     "adafactor": (bool, False),
@@ -53,3 +54,7 @@ def removed_from(cls: Any) -> list[str]:
     """Those that this TrainingArguments, or subclass, does not take."""
     fields = cls.__dataclass_fields__
     return [name for name in OLD_ARGUMENTS if name not in fields and _NEEDS.get(name, "output_dir") in fields]
+
+
+def is_of_old_code(arguments: Any) -> bool:
+    return OF_OLD_CODE in getattr(arguments, "__dict__", ())

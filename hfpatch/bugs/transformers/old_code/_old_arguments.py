@@ -4,18 +4,29 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import math
 import os
 from pathlib import Path
 from typing import Any, Callable, Mapping
 
 import transformers
-from transformers.training_args import OptimizerNames
+from transformers.trainer_utils import IntervalStrategy
+from transformers.training_args import OptimizerNames, TrainingArguments
 
-from hfpatch.bugs.transformers.old_code._argument_names import OLD_DEFAULTS, OLD_OPTIMIZER
+from hfpatch.bugs.transformers.old_code._argument_names import (
+    OF_OLD_CODE,
+    OLD_ARGUMENTS,
+    OLD_DEFAULTS,
+    OLD_OPTIMIZER,
+    is_of_old_code,
+)
+from hfpatch.bugs.transformers.old_code._mean_loss import average_over_accumulation
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.helpers.real_release import way_to_real_release
 
 # Each counts only where it differs from its old default.
 _RENAMED = {
+    "evaluation_strategy": "eval_strategy",
     "no_cuda": "use_cpu",
     "per_gpu_train_batch_size": "per_device_train_batch_size",
     "per_gpu_eval_batch_size": "per_device_eval_batch_size",
@@ -25,35 +36,89 @@ _RENAMED = {
     "push_to_hub_token": "hub_token",
 }
 # Their features are gone, and no other argument stands for them.
-_GONE = (
-    *("sharded_ddp", "use_ipex", "jit_mode_eval", "past_index", "tpu_num_cores", "tpu_metrics_debug"),
-    *("mp_parameters", "use_legacy_prediction_loop", "ray_scope", "tp_size"),
-)
+_GONE = {  # each with the release that removed it
+    "sharded_ddp": "4.35.0",
+    "tp_size": "4.52.0",
+    "use_ipex": "4.57.0",
+    **dict.fromkeys(("jit_mode_eval", "past_index", "tpu_num_cores", "tpu_metrics_debug", "mp_parameters"), "5.0.0"),
+    **dict.fromkeys(("use_legacy_prediction_loop", "ray_scope"), "5.0.0"),
+}
+_ONLY_READ = ("overwrite_output_dir", "use_mps_device", "fp16_opt_level", "fp16_backend", "half_precision_backend")
 _ALL_STEPS = 1 - 1e-12  # a warmup_steps of 1 is one step
+_MAY_NOT_EVALUATE = "_may_lack_eval_dataset"
 
 
 class OldArguments:
     def __init__(self, patch: Patch) -> None:
+        self._patch = patch
+        self._pickled_weights: Any = None
         self._log_folder = patch.wrap_later(_log_to_logging_dir)
-        self._pickles = patch.wrap_later(_save_as_pickle)
+        self._pickles = patch.wrap_later(self._save)
         self._optimizer = patch.wrap_later(_choose_old_optimizer)
+        self._warmup = patch.wrap_later(_warm_up_by_ratio)
+        self._trainer = patch.wrap_later(_make_trainer)
 
     def honour(self, arguments: Any, old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str, Any]:
         """The fields to set in their place. The old names stay on the object, since old code reads them back."""
+        if gone := next((name for name, value in old.items() if _is_gone(name, value)), None):
+            raise TypeError(  # it begins as Python's own, from which scripts learn what to leave out
+                f"{type(arguments).__name__}.__init__() got an unexpected keyword argument {gone!r}. hfpatch: "
+                f"{gone}={old[gone]!r} cannot be honoured, since transformers has removed that feature. "
+                + way_to_real_release(self._patch, _GONE.get(gone, "5.0.0"))
+            )
         changes = _translate({name: value for name, value in old.items() if _is_set(name, value)}, given)
-        if old.get("evaluation_strategy") is not None:
-            changes["eval_strategy"] = old["evaluation_strategy"]
-        vars(arguments).update(old)
+        if is_old_optimizer(changes.get("optim", given("optim"))):
+            changes["optim"], arguments.old_optim = "adamw_torch", OLD_OPTIMIZER
+            self._optimizer.put_on(transformers.Trainer, "get_optimizer_cls_and_kwargs")
+        if old or changes:
+            self._keep(arguments, old)
+        return changes
+
+    def honour_ignored(
+        self, arguments: Any, old: Mapping[str, Any], given: Callable[[str], Any]
+    ) -> dict[str, Any] | None:
+        """The same for a call that runs without hfpatch. None if there is nothing to do.
+
+        The script may have its own use for a name, so nothing is refused, and what it has set in the new way stays.
+        """
+        fields = TrainingArguments.__dataclass_fields__
+
+        def is_open(name: str) -> bool:
+            return given(name) in (None, [], getattr(fields.get(name), "default", None))
+
+        kept = {}
+        for name, value in old.items():
+            if name not in _ONLY_READ and _fits(name, value) and _is_set(name, value) and not _is_gone(name, value):
+                asked = [key for key, each in _translate({name: value}, given).items() if not isinstance(each, dict)]
+                if all(map(is_open, asked)) and (name != "evaluation_strategy" or value != "no"):
+                    kept[name] = value
+        if not kept:
+            return None
+        changes = _translate(kept, given)
+        if changes.pop("warmup_steps", None):  # the script may read that, and take any number as its user's choice
+            self._warmup.put_on(TrainingArguments, "get_warmup_steps")
+        if "eval_strategy" in changes:
+            vars(arguments)[_MAY_NOT_EVALUATE] = True
+        self._keep(arguments, kept)
+        return changes
+
+    def _keep(self, arguments: Any, old: Mapping[str, Any]) -> None:
+        vars(arguments).update(old, **{OF_OLD_CODE: sorted({*vars(arguments).get(OF_OLD_CODE, ()), *old})})
+        self._trainer.put_on(transformers.Trainer, "__init__")
         if old.get("logging_dir"):
             from transformers.integrations import TensorBoardCallback
 
             self._log_folder.put_on(TensorBoardCallback, "_init_summary_writer")
         if old.get("save_safetensors") is False:
             self._pickles.put_on(transformers.Trainer, "_save")
-        if is_old_optimizer(changes.get("optim", given("optim"))):
-            changes["optim"], arguments.old_optim = "adamw_torch", OLD_OPTIMIZER
-            self._optimizer.put_on(transformers.Trainer, "get_optimizer_cls_and_kwargs")
-        return changes
+
+    def _save(self, call: Call) -> Any:
+        if getattr(call.self.args, "save_safetensors", True) is not False:
+            return call.proceed()
+        from hfpatch.bugs.transformers.old_code._pickled_weights import PickledWeights
+
+        self._pickled_weights = writer = self._pickled_weights or PickledWeights(self._patch)
+        return writer.save_in_trainer(call)
 
 
 def is_old_optimizer(optim: object) -> bool:
@@ -66,13 +131,20 @@ def _is_set(name: str, value: object) -> bool:
     return value is not None and value != default and bool(value or default or (default is None and value is False))
 
 
+def _is_gone(name: str, value: object) -> bool:
+    return _is_set(name, value) and (name in _GONE or (name.endswith("_backend") and value == "apex"))
+
+
+def _fits(name: str, value: Any) -> bool:
+    """Whether the old release would have taken this value."""
+    if name == "warmup_ratio":
+        return isinstance(value, (int, float)) and 0 <= value <= 1
+    if name == "evaluation_strategy":
+        return value in ("no", "steps", "epoch")
+    return isinstance(value, OLD_ARGUMENTS[name][0])
+
+
 def _translate(old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str, Any]:
-    for name, value in old.items():
-        if name in _GONE or (name.endswith("_backend") and value == "apex"):
-            raise TypeError(
-                f"hfpatch: TrainingArguments({name}={value!r}) cannot be honoured, since transformers "
-                f"{transformers.__version__} has removed that feature. Leave it out, or run: hfpatch lock"
-            )
     changes = {_RENAMED[name]: value for name, value in old.items() if name in _RENAMED}
     if "adafactor" in old:
         changes["optim"] = "adafactor"
@@ -118,19 +190,15 @@ def _choose_old_optimizer(call: Call) -> Any:
     return AdamW, call.proceed()[1]
 
 
-def _save_as_pickle(call: Call) -> Any:
-    trainer = call.self
-    if getattr(trainer.args, "save_safetensors", True) is not False:
-        return call.proceed()
-    if not trainer.args.should_save:
-        return None
-    import torch
+def _warm_up_by_ratio(call: Call) -> Any:
+    ratio = call.self.warmup_ratio if "warmup_ratio" in vars(call.self).get(OF_OLD_CODE, ()) else None
+    return math.ceil(call.num_training_steps * ratio) if ratio and not call.self.warmup_steps else call.proceed()
 
-    from hfpatch.bugs.transformers.old_code._pickled_weights import save_pickled
 
-    folder = call.output_dir or trainer.args.output_dir
-    save_pickled(trainer.accelerator.unwrap_model(trainer.model), folder, call.state_dict)
-    processor = trainer.processing_class or getattr(trainer.data_collator, "tokenizer", None)
-    if processor is not None:
-        processor.save_pretrained(folder)
-    return torch.save(trainer.args, os.path.join(folder, "training_args.bin"))
+def _make_trainer(call: Call) -> None:
+    arguments = call.get("args")
+    if getattr(arguments, _MAY_NOT_EVALUATE, False) and call.get("eval_dataset") is None:
+        arguments.eval_strategy = IntervalStrategy.NO  # as without hfpatch: Trainer would refuse to start
+    call.proceed()
+    if is_of_old_code(arguments):
+        average_over_accumulation(call.self)

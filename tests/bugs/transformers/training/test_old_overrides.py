@@ -4,6 +4,9 @@ import pytest
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments
 
+import hfpatch
+from hfpatch.catalog.entries import KINDS
+from tests.idioms import toys
 from tests.stack import here
 
 pytestmark = pytest.mark.needs("trainer-calls-old-overrides")
@@ -111,3 +114,13 @@ def test_a_decorated_old_override_is_called_in_the_old_way(tmp_path):
             return model(**inputs).loss
 
     assert trainer_of(Decorated, tmp_path).train().training_loss == trainer_of(OwnLoss, tmp_path).train().training_loss
+
+
+@pytest.mark.unpatched
+def test_a_trainer_without_a_hash_trains(tmp_path):
+    class Comparing(Trainer):
+        def __eq__(self, other):
+            return self is other
+
+    hfpatch.activate(enable="trainer-calls-old-overrides", disable=KINDS, strict=True)
+    assert Comparing(toys.Net(), toys.arguments(str(tmp_path)), None, toys.Rows(4)).train().global_step == 2

@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import inspect
+from contextvars import ContextVar
 from typing import Any
 
 import transformers
+from transformers.configuration_utils import PretrainedConfig
 from transformers.modeling_utils import PreTrainedModel
 
+from hfpatch.bugs.transformers._old_signatures import constructor_ignores
 from hfpatch.bugs.transformers.old_code._classes import takes
 from hfpatch.bugs.transformers.old_code._generation_settings import OLD_GENERATION_DEFAULTS
 from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.helpers.context import holding
 
 _QUANTIZATION = ("load_in_8bit", "load_in_4bit", "llm_int8_", "bnb_4bit_")  # how their names begin
 _OTHERS = ("use_auth_token", "resume_download", "use_flash_attention_2")
+# The settings that the config is asked to take, and those that nothing has taken.
+_offer: ContextVar[tuple[set[str], set[str]]] = ContextVar("hfpatch_old_settings", default=(set(), set()))
 
 
 def apply(patch: Patch) -> None:
@@ -29,31 +35,51 @@ def apply(patch: Patch) -> None:
     def from_pretrained(call: Call) -> Any:
         passed = call.arguments
         old = {str(name): value for name, value in passed.items() if is_removed(name)}
-        old = {name: value for name, value in old.items() if is_refused(passed[0], name)}
+        old = {name: value for name, value in old.items() if is_lost_on(passed[0], name)}
         if not old:
             return call.proceed()
-        patch.fired()
-        loaded = call.without(*old).proceed(**_in_their_place(old, call))
+        # The config may have a use for one. That shows only when it has been read.
+        reads_config = not isinstance(call.get("config"), PretrainedConfig)
+        offered = {name for name in old if reads_config and name in OLD_GENERATION_DEFAULTS}
+        kept = {name for name in old.keys() - offered if reads_config and _has_setting(passed[0].config_class, name)}
+        old = {name: value for name, value in old.items() if name not in kept}
+        unused = old.keys() - offered
+        with holding(_offer, (offered, unused)):
+            loaded = call.without(*unused).proceed(**_in_their_place(old, call))
         model = loaded[0] if isinstance(loaded, tuple) else loaded
-        for name in old.keys() & OLD_GENERATION_DEFAULTS.keys():
+        for name in unused & OLD_GENERATION_DEFAULTS.keys():
             setattr(model.generation_config if model.can_generate() else model.config, name, old[name])
+        if unused:
+            patch.fired()
         return loaded
 
-    def is_refused(cls: Any, name: str) -> bool:
-        """A constructor that takes anything swallows it. That is a bug only if the code is known to be old."""
-        config = cls.config_class
-        if name in inspect.signature(cls.__init__).parameters or (config and _has_setting(config, name)):
+    @patch.wrap("transformers.configuration_utils:PretrainedConfig.from_dict")
+    def from_dict(call: Call) -> Any:
+        (offered, unused), result = _offer.get(), call.proceed()
+        if offered and call.get("return_unused_kwargs"):
+            for name in offered & result[1].keys():
+                del result[1][name]
+                unused.add(name)
+        return result
+
+    def is_lost_on(cls: Any, name: str) -> bool:
+        """The constructor refuses it, or swallows it unread."""
+        if name in inspect.signature(cls.__init__).parameters:
             return False
-        return not takes(cls.__init__, name) or patch.written_before("transformers", "5.0.0")
+        if patch.written_before("transformers", "5.0.0"):
+            return True
+        # The library itself hands a swallowed setting to the generation config.
+        return not takes(cls.__init__, name) if name in OLD_GENERATION_DEFAULTS else constructor_ignores(cls, name)
 
 
-def _has_setting(config: type, name: str) -> bool:
-    return hasattr(config, name) or name in inspect.signature(config.__init__).parameters  # type: ignore[misc]
+def _has_setting(config: Any, name: str) -> bool:
+    constructors = (vars(each)["__init__"] for each in getattr(config, "__mro__", ()) if "__init__" in vars(each))
+    return hasattr(config, name) or any(name in inspect.signature(each).parameters for each in constructors)
 
 
 def _in_their_place(old: dict[str, Any], call: Call) -> dict[str, Any]:
     changes: dict[str, Any] = {}
-    if old.get("use_auth_token") is not None and call.get("token") is None:
+    if old.get("use_auth_token") not in (None, True) and call.get("token") is None:
         changes["token"] = old["use_auth_token"]
     if old.get("use_flash_attention_2"):
         changes["attn_implementation"] = "flash_attention_2"

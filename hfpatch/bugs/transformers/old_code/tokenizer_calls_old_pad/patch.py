@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import inspect
+import weakref
+from types import FunctionType
 from typing import Any
 
+import transformers
+from packaging.version import Version
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
 from hfpatch.bugs.transformers.old_code._classes import takes
@@ -27,29 +31,24 @@ def apply(patch: Patch) -> None:
         return call.proceed(self=twin)
 
     override = patch.wrap_later(pad, lenient=True)
-    seen: dict[str, Any] = {}
+    ignores_old_name = Version(transformers.__version__) >= Version("4.52.0.dev0")
+    seen: weakref.WeakSet[Any] = weakref.WeakSet()
 
     # Every way to encode or to pad asks this first.
     @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase._get_padding_truncation_strategies")
     def before_padding(call: Call) -> Any:
+        tokenizer = call.self
         for name in ("_pad", "pad"):
-            method = getattr(call.self, name)
-            function = getattr(method, "__func__", None)
-            if function is not None and function is not seen.get(name):
-                seen[name] = function
+            function = getattr(getattr(tokenizer, name), "__func__", None)
+            if type(function) is FunctionType and function not in seen:
                 if not takes(function, "padding_side"):
-                    override.put_on(call.self, name)
-        *strategies, unused = call.proceed()
-        if "pad_to_max_length" not in unused or not is_refused_or_old(call.self):
-            return (*strategies, unused)
+                    override.put_on(tokenizer, name)
+                seen.add(getattr(tokenizer, name).__func__)
+        if "pad_to_max_length" not in call or not ignores_old_name:
+            return call.proceed()
         patch.fired()
         changes: dict[str, Any] = {}
-        if unused["pad_to_max_length"] and not call.padding:
+        if call.get("pad_to_max_length") and not call.padding:
             changes["padding"] = "longest" if call.max_length is None else "max_length"
             changes["truncation"] = call.max_length is not None if call.truncation is None else call.truncation
         return call.without("pad_to_max_length").proceed(**changes)
-
-    def is_refused_or_old(tokenizer: Any) -> bool:
-        """Only the fast tokenizers of transformers 4 fail. The others ignore it."""
-        is_refused = tokenizer.is_fast and hasattr(PreTrainedTokenizerBase, "_call_one")
-        return is_refused or patch.written_before("transformers", "4.52.0")

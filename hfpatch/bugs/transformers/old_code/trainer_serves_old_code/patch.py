@@ -16,30 +16,34 @@ from hfpatch.bugs.transformers._loop import after_checkpoint, before_train
 from hfpatch.bugs.transformers._old_scaling import OldScaling
 from hfpatch.bugs.transformers.old_code._argument_names import removed_from
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
+from hfpatch.bugs.transformers.old_code._mean_loss import average_over_accumulation
 from hfpatch.bugs.transformers.old_code._old_arguments import OldArguments
 from hfpatch.patching.handle import Call, Patch
+
+_READ_BY_TRAINER = ("warmup_ratio", "group_by_length", "save_safetensors", "logging_dir")
 
 
 def apply(patch: Patch) -> None:
     patch.only_if("processing_class" in inspect.signature(Trainer.__init__).parameters, "Trainer is built as it was")
     translator = OldArguments(patch)
 
-    @patch.wrap("transformers.training_args:TrainingArguments.__post_init__")
-    def post_init(call: Call) -> Any:
-        """A subclass has declared a removed field anew, to give it another default."""
-        arguments = call.self
-        own = [name for name in removed_from(TrainingArguments) if name in arguments.__dataclass_fields__]
-        if own:
-            old = {name: getattr(arguments, name) for name in own}
-            changes = translator.honour(arguments, old, lambda name: getattr(arguments, name, None))
-            vars(arguments).update(changes)
-            if changes:
-                patch.fired()
-        return call.proceed()
+    @patch.wrap("transformers.trainer:Trainer.__init__")
+    def init(call: Call) -> None:
+        """A script may have assigned to an old name after it made the arguments."""
+        arguments = call.get("args")
+        assigned = getattr(arguments, "__dict__", {})
+        names = [name for name in removed_from(TrainingArguments) if name in _READ_BY_TRAINER and name in assigned]
+        changes = translator.honour_ignored(arguments, {name: assigned[name] for name in names}, assigned.get)
+        assigned.update(changes or {})
+        call.proceed()
+        is_averaged = patch.written_before("transformers", "5.0.0") and average_over_accumulation(call.self)
+        if changes or is_averaged:
+            patch.fired()
 
     if patch.written_before("transformers", "4.46.0"):
         _pass_the_tokenizer(patch)
-        _average_own_losses(patch)
+        if Version(transformers.__version__) < Version("4.48.3"):
+            _average_every_loss(patch)
     _keep_narrowed_weights(patch)
 
 
@@ -52,22 +56,13 @@ def _pass_the_tokenizer(patch: Patch) -> None:
         return call.proceed(tokenizer=call.self.processing_class)
 
 
-def _average_own_losses(patch: Patch) -> None:
-    """Trainer takes `**kwargs` as a promise to divide by `num_items_in_batch`, and then does not divide itself.
-
-    Before 4.48.3 it fails to divide for other models too.
-    """
-    scaling, forgets = OldScaling(patch), Version(transformers.__version__) < Version("4.48.3")
+def _average_every_loss(patch: Patch) -> None:
+    """These releases fail to divide even the loss of a model that they do not hand `num_items_in_batch`."""
+    scaling = OldScaling(patch)
 
     def prepare(train: Call) -> None:
         trainer = train.self
-        model = trainer.accelerator.unwrap_model(trainer.model)
-        model = model.get_base_model() if hasattr(model, "get_base_model") else model
-        forwards = [vars(each)["forward"] for each in type(model).__mro__ if "forward" in vars(each)]
-        knows = "num_items_in_batch" in inspect.signature(forwards[0]).parameters
-        is_trusted = getattr(trainer, "model_accepts_loss_kwargs", False)
-        is_wrong = is_foreign(forwards[0]) and not knows if is_trusted else forgets
-        if is_wrong and trainer.compute_loss_func is None:
+        if not getattr(trainer, "model_accepts_loss_kwargs", False) and trainer.compute_loss_func is None:
             scaling.adopt(trainer)
 
     before_train(patch, prepare)
@@ -89,8 +84,15 @@ def _keep_narrowed_weights(patch: Patch) -> None:
     @patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")
     def load(call: Call) -> Any:
         """Trainer would prefer that file, whose keys match none of the model's."""
-        model, folder = call.self.model, call.resume_from_checkpoint
-        if not is_narrowed(model) or not os.path.exists(os.path.join(folder, "adapter_config.json")):
+        model, root = call.self.model, call.resume_from_checkpoint
+        names = model.peft_config if is_narrowed(model) else ()
+        folders = {name: root if name == "default" else os.path.join(root, name) for name in names}
+        saved = {name: each for name, each in folders.items() if os.path.isfile(f"{each}/adapter_config.json")}
+        if not saved:
             return call.proceed()
-        model.load_adapter(folder, model.active_adapter, is_trainable=True)
+        trained = [(each, each.requires_grad) for each in model.parameters()]
+        for name, folder in saved.items():
+            model.load_adapter(folder, name, is_trainable=True)
+        for weight, is_trained in trained:
+            weight.requires_grad_(is_trained)
         return None

@@ -1,0 +1,248 @@
+"""What an old script asks for is done, also where transformers would ignore it."""
+
+import dataclasses
+import http.server
+import json
+import os
+import re
+import subprocess
+import sys
+import threading
+from unittest import mock
+
+import pytest
+import torch
+import transformers
+from accelerate import Accelerator
+from transformers import HfArgumentParser, Trainer, TrainingArguments
+
+import hfpatch
+from tests.idioms import toys
+from tests.stack.forks import on_two_ranks
+
+newest = pytest.mark.needs("transformers >=5.15.0")
+BERT = {"vocab_size": 32, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+
+
+class Line(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = torch.nn.Parameter(torch.zeros(1))
+
+    def forward(self, x, labels, **kwargs):
+        return {"loss": (self.weight * x - labels).pow(2).mean()}
+
+
+class Counting(Line):
+    def forward(self, x, labels, **kwargs):
+        return {"loss": (self.weight * x - labels).pow(2).sum() / kwargs["num_items_in_batch"]}
+
+
+class Dividing(Line):
+    accumulation_steps = 8
+
+    def forward(self, x, labels, **kwargs):
+        return {"loss": (self.weight * x - labels).pow(2).mean() / self.accumulation_steps}
+
+
+ONE_STEP = {"max_steps": 1, "max_grad_norm": 0, "optim": "sgd", "learning_rate": 0.1, "report_to": []}
+EIGHT = {**ONE_STEP, "per_device_train_batch_size": 1, "gradient_accumulation_steps": 8, "save_strategy": "no"}
+
+
+@newest
+@pytest.mark.parametrize("cls", [Line, Counting, Dividing])
+@pytest.mark.parametrize("sign", ["argument", "file", "tokenizer", "written_for"])
+def test_the_gradient_of_an_old_script_is_the_mean(tmp_path, cls, sign):
+    hfpatch.activate(written_for="transformers==4.37" * (sign == "written_for"), strict=True)
+    given = {
+        "output_dir": str(tmp_path),
+        **EIGHT,
+        **({"evaluation_strategy": "no"} if sign in ("argument", "file") else {}),
+    }
+    arguments = (
+        HfArgumentParser(TrainingArguments).parse_dict(given)[0] if sign == "file" else TrainingArguments(**given)
+    )
+    more = {"tokenizer": None} if sign == "tokenizer" else {}
+    trainer = Trainer(model := cls(), arguments, train_dataset=[{"x": 1.0, "labels": 1.0}] * 8, **more)
+    assert (trainer.train().training_loss, model.weight.item()) == pytest.approx((1.0, 0.2))
+
+
+@newest
+def test_so_is_that_of_the_librarys_classifier(tmp_path):
+    def loss(**settings):
+        torch.manual_seed(0)
+        config = transformers.BertConfig(**BERT, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)
+        rows = [{**row, "labels": 1} for row in toys.tokens(8)]
+        arguments = TrainingArguments(tmp_path, **settings, evaluation_strategy="no")
+        return Trainer(transformers.BertForSequenceClassification(config), arguments, None, rows).train().training_loss
+
+    assert loss(**EIGHT) == pytest.approx(loss(**ONE_STEP, per_device_train_batch_size=8))
+
+
+@newest
+@pytest.mark.parametrize(("old", "expected"), [({}, []), ({"evaluation_strategy": "no"}, ["tensorboard"])])
+def test_report_to_none_means_all_only_in_old_code(old, expected):
+    arguments = TrainingArguments("out", report_to=None, **old)
+    available = mock.patch("transformers.integrations.get_available_reporting_integrations", lambda: ["tensorboard"])
+    with available, mock.patch("transformers.trainer.get_reporting_integration_callbacks", return_value=[]) as asked:
+        Trainer(Line(), arguments)
+    assert asked.call_args.args == (expected,)
+
+
+@dataclasses.dataclass
+class Recipe(TrainingArguments):
+    warmup_ratio: float = 0.1
+    group_by_length: bool = True
+    evaluation_strategy: str = "epoch"
+    tp_size: int = 2
+
+
+@newest
+def test_a_redeclared_field_counts_unless_the_script_deals_with_it():
+    class Reading(Recipe):
+        def steps(self):
+            return self.warmup_ratio * 100
+
+    recipe = Recipe("out")
+    assert (recipe.get_warmup_steps(100), recipe.warmup_steps, recipe.train_sampling_strategy) == (
+        10,
+        0,
+        "group_by_length",
+    )
+    assert Trainer(Line(), Recipe("out"), eval_dataset=[]).args.eval_strategy == "epoch"
+    assert Trainer(Line(), recipe).args.eval_strategy == "no"
+    assert Recipe("out", warmup_steps=3, eval_strategy="steps").eval_strategy == "steps"
+    assert Reading("out").get_warmup_steps(100) == 0
+
+
+@newest
+def test_an_old_name_that_is_assigned_later_counts():
+    hfpatch.activate(written_for="transformers==4.57", strict=True)
+    arguments = TrainingArguments("out")
+    arguments.warmup_ratio = 0.1
+    assert Trainer(Line(), arguments).args.get_warmup_steps(100) == 10
+
+
+@newest
+def test_leftover_flags_are_honoured_and_still_returned():
+    parser, words = HfArgumentParser(TrainingArguments), ["--warmup_ratio", "0.1", "--sharded_ddp", "simple", "--own"]
+    arguments, left = parser.parse_args_into_dataclasses(words, return_remaining_strings=True)
+    assert (arguments.get_warmup_steps(100), left) == (10, words)
+    assert parser.parse_dict({"warmup_ratio": 0.1, "tp_size": 2}, allow_extra_keys=True)[0].get_warmup_steps(100) == 10
+    for own in ("auto", "7"):
+        arguments, left = parser.parse_args_into_dataclasses(["--warmup_ratio", own], return_remaining_strings=True)
+        assert (arguments.get_warmup_steps(100), left) == (0, ["--warmup_ratio", own])
+
+
+@pytest.mark.needs("accelerate >=1.0.0")
+@pytest.mark.share("ends")
+def test_split_batches_alone_splits_them():
+    def sizes():
+        return [len(batch["x"]) for batch in Accelerator(cpu=True, split_batches=True).prepare(toys.loader(8, 4))]
+
+    assert on_two_ranks(sizes) == [[2, 2]] * 2
+
+
+@newest
+def test_a_constructor_that_never_reads_its_keywords_does_not_swallow_one(tmp_path):
+    class Ignoring(transformers.GPT2LMHeadModel):
+        def __init__(self, config, **kwargs):
+            super().__init__(config)
+
+    class HandingUp(Ignoring):
+        def __init__(self, config, **kwargs):
+            super().__init__(config, **kwargs)
+
+    class Reading(Ignoring):
+        def __init__(self, config, **kwargs):
+            super().__init__(config)
+            self.is_small = kwargs.get("load_in_8bit")
+
+    toys.gpt2().save_pretrained(tmp_path)
+    assert Reading.from_pretrained(tmp_path, load_in_8bit=True).is_small
+    for cls in (Ignoring, HandingUp):
+        with pytest.raises(ImportError, match="bitsandbytes"):  # which this stack lacks
+            cls.from_pretrained(tmp_path, load_in_8bit=True)
+
+
+@newest
+def test_a_setting_that_the_config_takes_reaches_it(tmp_path):
+    class Contrastive(transformers.BertConfig):
+        def __init__(self, **kwargs):
+            super().__init__(**kwargs)
+            self.temperature = kwargs.get("temperature", 0.05)
+
+    class Config(Contrastive):
+        def __init__(self, pooling="mean", **kwargs):
+            super().__init__(**kwargs)
+
+    class Retriever(transformers.BertModel):
+        config_class = Config
+
+        def __init__(self, config):
+            super().__init__(config)
+            self.scale = 1 / config.temperature
+
+    transformers.BertModel(transformers.BertConfig(**BERT)).save_pretrained(tmp_path)
+    assert Retriever.from_pretrained(tmp_path, temperature=0.5, top_k=3).scale == 2
+
+
+_FETCH = """
+import contextlib, hfpatch, transformers as t
+names = "AutoConfig AutoTokenizer AutoModel AutoProcessor GPT2Config GPT2Tokenizer GPT2Model GenerationConfig".split()
+fetchers = [getattr(t, name).from_pretrained for name in names]
+for number, fetch in enumerate([*fetchers, lambda name, **old: t.pipeline("text-generation", name, **old)]):
+    for keyword in ("token", "use_auth_token"):
+        for token in ("hf_given", False):
+            with contextlib.suppress(OSError, ValueError):  # the server has no such model
+                fetch(f"{keyword}/{number}-{token}", **{keyword: token})
+"""
+
+
+@pytest.mark.needs("use-auth-token-is-honoured")
+def test_use_auth_token_decides_what_is_sent(tmp_path):
+    class Hub(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            if found := re.search(r"/(token|use_auth_token)/(\d-\w+)", self.path):
+                heard[found[1]].add((found[2], self.headers.get("Authorization")))
+            self.send_response(404)
+            self.send_header("X-Error-Code", "RepoNotFound")
+            self.end_headers()
+
+        do_HEAD = do_GET
+
+    heard = {"token": set(), "use_auth_token": set()}
+    server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    hub = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_TOKEN": "hf_machine", "HF_HUB_OFFLINE": "0"}
+    settings = {**os.environ, **hub, "HF_HOME": str(tmp_path), "NO_PROXY": "127.0.0.1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    subprocess.run([sys.executable, "-c", _FETCH], env=settings, check=True)
+    assert heard["use_auth_token"] == heard["token"] >= {(f"{each}-hf_given", "Bearer hf_given") for each in (0, 1, 2)}
+
+
+@pytest.mark.needs("transformers >=4.52.0")
+def test_pad_to_max_length_pads():
+    padded = transformers.ByT5Tokenizer()("a", max_length=4, pad_to_max_length=True)
+    assert padded["attention_mask"] == [1, 1, 0, 0]
+
+
+@pytest.mark.needs("tokenizer-class-has-old-name")
+@pytest.mark.share("ends")
+def test_the_first_llama_tokenizers_get_their_special_tokens(tmp_path):
+    model = {"type": "BPE", "vocab": {"<unk>": 0, "<s>": 1, "</s>": 2, "a": 3}, "merges": []}
+    (tmp_path / "tokenizer.json").write_text(json.dumps({"version": "1.0", "added_tokens": [], "model": model}))
+    empty = dict.fromkeys(("bos_token", "eos_token", "unk_token"), "")
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps({"tokenizer_class": "LLaMATokenizer", **empty}))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(str(tmp_path))
+    assert (tokenizer.unk_token_id, tokenizer.bos_token_id, tokenizer.eos_token_id, len(tokenizer)) == (0, 1, 2, 4)
+
+
+@newest
+@pytest.mark.parametrize(("release", "weights"), [("0.2.0", torch.bfloat16), ("0.3.0", torch.float32)])
+def test_preparing_for_int8_casts_what_it_did(release, weights):
+    import peft
+
+    hfpatch.activate(written_for=f"peft=={release}", strict=True)
+    model = peft.prepare_model_for_int8_training(toys.gpt2().bfloat16())
+    assert {(each.dtype, each.requires_grad) for each in model.parameters()} == {(weights, False)}
+    assert model(torch.tensor([[1]])).logits.dtype == torch.float32
