@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
+import functools
 from typing import Any
 
 import torch
-from transformers import modeling_rope_utils
+from transformers import configuration_utils, modeling_rope_utils
 from transformers.configuration_utils import PretrainedConfig
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.bugs.transformers.old_code._generation_settings import OLD_GENERATION_DEFAULTS
-from hfpatch.bugs.transformers.old_code._pickled_weights import save_pickled
 from hfpatch.patching.changes import Change
 from hfpatch.patching.handle import Call, Patch
 
@@ -52,38 +53,35 @@ def apply(patch: Patch) -> None:
     def set_by_the_user(call: Call) -> Any:
         return {name: value for name, value in call.proceed().items() if name in vars(call.self)}
 
-    # The constructor drops them. The model's own code may read them, as ChatGLM reads max_length.
+    # The constructor drops them. Scripts read them, and so does a model's own code, as ChatGLM reads max_length.
     @patch.wrap(f"{_CONFIG}.{'__post_init__' if hasattr(PretrainedConfig, '__post_init__') else '__init__'}")
     def init(call: Call) -> None:
         config, given = call.arguments[0], call.arguments
         call.proceed()
-        for name in given.keys() & {*OLD_GENERATION_DEFAULTS, "use_cache"} if is_foreign(type(config)) else ():
+        for name in given.keys() & {*OLD_GENERATION_DEFAULTS, *["use_cache"] * is_foreign(type(config))}:
             if given[name] != OLD_GENERATION_DEFAULTS.get(str(name)):
                 vars(config).setdefault(str(name), given[name])
+
+    if hasattr(configuration_utils, "dataclass"):
+        patch.replace("transformers.configuration_utils:dataclass", _dataclass)
 
     patch.replace(f"{_CONFIG}.rope_scaling", property(_rope_scaling, _set_rope_scaling))
     if "default" not in modeling_rope_utils.ROPE_INIT_FUNCTIONS:
         patch.changes.append(_DefaultRope("transformers.modeling_rope_utils:_compute_default_rope_parameters", _rope))
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
-    def save_pretrained(call: Call) -> Any:
-        """It now swallows this argument."""
-        if call.get("safe_serialization") is not False or not call.get("is_main_process", True):
-            return call.proceed()
-        patch.fired()
-        return save_pickled(call.arguments[0], call.get("save_directory"), call.get("state_dict"))
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
-    def from_pretrained(call: Call) -> Any:
-        loaded = call.proceed()
-        model = loaded[0] if isinstance(loaded, tuple) else loaded
-        is_open = all(call.get(name) is None for name in ("dtype", "torch_dtype", "quantization_config"))
-        if is_open and model.dtype != torch.get_default_dtype():
-            patch.notify(
-                f"a default has changed since this code was written: from_pretrained() keeps the checkpoint's "
-                f"{model.dtype}, and used to convert it. For the old results, pass torch_dtype=torch.float32"
-            )
-        return loaded
+def _dataclass(cls: Any = None, /, **options: Any) -> Any:
+    """Every config class is now made a dataclass, which refuses an annotated default such as `options: dict = {}`."""
+    if cls is None or not is_foreign(cls):
+        return dataclasses.dataclass(cls, **options)
+    mutable = {name: each for name, each in vars(cls).items() if isinstance(each, (dict, list, set))}
+    mutable = {name: mutable[name] for name in mutable.keys() & getattr(cls, "__annotations__", {}).keys()}
+    for name, value in mutable.items():
+        setattr(cls, name, dataclasses.field(default_factory=functools.partial(copy.deepcopy, value)))
+    dataclasses.dataclass(cls, **options)
+    for name, value in mutable.items():
+        setattr(cls, name, value)
+    return cls
 
 
 def _rope_scaling(config: Any) -> Any:

@@ -6,8 +6,9 @@ import inspect
 from typing import Any
 
 from torch import nn
+from transformers.generation.utils import GenerationMixin
 
-from hfpatch.bugs.transformers.old_code._classes import is_foreign, takes
+from hfpatch.bugs.transformers.old_code._classes import is_foreign, on_each_subclass, takes
 from hfpatch.patching.handle import Call, Patch
 
 # The model works each of them out by itself, or was never meant to get it.
@@ -18,7 +19,6 @@ def apply(patch: Patch) -> None:
     has_hooks = "with_kwargs" in inspect.signature(nn.Module.register_forward_pre_hook).parameters
     patch.only_if(has_hooks, "before torch 2, a hook cannot see keywords")
 
-    @patch.wrap("transformers.generation.utils:GenerationMixin.generate")
     def generate(call: Call) -> Any:
         model = call.arguments[0]
         if not isinstance(model, nn.Module) or not is_foreign(type(model).forward):
@@ -36,13 +36,30 @@ def apply(patch: Patch) -> None:
             if adapter.has_acted:
                 patch.fired()
 
+    wrap = patch.wrap_later(generate)
+    is_renamed = "cache" in inspect.signature(GenerationMixin.prepare_inputs_for_generation).parameters
+
+    def cover(cls: Any) -> None:
+        """Without such a class generate() has no wrapper, which torch.compile could not trace as one graph."""
+        forward, passed = getattr(cls, "forward", None), ("cache_position", "inputs_embeds", *["cache"] * is_renamed)
+        if inspect.isfunction(forward) and is_foreign(forward) and not all(takes(forward, name) for name in passed):
+            wrap.put_on(GenerationMixin, "generate")
+
+    on_each_subclass(patch, GenerationMixin, cover)
+
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.__init__")
+    def init(call: Call) -> Any:
+        cover(type(call.self))  # code may have put its own forward() on one of the library's classes
+        return call.proceed()
+
 
 class _Adapter:
     def __init__(self, accepted: frozenset[str]) -> None:
         self._accepted, self.has_acted = accepted, False
 
-    def __call__(self, model: nn.Module, args: Any, kwargs: dict[str, Any]) -> Any:
-        if self._accepted.issuperset(kwargs):
+    def __call__(self, model: nn.Module, args: Any, kwargs: dict[str, Any] | None = None) -> Any:
+        # torch leaves the keywords out while another thread adds or removes this hook. Each thread has its own.
+        if kwargs is None or self._accepted.issuperset(kwargs):
             return None
         self.has_acted, kwargs = True, dict(kwargs)
         if "cache" in kwargs and "cache" not in self._accepted and "past_key_values" in self._accepted:

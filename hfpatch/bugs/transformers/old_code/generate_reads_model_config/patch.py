@@ -23,14 +23,19 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         patch.fired()
         merged = copy.deepcopy(model.generation_config)
-        vars(merged).update(_effective(model, settings))
+        if getattr(merged, "_from_model_config", False):  # one from a file of its own has always gone first
+            vars(merged).update(_effective(model, settings))
         return call.proceed(generation_config=merged)
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
     def save_pretrained(call: Call) -> Any:
         model = call.arguments[0]
-        if (settings := _refused(model)) and model.can_generate():
-            vars(model.generation_config).update(_effective(model, settings))
+        own: Any = getattr(model, "generation_config", None)
+        if (settings := _refused(model)) and getattr(own, "_from_model_config", False):
+            was_untouched = _is_untouched(own)
+            vars(own).update(_effective(model, settings))
+            if was_untouched:
+                own._original_object_hash = hash(own)
         return call.proceed()
 
     @patch.wrap("transformers.configuration_utils:PreTrainedConfig.save_pretrained")
@@ -52,8 +57,11 @@ def _refused(model: Any) -> dict[str, Any]:
     return config._get_generation_parameters()
 
 
+def _is_untouched(generation_config: Any) -> bool:
+    return getattr(generation_config, "_original_object_hash", None) == hash(generation_config)
+
+
 def _effective(model: Any, settings: dict[str, Any]) -> dict[str, Any]:
-    """A generation config that came from a file of its own has always gone before the model's config."""
-    own = model.generation_config
-    is_derived = getattr(own, "_from_model_config", False)
-    return {name: value for name, value in settings.items() if is_derived or getattr(own, name, None) is None}
+    """What the script has set in the generation config itself goes first."""
+    own, is_untouched = model.generation_config, _is_untouched(model.generation_config)
+    return {name: value for name, value in settings.items() if is_untouched or getattr(own, name, None) is None}

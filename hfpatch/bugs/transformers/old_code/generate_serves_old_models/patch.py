@@ -15,7 +15,8 @@ from hfpatch.patching.handle import Call, Patch
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(GenerationMixin, "_sample"), "generate() is built as it was")
     helpers.restore(patch)
-    protocol, mixins, take_tuples = OldProtocol(patch), _Mixins(patch), tuple_caches.taker(patch)
+    protocol, mixins = OldProtocol(patch), _Mixins(patch)
+    take_tuples = tuple_caches.taker(patch, protocol.is_old)
     patch.overrides.append(mixins)
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.__init__")

@@ -55,14 +55,18 @@ class OldProtocol:
             return call.proceed()
         method = type(model).prepare_inputs_for_generation
         past = call.get(_KEY) if call.get(_KEY) is not None else call.get(_OLD)
-        if isinstance(past, cache_utils.Cache) and not past.get_seq_length() and "Static" not in type(past).__name__:
+        is_empty = isinstance(past, cache_utils.Cache) and not past.get_seq_length()
+        if is_empty and "Static" not in type(past).__name__ and not _wants_a_cache(type(model)):
             past = None
         named = inspect.signature(method).parameters
         unwanted = [name for name in (*_BOOKKEEPING, "use_cache") if name not in named and not takes(method, name)]
         unwanted += [_KEY] * (_KEY != _OLD)
         changes = {_OLD: past} if past is not None or _OLD in named else {}
-        if "past" in named and _OLD not in named:  # its name until 4.26
+        # Its name until 4.26. Later code that still names it got none, and has never run with one.
+        if "past" in named and _OLD not in named and self._patch.written_before("transformers", "4.26.0"):
             unwanted, changes = [*unwanted, _OLD], {"past": past}
+        if _wants_a_cache(type(model)) and call.get("cache_position") is None and takes(method, "cache_position"):
+            changes["cache_position"] = _new_positions(call, past)
         with holding(in_old_method, True):
             return call.without(*unwanted).proceed(**changes)
 
@@ -111,7 +115,8 @@ class OldProtocol:
             @patch.wrap("transformers.generation.utils:GenerationMixin._prepare_cache_for_generation")
             def prepare_cache(call: Call) -> Any:
                 asked_for_one = call.generation_config.cache_implementation is not None
-                return call.proceed() if asked_for_one or not is_old(call) else None
+                makes_its_own = is_old(call) and not _wants_a_cache(type(call.self))
+                return None if makes_its_own and not asked_for_one else call.proceed()
 
         if hasattr(GenerationMixin, "_reorder_cache"):
 
@@ -187,10 +192,27 @@ def _has_old_methods(cls: Any) -> bool:
     forwards = [each for each in cls.__mro__ if "forward" in vars(each) and each is not torch.nn.Module]
     if not is_foreign(cls.prepare_inputs_for_generation) and not all(map(is_foreign, forwards)):
         return False
+    named = _named_by(cls)
+    if "next_sequence_length" in named or (_KEY != _OLD and _KEY in named):
+        return False
+    return not (_wants_a_cache(cls) and hasattr(GenerationMixin, "_get_initial_cache_position"))
+
+
+@functools.lru_cache(maxsize=256)
+def _named_by(cls: Any) -> set[str]:
     own = [each for each in (cls.forward, cls.prepare_inputs_for_generation) if is_foreign(each)]
-    named = {name for each in own for name in inspect.signature(each).parameters}
-    wants_cache = "cache_position" in named and getattr(cls, "_supports_cache_class", False)
-    return not (wants_cache or "next_sequence_length" in named or (_KEY != _OLD and _KEY in named))
+    return {name for each in own for name in inspect.signature(each).parameters}
+
+
+def _wants_a_cache(cls: Any) -> bool:
+    """A model of 2024 is given a cache object, and the positions of the tokens that it lacks."""
+    return getattr(cls, "_supports_cache_class", False) and "cache_position" in _named_by(cls)
+
+
+def _new_positions(call: Call, past: Any) -> torch.Tensor:
+    tokens, embeddings, held = call.arguments[1], call.get("inputs_embeds"), past.get_seq_length() if past else 0
+    length = tokens.shape[1] + (0 if embeddings is None else embeddings.shape[1])
+    return torch.arange(held, max(length, held + 1), device=tokens.device)
 
 
 def _reorder_cache(call: Call) -> Any:

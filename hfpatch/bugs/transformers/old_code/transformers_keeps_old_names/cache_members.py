@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
+from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.bugs.transformers.old_code._descriptors import unless_set
 from hfpatch.patching.handle import Call, Patch
 
@@ -25,9 +26,28 @@ class _Tensors(Sequence[Any]):
         setattr(self._layers[index], self._kind, tensor)
 
 
+def _list_of(kind: str, name: str) -> property:
+    def read(cache: Any) -> Any:
+        return vars(cache)[name] if name in vars(cache) else _Tensors(cache, kind)
+
+    def write(cache: Any, tensors: Any) -> None:
+        if is_foreign(type(cache)) or not hasattr(cache, "layers"):  # it keeps lists of its own
+            vars(cache)[name] = tensors
+            return
+        tensors, held = list(tensors), _Tensors(cache, kind)
+        if len(tensors) != len(held):
+            raise ValueError(
+                f"hfpatch: {name} takes one tensor for each of the cache's {len(held)} layers: use update()"
+            )
+        for index, tensor in enumerate(tensors):
+            held[index] = tensor
+
+    return property(read, write)
+
+
 class Cache:
-    key_cache = unless_set(lambda cache: _Tensors(cache, "keys"))
-    value_cache = unless_set(lambda cache: _Tensors(cache, "values"))
+    key_cache = _list_of("keys", "key_cache")
+    value_cache = _list_of("values", "value_cache")
     seen_tokens = unless_set(lambda cache: cache.get_seq_length())
 
     def __getitem__(self: Any, layer_idx: int) -> Any:
@@ -40,7 +60,8 @@ class Cache:
         return _limit(self, self.get_max_length)
 
     def get_usable_length(self: Any, new_seq_length: int, layer_idx: int = 0) -> int:
-        held, limit = self.get_seq_length(layer_idx), _limit(self, self.get_max_length)
+        held = self.get_seq_length(layer_idx)
+        limit = _limit(self, getattr(self, "get_max_length", None) or self.get_max_cache_shape)
         return held if limit is None else min(held, limit - new_seq_length)
 
 

@@ -9,6 +9,7 @@ from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names import (
     cache_members,
     changed_defaults,
     model_members,
+    swallowed,
     tokenizer_members,
     trainer_members,
 )
@@ -34,4 +35,6 @@ def restore(patch: Patch, names: OldNames, module: ModuleType) -> None:
         names.restore_members(module, *_HOLDERS[module.__name__])
     if module.__name__ in _MORE:
         _MORE[module.__name__](patch, names, module)
+    if module.__name__ == "transformers.modeling_utils":
+        swallowed.watch(patch, module)
     changed_defaults.watch(patch, module)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import importlib
 import re
 from typing import Any, Iterator
 
+from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names.attention_kinds import kind_of
+from hfpatch.patching.handle import Patch
 from hfpatch.patching.helpers.old_names import is_installed
 
 _HERE = __name__.rpartition(".")[0]
@@ -60,7 +63,7 @@ _IMPORTABLE = """OnnxConfig OnnxConfigWithPast OnnxSeq2SeqConfigWithPast Patchin
     DisjunctiveConstraint ConstraintListState ConstrainedBeamSearchScorer HammingDiversityLogitsProcessor
     ForceTokensLogitsProcessor DistributedTensorGatherer LlamaLinearScalingRotaryEmbedding
     LlamaDynamicNTKScalingRotaryEmbedding compute_effective_axis_dimension download_url"""
-# A pattern for the name, and a template for its source, in which `{}` is the module.
+# A pattern for the name, and a template for its source.
 _RULES = {
     r"(ADDED_TOKENS|SPECIAL_TOKENS_MAP|TOKENIZER_CONFIG)_FILE": r"transformers.tokenization_utils_base:\g<0>",
     r"MODEL_FOR_VISION_2_SEQ(\w+)": r"transformers.models.auto.modeling_auto:MODEL_FOR_IMAGE_TEXT_TO_TEXT\1",
@@ -68,8 +71,6 @@ _RULES = {
     r"get_balanced_memory|find_tied_parameters|check_tied_parameters_on_same_device": r"accelerate.utils:\g<0>",
     r"(\w+)FeatureExtractor": r"transformers:\1ImageProcessor",
     r"(\w+Tokenizer)Fast": r"transformers:\1",
-    r"(\w+?)(?:SdpaAttention|FlashAttention2)": r"{}:\1Attention",
-    r"(\w+)SdpaSelfAttention": r"{}:\1SelfAttention",
     r"(?:GreedySearch|Sample|ContrastiveSearch)(\w+Output)": r"transformers.generation.utils:Generate\1",
     r"(?:GreedySearch|Sample|ContrastiveSearch)Output": "transformers.generation.utils:GenerateNonBeamOutput",
     r"Beam(?:Search|Sample)(\w*Output)": r"transformers.generation.utils:GenerateBeam\1",
@@ -89,15 +90,23 @@ _PACKAGES = {
 }
 
 
-def sources(module: str, name: str) -> Iterator[Any]:
+def sources(patch: Patch, module: str, name: str) -> Iterator[Any]:
     if module.endswith(".modeling_bloom") and name in ("_expand_mask", "_make_causal_mask"):
         yield f"{_HERE}.masks:bloom{name}"
-    yield from (f"{file}:{name}" for file, names in _WRITTEN.items() if name in names.split())
+    for file in (file for file, names in _WRITTEN.items() if name in names.split()):
+        value = getattr(importlib.import_module(file), name)
+        if isinstance(value, type) and value.__module__ == file:  # a pickle of one must load on the old release
+            value.__module__ = module
+        yield [value]
+    if match := re.fullmatch(r"(\w+?)(?:Sdpa(Self)?Attention|FlashAttention2)", name):
+        base = getattr(importlib.import_module(module), f"{match[1]}{match[2] or ''}Attention", None)
+        if base is not None:
+            yield [kind_of(patch, base, name)]
     if name in _RENAMED:
         yield _RENAMED[name]
     for pattern, template in _RULES.items():
         if match := re.fullmatch(pattern, name):
-            yield match.expand(template).format(module)
+            yield match.expand(template)
     yield from ([empty()] for pattern, empty in _EMPTY.items() if re.fullmatch(pattern, name))
     if name in _IMPORTABLE.split() or name.startswith("load_tf_weights_in_"):
         yield [_IMPORTED.setdefault(name, _importable(name))]
