@@ -36,13 +36,16 @@ _RENAMED = {
     "push_to_hub_token": "hub_token",
 }
 # Their features are gone, and no other argument stands for them.
-_GONE = {  # each with the release that removed it
-    "sharded_ddp": "4.35.0",
-    "tp_size": "4.52.0",
-    "use_ipex": "4.57.0",
-    **dict.fromkeys(("jit_mode_eval", "past_index", "tpu_num_cores", "tpu_metrics_debug", "mp_parameters"), "5.0.0"),
-    **dict.fromkeys(("use_legacy_prediction_loop", "ray_scope"), "5.0.0"),
-}
+_GONE = {"sharded_ddp": "4.35.0", "tp_size": "4.52.0", "past_index": "5.0.0", "ray_scope": "5.0.0"}  # since when
+# So are these, which move no result.
+_IDLE = (
+    "use_ipex",
+    "jit_mode_eval",
+    "tpu_num_cores",
+    "tpu_metrics_debug",
+    "mp_parameters",
+    "use_legacy_prediction_loop",
+)
 _ONLY_READ = ("overwrite_output_dir", "use_mps_device", "fp16_opt_level", "fp16_backend", "half_precision_backend")
 _ALL_STEPS = 1 - 1e-12  # a warmup_steps of 1 is one step
 _MAY_NOT_EVALUATE = "_may_lack_eval_dataset"
@@ -66,7 +69,10 @@ class OldArguments:
                 f"{gone}={old[gone]!r} cannot be honoured, since transformers has removed that feature. "
                 + way_to_real_release(self._patch, _GONE.get(gone, "5.0.0"))
             )
-        changes = _translate({name: value for name, value in old.items() if _is_set(name, value)}, given)
+        asked = {name: value for name, value in old.items() if _is_set(name, value)}
+        for name in asked.keys() & _IDLE:
+            self._patch.notify(f"{name} does nothing, since transformers has removed that feature")
+        changes = _translate(asked, given)
         if is_old_optimizer(changes.get("optim", given("optim"))):
             changes["optim"], arguments.old_optim = "adamw_torch", OLD_OPTIMIZER
             self._optimizer.put_on(transformers.Trainer, "get_optimizer_cls_and_kwargs")
@@ -88,7 +94,12 @@ class OldArguments:
 
         kept = {}
         for name, value in old.items():
-            if name not in _ONLY_READ and _fits(name, value) and _is_set(name, value) and not _is_gone(name, value):
+            if (
+                name not in (*_ONLY_READ, *_IDLE)
+                and _fits(name, value)
+                and _is_set(name, value)
+                and not _is_gone(name, value)
+            ):
                 asked = [key for key, each in _translate({name: value}, given).items() if not isinstance(each, dict)]
                 if all(map(is_open, asked)) and (name != "evaluation_strategy" or value != "no"):
                     kept[name] = value
@@ -132,7 +143,8 @@ def _is_set(name: str, value: object) -> bool:
 
 
 def _is_gone(name: str, value: object) -> bool:
-    return _is_set(name, value) and (name in _GONE or (name.endswith("_backend") and value == "apex"))
+    is_apex = name.endswith("_backend") and value == "apex"
+    return is_apex or (name in _GONE and _is_set(name, value) and (name, value) != ("tp_size", 1))
 
 
 def _fits(name: str, value: Any) -> bool:

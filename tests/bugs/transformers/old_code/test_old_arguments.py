@@ -20,6 +20,7 @@ pytestmark = pytest.mark.needs("transformers >=5.15.0")
         ({"push_to_hub_organization": "team"}, "hub_model_id", "team/out"),
         ({"overwrite_output_dir": True}, "overwrite_output_dir", True),
         ({"sharded_ddp": "", "past_index": -1, "no_cuda": False}, "use_cpu", False),
+        ({"tpu_num_cores": 8, "jit_mode_eval": True, "tp_size": 1}, "tpu_num_cores", 8),
     ],
 )
 @pytest.mark.parametrize("way", ["keywords", "flags", "file"])

@@ -51,3 +51,41 @@ def test_generate_is_the_librarys_own_for_the_librarys_models():
     hfpatch.activate(enable="generate-calls-old-forward", disable=KINDS, strict=True)
     transformers.LlamaForCausalLM(transformers.LlamaConfig(**SIZES)).generate(IDS, max_new_tokens=1)
     assert transformers.GenerationMixin.generate is own
+
+
+@pytest.mark.needs("prompt-survives-empty-cache")
+@pytest.mark.parametrize("beams", [1, 2])
+def test_a_padded_prompt_is_read_whole(beams):
+    class Older(transformers.LlamaForCausalLM):
+        def prepare_inputs_for_generation(self, input_ids, past_key_values=None, attention_mask=None, **unused):
+            inputs = {"input_ids": input_ids, "position_ids": (attention_mask.cumsum(1) - 1).clamp(min=0)}
+            if past_key_values is not None:
+                inputs = {name: each[:, -1:] for name, each in inputs.items()}
+            return {**inputs, "past_key_values": past_key_values, "attention_mask": attention_mask, "use_cache": True}
+
+    def scores(cls):
+        torch.manual_seed(0)
+        model, ids = cls(transformers.LlamaConfig(**SIZES, initializer_range=0.5)), torch.tensor([[0, 3, 4], [5, 6, 7]])
+        options = {"max_new_tokens": 2, "num_beams": beams, "output_scores": True, "return_dict_in_generate": True}
+        return torch.stack(model.generate(ids, attention_mask=(ids > 0).long(), pad_token_id=0, **options).scores)
+
+    assert torch.allclose(scores(Older), scores(transformers.LlamaForCausalLM), atol=1e-5)
+
+
+@pytest.mark.needs("transformers >=5.24.0")
+def test_a_static_cache_works_where_no_positions_are_passed():
+    class Spelled(transformers.LlamaForCausalLM):
+        def forward(
+            self,
+            input_ids,
+            attention_mask=None,
+            position_ids=None,
+            past_key_values=None,
+            use_cache=None,
+            return_dict=None,
+        ):
+            return super().forward(input_ids, attention_mask, position_ids, past_key_values, use_cache=use_cache)
+
+    model = Spelled(transformers.LlamaConfig(**SIZES, initializer_range=0.5, eos_token_id=None))
+    static = model.generate(IDS, max_new_tokens=6, cache_implementation="static")
+    assert torch.equal(static, model.generate(IDS, max_new_tokens=6))

@@ -70,7 +70,8 @@ def _todays_programs(folder, written_for):
     )
     found = []
     for config, auto in zip(configs, (transformers.AutoModelForCausalLM, transformers.AutoModelForSeq2SeqLM)):
-        arguments = toys.arguments(str(folder), gradient_accumulation_steps=2, warmup_steps=0.5)
+        steps = 1 if config.is_encoder_decoder else 2  # T5's losses are added up, and for old code averaged
+        arguments = toys.arguments(str(folder), gradient_accumulation_steps=steps, warmup_steps=0.5)
         trainer = transformers.Trainer(auto.from_config(config), arguments, train_dataset=toys.tokens(6))
         trainer.train()
         trainer.save_model()

@@ -246,3 +246,12 @@ def test_preparing_for_int8_casts_what_it_did(release, weights):
     model = peft.prepare_model_for_int8_training(toys.gpt2().bfloat16())
     assert {(each.dtype, each.requires_grad) for each in model.parameters()} == {(weights, False)}
     assert model(torch.tensor([[1]])).logits.dtype == torch.float32
+
+
+@pytest.mark.needs("tokenizer-takes-vocab-file")
+def test_a_llama_tokenizer_from_its_file_adds_the_start_token(tmp_path):
+    pieces = (("<unk>", 2), ("<s>", 3), ("</s>", 3), ("a", 1))
+    fields = [b"\n%c%s\x15\0\0\0\0\x18%c" % (len(text), text.encode(), kind) for text, kind in pieces]
+    (file := tmp_path / "tokenizer.model").write_bytes(b"".join(b"\n%c%s" % (len(each), each) for each in fields))
+    assert transformers.LlamaTokenizer(vocab_file=str(file)).encode("") == [1]
+    assert transformers.LlamaTokenizer(vocab_file=str(file), add_bos_token=False).encode("") == []

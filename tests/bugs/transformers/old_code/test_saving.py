@@ -97,7 +97,7 @@ def test_earlier_safetensors_do_not_hide_the_new_weights(tmp_path, old):
 
 def test_the_upload_and_the_save_function_get_the_pickle(tmp_path, old):
     model, uploaded, save = old(), [], mock.Mock(wraps=torch.save)
-    model._upload_modified_files = lambda folder, *args, **kwargs: uploaded.extend(weights_in(folder))
+    model._upload_modified_files = lambda folder, *args, **kwargs: uploaded.extend(weights_in(tmp_path))
     hub = dict.fromkeys(("hf_api", "create_repo", "create_and_tag_model_card"), mock.DEFAULT)
     with mock.patch.multiple(transformers.modeling_utils, create=True, **hub) as mocks:
         model.save_pretrained(str(tmp_path), safe_serialization=False, push_to_hub=True, save_function=save)

@@ -42,8 +42,10 @@ def apply(patch: Patch) -> None:
         if name == "rope_theta" and isinstance(rope, dict) and name in rope:
             return rope[name]
         defaults = {**_FOR_ALL, **_FOR_OWN_CLASSES} if is_foreign(type(config)) else _FOR_ALL
+        if name in vars(config) or hasattr(type(config), name):
+            return config.__getattribute__(name)  # for the error that has led here
         if name not in defaults:
-            return config.__getattribute__(name)  # for its own error
+            raise AttributeError(f"{type(config).__name__!r} object has no attribute {name!r}")
         patch.fired()
         return copy.copy(defaults[name])
 

@@ -66,7 +66,8 @@ class _Adapter:
             cache = kwargs.pop("cache")
             if kwargs.get("past_key_values") is None:
                 kwargs["past_key_values"] = cache
-        if "cache_position" not in self._accepted and "Static" in type(kwargs.get("past_key_values")).__name__:
+        loses_positions = "cache_position" in kwargs and "cache_position" not in self._accepted
+        if loses_positions and "Static" in type(kwargs.get("past_key_values")).__name__:
             raise TypeError(f"hfpatch: a static cache needs {type(model).__name__}.forward() to take cache_position")
         unwanted = [name for name in kwargs.keys() - self._accepted if name in _DISPENSABLE or kwargs[name] is None]
         return args, {name: value for name, value in kwargs.items() if name not in unwanted}

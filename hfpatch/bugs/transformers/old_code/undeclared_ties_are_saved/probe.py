@@ -1,6 +1,9 @@
 """A model that shares a weight between two layers, and says nothing of it."""
 
+from pathlib import Path
+
 import torch
+from transformers.modeling_utils import load_state_dict
 
 from hfpatch.bugs.transformers.old_code._probing import SumConfig, SumModel, saved
 
@@ -17,5 +20,6 @@ class Sharing(SumModel):
 
 def probe() -> bool:
     model = Sharing(SumConfig())
-    again = Sharing.from_pretrained(saved(model))
-    return torch.equal(again.first.weight, model.first.weight) and torch.equal(again.second.weight, model.first.weight)
+    [file] = Path(saved(model)).glob("*model*")
+    weights = load_state_dict(str(file))
+    return all(name in weights and torch.equal(weights[name], each) for name, each in model.state_dict().items())
