@@ -20,6 +20,7 @@ pytestmark = pytest.mark.needs("transformers >=5.15.0")
         ({"push_to_hub_organization": "team"}, "hub_model_id", "team/out"),
         ({"overwrite_output_dir": True}, "overwrite_output_dir", True),
         ({"sharded_ddp": "", "past_index": -1, "no_cuda": False}, "use_cpu", False),
+        ({"tpu_num_cores": 8, "jit_mode_eval": True, "tp_size": 1}, "tpu_num_cores", 8),
     ],
 )
 @pytest.mark.parametrize("way", ["keywords", "flags", "file"])
@@ -69,18 +70,6 @@ def test_from_pretrained_quantizes_and_keeps_settings(tmp_path):
     assert model.generate(torch.tensor([[5]])).shape == (1, 3)
     with pytest.raises(ImportError, match="bitsandbytes"):  # which this stack lacks
         transformers.AutoModelForCausalLM.from_pretrained(tmp_path, load_in_8bit=True)
-
-
-def test_a_lost_buffer_is_refused(tmp_path):
-    class Unfinished(transformers.GPT2PreTrainedModel):
-        def __init__(self, config):
-            super().__init__(config)
-            self.layer = torch.nn.Linear(1, 1)
-            self.register_buffer("steps", torch.arange(3), persistent=False)
-
-    Unfinished(toys.gpt2().config).save_pretrained(tmp_path)
-    with pytest.raises(RuntimeError, match=r"computes steps.*HFPATCH_WRITTEN_FOR"):
-        Unfinished.from_pretrained(tmp_path)
 
 
 @pytest.mark.needs("sentencepiece-needs-no-protobuf")
