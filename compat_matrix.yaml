@@ -575,13 +575,23 @@ patches:
      module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.36.0"}]}
   - {id: from-pretrained-takes-old-arguments, folder: transformers/old_code, kind: crash,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.53.0"}]}
-  - {id: undeclared-ties-are-saved, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
-     affects: [{transformers: ">=4.40.0"}]}
+  - {id: undeclared-ties-are-saved, folder: transformers/old_code, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0"}]}
   - {id: old-model-classes-load, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      affects: [{transformers: ">=5.0.0"}]}
+  - {id: constructor-values-survive-loading, folder: transformers/old_code, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.36.0"}]}
+  - {id: pickled-adapter-is-found, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+     mismatch: true, affects: [{transformers: ">=5.0.0", peft: "*"}]}
+  - {id: prompt-survives-empty-cache, folder: transformers/old_code, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<5.24.0"}]}
+  - {id: use-auth-token-is-honoured, folder: transformers/old_code, kind: crash, module: transformers,
+     affects: [{transformers: ">=5.0.0"}]}
+  - {id: redeclared-arguments-are-honoured, folder: transformers/old_code, kind: wrong-result,
+     module: transformers.training_args, affects: [{transformers: ">=4.51.0", accelerate: "*"}]}
   - {id: state-dict-takes-old-buffers, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      affects: [{transformers: ">=4.31.0"}]}
-  - {id: generate-calls-old-forward, folder: transformers/old_code, kind: crash, module: transformers.generation.utils,
+  - {id: generate-calls-old-forward, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      affects: [{transformers: ">=4.38.0"}]}
   - {id: generate-reads-model-config, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      affects: [{transformers: ">=5.0.0"}]}
@@ -607,10 +617,8 @@ patches:
      rolling: true, affects: [{peft: ">=0.5.0"}]}
   - {id: generate-serves-old-models, folder: transformers/old_code, kind: old-api, module: transformers.modeling_utils,
      rolling: true, affects: [{transformers: ">=4.41.0"}]}
-  - {id: config-keeps-old-defaults, folder: transformers/old_code, kind: old-api, module: transformers.modeling_utils,
-     affects: [{transformers: ">=5.0.0"}]}
-  - {id: constructor-values-survive-loading, folder: transformers/old_code, kind: old-api,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.51.0"}]}
+  - {id: config-keeps-old-defaults, folder: transformers/old_code, kind: old-api,
+     module: transformers.configuration_utils, affects: [{transformers: ">=5.0.0"}]}
   - {id: model-type-may-be-taken, folder: transformers/old_code, kind: old-api,
      module: transformers.models.auto.auto_factory, rolling: true, affects: [{transformers: ">=4.36.0"}]}
   - {id: trainer-serves-old-code, folder: transformers/old_code, kind: old-api, module: transformers.trainer,

@@ -107,6 +107,10 @@ class Patch:
         """Whether the user has enabled this patch by name, or all opt-ins. Then it may act where it is not certain."""
         return self._reporter.opted_in()
 
+    def written_for(self, library: str) -> str:
+        """The release that the user has named, "0" for code of any age, or "" if they have said nothing."""
+        return self._reporter.written_for(library)
+
     def written_before(self, library: str, release: str) -> bool:
         """Whether the user has said that their code is older than this release."""
         written_for = self._reporter.written_for(library)

@@ -6,6 +6,7 @@ import copy
 import functools
 import operator
 import sys
+import weakref
 from inspect import Parameter
 from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, Callable, Sequence
@@ -51,6 +52,8 @@ class Site:
         self.installed = _bound_like(self.replaced, self.wrapper)
         self.enter: Function = self._first_call
         self._added: list[Parameter] = []
+        self._number, self._traced = id(self), self.function
+        _sites[self._number] = self
 
     def add(self, layer: Layer) -> None:
         self._set_layers(sorted([*self.layers, layer], key=lambda each: each.rank), changed=layer)
@@ -69,17 +72,23 @@ class Site:
             own = {each.name for each in parameters_of(self.function)}
             self._added = [each for layer in layers for each in layer.adds if each.name not in own]
             reshape(self.wrapper, self.function, self._added, any(layer.lenient for layer in layers))
-        self.enter = self._first_call
+        self.enter, self._traced = self._first_call, self.function
 
     def _first_call(self, /, *args: Any, **kwargs: Any) -> Any:
         """Most patched functions are never called, so their patches and signatures are read only now."""
+        if _is_compiling():  # `enter` stays, since the compiler has seen it and checks that nothing has changed
+            _set_up_while_tracing(self._number)
+            return self._traced(*args, **kwargs)
         return untraced(self._set_up)()(*args, **kwargs)
 
-    def _set_up(self) -> Function:
+    def _loaded_layers(self) -> list[Layer]:
         for layer in self.layers:
             if isinstance(layer, Placeholder):
                 layer.load()
-        layers = self.layers
+        return self.layers
+
+    def _set_up(self) -> Function:
+        layers = self._loaded_layers()
         enter = self.enter = self._chain(layers)
         # Another thread may have changed them meanwhile, and a patch may call its own target while it loads.
         if layers is not self.layers or any(isinstance(layer, Placeholder) for layer in layers):
@@ -116,6 +125,24 @@ class _LookedUp:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self._recipe
+
+
+_sites: weakref.WeakValueDictionary[int, Site] = weakref.WeakValueDictionary()
+
+
+def _is_compiling() -> bool:
+    dynamo = sys.modules.get("torch._dynamo")
+    return dynamo is not None and hasattr(dynamo, "is_compiling") and dynamo.is_compiling()
+
+
+def _set_up_while_tracing(number: int) -> bool:
+    site = _sites[number]
+    site._traced = site._chain(site._loaded_layers())
+    return True
+
+
+# As torch.compiler.assume_constant_result() marks it: the compiler runs it instead of tracing it, with no graph break.
+vars(_set_up_while_tracing)["_dynamo_marked_constant"] = True
 
 
 def untraced(function: Function) -> Function:

@@ -20,8 +20,11 @@ class LateWrap:
         self._layers: weakref.WeakKeyDictionary[Site, Layer] = weakref.WeakKeyDictionary()
         self._undone = False
 
-    def put_on(self, holder: Any, name: str) -> None:
-        """Onto the version that this class or object uses, if that is a plain function."""
+    def put_on(self, holder: Any, name: str, at_once: bool = False) -> None:
+        """Onto the version that this class or object uses, if that is a plain function.
+
+        `at_once` does the work of the first call now, since torch.compile cannot trace that into one graph.
+        """
         places = holder.__mro__ if isinstance(holder, type) else (holder, *type(holder).__mro__)
         owner = next((each for each in places if name in vars(each)), None)
         if self._undone or owner is None or type(function_of(vars(owner)[name])) is not FunctionType:
@@ -30,6 +33,8 @@ class LateWrap:
         if site not in self._layers:
             self._layers[site] = Layer(self._fix, lenient=self._lenient)
             site.add(self._layers[site])
+            if at_once:
+                site._set_up()
 
     def undo(self) -> None:
         self._undone = True

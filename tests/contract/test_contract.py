@@ -19,6 +19,7 @@ from hfpatch.cli.verify.worker import Job
 from hfpatch.patching.changes import Wrap
 from hfpatch.patching.handle import Patch
 from hfpatch.patching.sites import Layer, function_of
+from hfpatch.patching.subclasses import LateWrap
 from hfpatch.runtime.notices import Reporter
 from hfpatch.runtime.registry import registry
 from tests.stack import here
@@ -241,3 +242,14 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
 def test_nothing_fails_whichever_module_is_imported_first(module, enabled):
     variables = {**os.environ, "HFPATCH_ENABLE": enabled, "HFPATCH_STRICT": "1"}
     subprocess.run([sys.executable, "-c", f"import hfpatch, {module}"], env=variables, check=True)
+
+
+@pytest.mark.needs("torch >=2.4.0")
+def test_the_first_call_of_a_wrapper_compiles_into_one_graph():
+    class Doubling(torch.nn.Module):
+        def forward(self, x):
+            return x * 2
+
+    LateWrap(lambda call: call.proceed() + 1, lenient=False).put_on(Doubling, "forward")
+    model = Doubling()
+    assert torch.compile(lambda x: model(x), backend="eager", fullgraph=True)(torch.ones(1)).item() == 3

@@ -25,6 +25,7 @@ import transformers
 from packaging.version import Version
 from transformers.trainer import Trainer
 
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.sites import Fix
 from hfpatch.patching.subclasses import Override
@@ -163,7 +164,7 @@ def steps_per_epoch(batches: int, args: Any) -> int:
 
 
 # Where a run goes on, if a patch has corrected what Trainer works out from its step.
-corrected_places: weakref.WeakKeyDictionary[Any, tuple[int, int]] = weakref.WeakKeyDictionary()
+corrected_places: WeakMap[Any, tuple[int, int]] = WeakMap()
 
 
 def first_place(event: Call, batches: int) -> tuple[int, int]:

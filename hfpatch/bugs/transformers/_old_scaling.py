@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from contextvars import ContextVar
 from typing import Any
 
@@ -14,24 +13,11 @@ from hfpatch.bugs.transformers._old_signatures import (
     lacks_argument,
     lacks_keyword,
 )
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 
-
-class _Trainers:
-    """A weak set by identity: a subclass that is a dataclass has no hash."""
-
-    def __init__(self) -> None:
-        self._by_id: weakref.WeakValueDictionary[int, Trainer] = weakref.WeakValueDictionary()
-
-    def add(self, trainer: Trainer) -> None:
-        self._by_id[id(trainer)] = trainer
-
-    def __contains__(self, trainer: Trainer) -> bool:
-        return id(trainer) in self._by_id
-
-
 # Another patch scales their losses, at the user's own request.
-scaled_elsewhere = _Trainers()
+scaled_elsewhere: WeakSet[Trainer] = WeakSet()
 
 
 class _Step:
@@ -45,9 +31,9 @@ class _Step:
 class OldScaling:
     def __init__(self, patch: Patch) -> None:
         self._patch = patch
-        self._has_old_loss = _Trainers()
+        self._has_old_loss: WeakSet[Trainer] = WeakSet()
         # Those whose call would have failed. Until then, a Trainer works as it is and its numbers must not move.
-        self._rescued = _Trainers()
+        self._rescued: WeakSet[Trainer] = WeakSet()
         self._step: ContextVar[_Step | None] = ContextVar("step", default=None)
         self._step_hook = method_hook(patch, "training_step", Role.OLD_SIGNATURE, self._old_step, lenient=True)
         self._loss_hook = method_hook(patch, "compute_loss", Role.OLD_SIGNATURE, self._compute_loss, lenient=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import Any, Callable
 
 from torch.utils.data import RandomSampler
@@ -19,6 +18,7 @@ from hfpatch.bugs.transformers._loop import (
     on_epoch_begin,
     overheard_lengths,
 )
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.epoch_sampler import EpochSampler
 
@@ -34,7 +34,7 @@ def seed_order(
     patch: Patch, concerns: Concerns, seed_for: Callable[[Trainer, str | None], int | None]
 ) -> Callable[[Trainer], int | None]:
     """`seed_for` gets the checkpoint too. Returns a function that gives the seed which a Trainer's order has now."""
-    runs: weakref.WeakKeyDictionary[Any, _Run] = weakref.WeakKeyDictionary()
+    runs: WeakMap[Any, _Run] = WeakMap()
     length_of = overheard_lengths(patch)
 
     def attempt(call: Call) -> Any:

@@ -6,17 +6,17 @@ So a repaired device map that has come down to one GPU must bring that hook alon
 from __future__ import annotations
 
 from typing import Any, Callable, Mapping
-from weakref import WeakKeyDictionary
 
 from accelerate import hooks
 from torch import nn
 
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
 
 def keep_input_hook(patch: Patch) -> Callable[[nn.Module, Mapping[str, Any]], None]:
     """Returns the function to tell of a model's repaired map."""
-    repaired: WeakKeyDictionary[nn.Module, dict[str, Any]] = WeakKeyDictionary()
+    repaired: WeakMap[nn.Module, dict[str, Any]] = WeakMap()
 
     @patch.wrap("accelerate.big_modeling:dispatch_model")
     def dispatch_model(call: Call) -> Any:

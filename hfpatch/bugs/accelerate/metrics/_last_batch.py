@@ -9,13 +9,14 @@ from typing import Any, Callable, Iterator
 from accelerate import Accelerator, data_loader
 from torch.utils.data import BatchSampler, DataLoader
 
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import ITERATORS, ONE_STATE_FOR_ALL, drops_last, is_a, layer
 
 GATHER = "accelerate.accelerator:Accelerator.gather_for_metrics"
 KEEP_ALL = -1
 
-_samples_in_last_pass: weakref.WeakKeyDictionary[BatchSampler, int] = weakref.WeakKeyDictionary()
+_samples_in_last_pass: WeakMap[BatchSampler, int] = WeakMap()
 
 
 class _Counting:

@@ -6,6 +6,7 @@ import weakref
 from pathlib import Path
 from typing import Any
 
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -15,7 +16,7 @@ class Duplicates:
     def __init__(self, patch: Patch, kind: str) -> None:
         """`kind` is "model", "optimizer" or "scheduler"."""
         # Each registered object, and those that the installed version would have registered right after it.
-        self._after: weakref.WeakKeyDictionary[Any, list[weakref.ref[Any]]] = weakref.WeakKeyDictionary()
+        self._after: WeakMap[Any, list[weakref.ref[Any]]] = WeakMap()
 
         @patch.wrap("accelerate.checkpointing:load_accelerator_state")
         def load_accelerator_state(call: Call) -> Any:

@@ -151,7 +151,7 @@ def test_a_run_that_works_is_unchanged(scenario):
 def test_an_offloaded_layer_that_is_trainable_is_evaluated_but_refused_for_training():
     gpus.use_two()
     model = gpus.gpt2(gpus.GPU_AND_CPU).requires_grad_()
-    trainer = gpus.trainer_for(model)
+    trainer = gpus.trainer_for(model, _n_gpu=1)
     assert trainer.evaluate()["eval_loss"] > 0
     with pytest.raises(ValueError, match="12 trainable weights are offloaded"):
         trainer.train()

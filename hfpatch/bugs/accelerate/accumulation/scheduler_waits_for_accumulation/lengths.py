@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import functools
-import weakref
 from typing import Any, Callable
 
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import ITERATORS
 
@@ -34,21 +34,19 @@ def overheard_epochs(patch: Patch) -> Callable[[], list[int]]:
 
     len() is the user's code, so a patch never calls it.
     """
-    heard: weakref.WeakKeyDictionary[Any, list[int]] = weakref.WeakKeyDictionary()
+    heard: WeakMap[Any, list[int]] = WeakMap()
     running: list[int] = []
 
     @patch.wrap("torch.utils.data.dataloader:DataLoader.__len__")
     def __len__(call: Call) -> int:
         length = call.proceed()
-        if type(call.self).__hash__ is object.__hash__:
-            heard.setdefault(call.self, [0, 0])[0] = length
+        heard.setdefault(call.self, [0, 0])[0] = length
         return length
 
     @patch.wrap("accelerate.data_loader:prepare_data_loader")
     def prepare_data_loader(call: Call) -> Any:
         prepared = call.proceed()
-        if type(call.dataloader).__hash__ is object.__hash__:
-            heard.setdefault(prepared, [0, 0])[1] = heard.get(call.dataloader, [0])[0]
+        heard.setdefault(prepared, [0, 0])[1] = heard.get(call.dataloader, [0])[0]
         return prepared
 
     def iterate(call: Call) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 import accelerate
@@ -15,13 +14,14 @@ from hfpatch.bugs.accelerate.accumulation.scheduler_waits_for_accumulation.lengt
     overheard_epochs,
     schedule_length,
 )
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     epoch_lengths = overheard_epochs(patch)
-    cycles: weakref.WeakKeyDictionary[Any, int] = weakref.WeakKeyDictionary()  # of the schedulers that step too often
-    verdicts: weakref.WeakKeyDictionary[Any, bool] = weakref.WeakKeyDictionary()
+    cycles: WeakMap[Any, int] = WeakMap()  # of the schedulers that step too often
+    verdicts: WeakMap[Any, bool] = WeakMap()
 
     def must_wait(scheduler: Any, plain: Any) -> bool:
         if scheduler not in verdicts:

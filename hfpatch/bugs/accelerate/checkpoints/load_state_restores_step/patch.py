@@ -7,13 +7,13 @@ So it is restored when the resumed data goes on at the very batch at which the c
 from __future__ import annotations
 
 import os
-import weakref
 from typing import Any, Iterator
 
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 
 from hfpatch.bugs.accelerate.checkpoints._loading import LOAD, who_is_loading
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers import random_states
 from hfpatch.patching.helpers.data_loaders import ITERATORS, batch_samplers, is_a
@@ -30,8 +30,8 @@ class _Resume:
 
 def apply(patch: Patch) -> None:
     loading = who_is_loading(patch)
-    saved_here: weakref.WeakKeyDictionary[Accelerator, dict[str, int]] = weakref.WeakKeyDictionary()
-    resumes: weakref.WeakKeyDictionary[Accelerator, _Resume] = weakref.WeakKeyDictionary()
+    saved_here: WeakMap[Accelerator, dict[str, int]] = WeakMap()
+    resumes: WeakMap[Accelerator, _Resume] = WeakMap()
 
     @patch.wrap("accelerate.accelerator:Accelerator.save_state")
     def save_state(call: Call) -> Any:

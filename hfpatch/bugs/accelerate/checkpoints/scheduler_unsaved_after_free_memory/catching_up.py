@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import copy
-import weakref
 from typing import Any, Callable
 
 from accelerate.optimizer import AcceleratedOptimizer
 from accelerate.scheduler import AcceleratedScheduler
 
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -20,7 +20,7 @@ class _Load:
 
 def allow_catching_up(patch: Patch) -> Callable[[Any], None]:
     """Returns the function to call with a scheduler just before it is loaded."""
-    loads: weakref.WeakKeyDictionary[Any, _Load] = weakref.WeakKeyDictionary()
+    loads: WeakMap[Any, _Load] = WeakMap()
 
     def scheduler_step(call: Call) -> Any:
         load = loads.get(call.self)

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import itertools
 import logging
-import weakref
 from collections import Counter
 from typing import Any, Callable, Iterator
 
@@ -15,6 +14,7 @@ import torch
 from accelerate.data_loader import BatchSamplerShard
 
 from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle.agreement import Agreement
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import is_a, layer, unwrapped
 
@@ -59,7 +59,7 @@ def _rng_of(shard: BatchSamplerShard) -> RngState | None:
 
 
 def apply(patch: Patch) -> None:
-    agreements: weakref.WeakKeyDictionary[BatchSamplerShard, Agreement] = weakref.WeakKeyDictionary()
+    agreements: WeakMap[BatchSamplerShard, Agreement] = WeakMap()
     loaders: Counter[str] = Counter()
 
     @patch.wrap("accelerate.data_loader:prepare_data_loader")

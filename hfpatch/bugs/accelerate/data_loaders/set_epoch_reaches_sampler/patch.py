@@ -12,6 +12,7 @@ from typing import Any
 
 from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
 
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a, sampler_of
 from hfpatch.patching.helpers.epoch_sampler import EpochSampler
@@ -23,7 +24,7 @@ _by_the_loader: ContextVar[bool] = ContextVar("by_the_loader", default=False)
 
 def apply(patch: Patch) -> None:
     # By the wrapper around the user's batch sampler: the epoch we left it in, or None once it is not ours to set.
-    left_in: weakref.WeakKeyDictionary[BatchSampler, int | None] = weakref.WeakKeyDictionary()
+    left_in: WeakMap[BatchSampler, int | None] = WeakMap()
     told_by_script: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
     def note_the_caller(call: Call) -> Any:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 from accelerate.data_loader import DataLoaderShard, IterableDatasetShard, SkipBatchSampler
 from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
 
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import ITERATORS, is_a
 
 
 def apply(patch: Patch) -> None:
     # Those that have their epoch from us alone. Most scripts call set_epoch() before they iterate.
-    rescued: weakref.WeakSet[DataLoader] = weakref.WeakSet()
+    rescued: WeakSet[DataLoader] = WeakSet()
 
     @patch.wrap("accelerate.data_loader:skip_first_batches")
     def skip_first_batches(call: Call) -> Any:

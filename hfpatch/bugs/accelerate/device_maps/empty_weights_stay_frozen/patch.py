@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from contextlib import contextmanager
 from inspect import signature
 from typing import Any, Iterator
@@ -13,13 +12,14 @@ from torch import distributed, nn
 
 from hfpatch.bugs.accelerate._modules import named_modules
 from hfpatch.bugs.accelerate.device_maps.empty_weights_stay_frozen.optimizer_state import trained_before, without
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.sites import Function
 
 
 def apply(patch: Patch) -> None:
-    kept_frozen: weakref.WeakKeyDictionary[nn.Module, set[str]] = weakref.WeakKeyDictionary()  # or they would train
-    loaded: weakref.WeakKeyDictionary[nn.Module, None] = weakref.WeakKeyDictionary()  # the models, in their order
+    kept_frozen: WeakMap[nn.Module, set[str]] = WeakMap()  # or they would train
+    loaded: WeakMap[nn.Module, None] = WeakMap()  # the models, in their order
 
     def keeping_frozen(register: Function) -> Function:
         def register_parameter(module: nn.Module, name: str, param: Any) -> None:
@@ -34,8 +34,7 @@ def apply(patch: Patch) -> None:
                 # Whoever puts a bitsandbytes layer into a model freezes it straight afterwards.
                 if rebuilt.requires_grad and not type(param).__module__.startswith("bitsandbytes."):
                     patch.acted()  # only a run that trains gets another result
-                    if type(module).__hash__ is object.__hash__:
-                        kept_frozen.setdefault(module, set()).add(name)
+                    kept_frozen.setdefault(module, set()).add(name)
                 rebuilt.requires_grad = False
 
         return register_parameter
@@ -51,7 +50,7 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
     def set_module_tensor_to_device(call: Call) -> Any:
-        if kept_frozen and call.value is not None and type(call.module).__hash__ is object.__hash__:
+        if kept_frozen and call.value is not None:
             loaded[call.module] = None
         return call.proceed()
 

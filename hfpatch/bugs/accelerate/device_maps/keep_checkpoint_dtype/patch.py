@@ -8,7 +8,6 @@ from contextvars import ContextVar
 from inspect import signature
 from pathlib import Path
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import torch
 from accelerate.utils import modeling
@@ -16,12 +15,13 @@ from packaging.version import Version
 from torch import nn
 
 from hfpatch.bugs.accelerate._modules import saved_tensors, tensor_at
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
 # Inside load_checkpoint_in_model(): whether it was called without a dtype.
 _load_is_undecided: ContextVar[bool | None] = ContextVar("load_is_undecided", default=None)
-_built_with: WeakKeyDictionary[nn.Module, set[torch.dtype]] = WeakKeyDictionary()
+_built_with: WeakMap[nn.Module, set[torch.dtype]] = WeakMap()
 
 
 def apply(patch: Patch) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 from torch import nn
@@ -10,12 +9,13 @@ from torch import nn
 from hfpatch.bugs.accelerate.device_maps._balancing import sizes_for
 from hfpatch.bugs.accelerate.device_maps._budgets import gpus_of
 from hfpatch.bugs.accelerate.device_maps._input_hook import keep_input_hook
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     note_changed = keep_input_hook(patch)
-    changed: weakref.WeakSet[nn.Module] = weakref.WeakSet()
+    changed: WeakSet[nn.Module] = WeakSet()
 
     # Below the patch that notes the shares, and gives the planner the sizes of the installed version.
     @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=-1)

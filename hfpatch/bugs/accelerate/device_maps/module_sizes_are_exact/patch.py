@@ -10,7 +10,6 @@ import inspect
 from collections import Counter
 from contextvars import ContextVar
 from typing import Any, Mapping
-from weakref import WeakKeyDictionary
 
 import torch
 from accelerate.utils import modeling
@@ -24,6 +23,7 @@ from hfpatch.bugs.accelerate.device_maps._input_hook import keep_input_hook
 from hfpatch.bugs.accelerate.device_maps._repair import Repair, usable
 from hfpatch.bugs.accelerate.device_maps._sizes import Measure, measure
 from hfpatch.bugs.accelerate.device_maps._untraced import untraced
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
 _KNOWN = ("dtype", "special_dtypes", "buffers_only")
@@ -39,7 +39,7 @@ def apply(patch: Patch) -> None:
     patch.only_if(accepted == _KNOWN[: len(accepted)], "compute_module_sizes() has been rewritten")
     note_repaired = keep_input_hook(patch)
     # What get_balanced_memory() was given for a model, and the smaller shares that it made of that.
-    balanced: WeakKeyDictionary[nn.Module, tuple[Any, Any]] = WeakKeyDictionary()
+    balanced: WeakMap[nn.Module, tuple[Any, Any]] = WeakMap()
 
     @patch.wrap("accelerate.utils.modeling:compute_module_sizes")
     @untraced

@@ -5,7 +5,6 @@ A submodule may count on its hook to fetch that argument from another GPU. So it
 
 from __future__ import annotations
 
-import weakref
 from collections.abc import Mapping
 from contextvars import ContextVar
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import torch
 from accelerate import hooks
 
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
@@ -20,7 +20,7 @@ _skip_keys: ContextVar[Any] = ContextVar("skip_keys", default=None)
 
 
 def apply(patch: Patch) -> None:
-    not_told: weakref.WeakKeyDictionary[hooks.ModelHook, list[str]] = weakref.WeakKeyDictionary()
+    not_told: WeakMap[hooks.ModelHook, list[str]] = WeakMap()
 
     def pre_forward(call: Call) -> Any:
         names = not_told.get(call.self)

@@ -6,7 +6,6 @@ the counter back, unless it can be seen that training has started over.
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 from accelerate import Accelerator
@@ -14,6 +13,7 @@ from accelerate.optimizer import AcceleratedOptimizer
 from torch import nn, optim
 from torch.utils.data import DataLoader
 
+from hfpatch.patching.by_identity import WeakMap, WeakSet
 from hfpatch.patching.handle import OUTERMOST, Call, Patch
 
 
@@ -22,7 +22,7 @@ class _Flush:
 
     def __init__(self, accelerator: Accelerator) -> None:
         self.step = accelerator.step
-        self.old_optimizers = weakref.WeakSet(each.optimizer for each in accelerator._optimizers)
+        self.old_optimizers = WeakSet(each.optimizer for each in accelerator._optimizers)
         self.hides_gradients = accelerator.distributed_type == "DEEPSPEED"  # in buffers of its own
         self.has_prepared = False
         self.newly_optimized: set[int] = set()  # the ids of the parameters that have got a new optimizer
@@ -46,7 +46,7 @@ def _innermost(optimizer: Any) -> Any:
 class _Counter:
     """Sees each assignment to `step`, even one of the 0 that is there. Without __get__, reading costs nothing."""
 
-    def __init__(self, flushes: weakref.WeakKeyDictionary[Accelerator, _Flush]) -> None:
+    def __init__(self, flushes: WeakMap[Accelerator, _Flush]) -> None:
         self._flushes = flushes
 
     def __set__(self, accelerator: Accelerator, step: int) -> None:
@@ -59,7 +59,7 @@ class _Counter:
 
 
 def apply(patch: Patch) -> None:
-    flushes: weakref.WeakKeyDictionary[Accelerator, _Flush] = weakref.WeakKeyDictionary()
+    flushes: WeakMap[Accelerator, _Flush] = WeakMap()
     after_retry = False
     patch.add_for_wrappers("accelerate.accelerator:Accelerator.step", _Counter(flushes))
 

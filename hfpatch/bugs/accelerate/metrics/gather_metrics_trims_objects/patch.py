@@ -6,7 +6,6 @@ hold one object for each sample.
 
 from __future__ import annotations
 
-import weakref
 from typing import Any, Sequence
 
 import torch
@@ -15,13 +14,14 @@ from torch.utils.data import DataLoader
 
 from hfpatch.bugs.accelerate.metrics._last_batch import GATHER, KEEP_ALL, count_samples, gathered_size, true_remainder
 from hfpatch.bugs.accelerate.metrics._leaves import leaves
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import is_a, layer
 
 
 def apply(patch: Patch) -> None:
     count_samples(patch)
-    gathers_each_batch: weakref.WeakSet[DataLoader] = weakref.WeakSet()
+    gathers_each_batch: WeakSet[DataLoader] = WeakSet()
 
     @patch.wrap(GATHER)
     def gather_for_metrics(call: Call) -> Any:

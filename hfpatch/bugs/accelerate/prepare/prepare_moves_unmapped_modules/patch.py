@@ -7,7 +7,6 @@ What is trained moves at once, since DDP and the optimizer need it in place, and
 from __future__ import annotations
 
 import inspect
-import weakref
 from typing import Any
 
 import torch
@@ -19,6 +18,7 @@ from hfpatch.bugs.accelerate.prepare.prepare_moves_unmapped_modules.first_call i
     GoesBackToCpuTensors,
     Part,
 )
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.placement import Stray, dispatched_parts, strays, unhooked_home
 
@@ -26,7 +26,7 @@ from hfpatch.patching.helpers.placement import Stray, dispatched_parts, strays, 
 def apply(patch: Patch) -> None:
     parameters = inspect.signature(patch.function("accelerate.accelerator:Accelerator.prepare_model")).parameters
     patch.only_if(bool({"device_placement", "kwargs"} & set(parameters)), "prepare_model() no longer places models")
-    not_called_yet: weakref.WeakKeyDictionary[nn.Module, list[Part]] = weakref.WeakKeyDictionary()
+    not_called_yet: WeakMap[nn.Module, list[Part]] = WeakMap()
 
     def watch_first_call(call: Call) -> Any:
         parts = not_called_yet.pop(call.self, None)

@@ -14,6 +14,7 @@ from accelerate.utils.operations import ConvertOutputsToFp32
 from torch import nn
 
 from hfpatch.bugs.accelerate.prepare._duplicates import Duplicates
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -25,7 +26,7 @@ class _Wrapped(NamedTuple):
 
 
 def apply(patch: Patch) -> None:
-    wrappers: weakref.WeakKeyDictionary[nn.Module, _Wrapped] = weakref.WeakKeyDictionary()
+    wrappers: WeakMap[nn.Module, _Wrapped] = WeakMap()
     duplicates = Duplicates(patch, "model")
 
     @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")

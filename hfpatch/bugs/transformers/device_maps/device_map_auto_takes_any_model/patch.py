@@ -5,7 +5,6 @@ They are read from the model's structure instead, once it is built. Its class is
 
 from __future__ import annotations
 
-import weakref
 from contextvars import ContextVar
 from typing import Any
 
@@ -13,6 +12,7 @@ from torch import nn
 from transformers.modeling_utils import PreTrainedModel
 
 from hfpatch.bugs.transformers.device_maps._blocks import blocks_of, models_in
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
@@ -23,7 +23,7 @@ _building: ContextVar[list[PreTrainedModel] | None] = ContextVar("building", def
 
 
 def apply(patch: Patch) -> None:
-    named_here: weakref.WeakSet[PreTrainedModel] = weakref.WeakSet()
+    named_here: WeakSet[PreTrainedModel] = WeakSet()
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
     def from_pretrained(call: Call) -> Any:

@@ -1,6 +1,6 @@
-"""dtype=, the later name of torch_dtype=, is handed to the model's constructor, which refuses it.
+"""dtype=, the later name of torch_dtype=, is handed to the model's constructor, which refuses or swallows it.
 
-It is renamed only where neither the model nor its config can take it, so that the call would fail.
+It is renamed only where neither the model nor its config has a use for it.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs.transformers._old_signatures import constructor_ignores
 from hfpatch.bugs.transformers.loading._dtypes import may_hold_a_dtype, named_dtype
 from hfpatch.patching.handle import Call, Patch
 
@@ -26,17 +27,12 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
     def from_pretrained(call: Call) -> Any:
-        refused = "dtype" in call and _model_refuses(call.cls) and not _config_takes(call)
+        refused = "dtype" in call and constructor_ignores(call.cls, "dtype") and not _config_takes(call)
         return renamed(call) if refused else call.proceed()
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel._from_config")
     def from_config(call: Call) -> Any:
-        return renamed(call) if "dtype" in call and _model_refuses(call.cls) else call.proceed()
-
-
-def _model_refuses(cls: Any) -> bool:
-    parameters = signature(cls.__init__).parameters
-    return "dtype" not in parameters and all(each.kind is not each.VAR_KEYWORD for each in parameters.values())
+        return renamed(call) if "dtype" in call and constructor_ignores(call.cls, "dtype") else call.proceed()
 
 
 def _config_takes(call: Call) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import weakref
 from types import FunctionType
 from typing import Any
 
@@ -12,6 +11,7 @@ from packaging.version import Version
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
 from hfpatch.bugs.transformers.old_code._classes import takes
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -32,7 +32,7 @@ def apply(patch: Patch) -> None:
 
     override = patch.wrap_later(pad, lenient=True)
     ignores_old_name = Version(transformers.__version__) >= Version("4.52.0.dev0")
-    seen: weakref.WeakSet[Any] = weakref.WeakSet()
+    seen: WeakSet[Any] = WeakSet()
 
     # Every way to encode or to pad asks this first.
     @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase._get_padding_truncation_strategies")

@@ -7,13 +7,13 @@ but waits on the CPU, and whatever of it somebody still holds afterwards goes ba
 from __future__ import annotations
 
 import gc
-import weakref
 from typing import Any
 
 import torch
 from torch import nn
 from transformers.trainer import Trainer
 
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.placement import Stray, dispatched_parts, tensors_of
 
@@ -21,7 +21,7 @@ from hfpatch.patching.helpers.placement import Stray, dispatched_parts, tensors_
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(Trainer, "call_model_init"), "Trainer has no call_model_init()")
 
-    placed_by_script: weakref.WeakSet[nn.Module] = weakref.WeakSet()
+    placed_by_script: WeakSet[nn.Module] = WeakSet()
 
     def note_move(call: Call) -> Any:
         placed_by_script.add(call.self)
@@ -36,7 +36,7 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         patch.acted()
         _drop_optimizer(trainer)
-        modules = weakref.WeakSet(trainer.model.modules())
+        modules = WeakSet(trainer.model.modules())
         [device] = {each.device for each in tensors_of(trainer.model)}
         trainer.model.to("cpu")
         placed_by_script.clear()

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import weakref
 from typing import Any
 
 import torch
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import Role, before_train, method_hook
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.placement import unhooked_home
 from hfpatch.patching.subclasses import owner_of
@@ -16,7 +16,7 @@ from hfpatch.patching.subclasses import owner_of
 
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(Trainer, "_prepare_input"), "Trainer has no _prepare_input()")
-    concerned: weakref.WeakSet[Trainer] = weakref.WeakSet()
+    concerned: WeakSet[Trainer] = WeakSet()
 
     def prepare_input(call: Call) -> Any:
         trainer = call.self

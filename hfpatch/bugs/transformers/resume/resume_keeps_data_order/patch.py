@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import itertools
 import os
-import weakref
 from typing import Any, Iterator
 
 import torch
@@ -17,6 +16,7 @@ from transformers.trainer import Trainer
 from transformers.trainer_callback import CallbackHandler
 
 from hfpatch.bugs.transformers._loop import (
+    RELEASE,
     after_checkpoint,
     first_place,
     in_use,
@@ -26,6 +26,7 @@ from hfpatch.bugs.transformers._loop import (
     overheard_lengths,
 )
 from hfpatch.bugs.transformers.resume.resume_keeps_data_order import generators
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers import random_states
 from hfpatch.patching.helpers.data_loaders import is_a, sampler_of
@@ -52,8 +53,8 @@ class _Run:
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(Trainer, "_load_rng_state"), "Trainer restores its random state in another way")
     # Kept off the Trainer and its state, which get pickled.
-    runs: weakref.WeakKeyDictionary[CallbackHandler, _Run] = weakref.WeakKeyDictionary()
-    checkpoints: weakref.WeakKeyDictionary[CallbackHandler, str | None] = weakref.WeakKeyDictionary()
+    runs: WeakMap[CallbackHandler, _Run] = WeakMap()
+    checkpoints: WeakMap[CallbackHandler, str | None] = WeakMap()
     length_of = overheard_lengths(patch)
 
     def begin_run(trainer: Trainer, checkpoint: str | None) -> None:
@@ -82,7 +83,7 @@ def apply(patch: Patch) -> None:
 
     def resume(run: _Run, loader: DataLoader, args: Any, epoch: int, batches_done: int) -> None:
         skips = not args.ignore_data_skip
-        if skips:
+        if skips and RELEASE < (4, 38):
             catch_up(loader, epoch)
         file = _random_states_file(run.checkpoint or "", args)
         if not file or (run.generator is None and not run.has_custom_sampler):

@@ -9,7 +9,6 @@ from __future__ import annotations
 import sys
 from inspect import signature
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from torch import nn
 from transformers.trainer import Trainer
@@ -24,6 +23,7 @@ from hfpatch.bugs.transformers.training.accumulation_matches_large_batch.tokens 
     first_predicted_label,
     predicted_tokens,
 )
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
 _BATCHES_WATCHED = 8
@@ -46,7 +46,7 @@ class _Run:
 
 
 def apply(patch: Patch) -> None:
-    runs: WeakKeyDictionary[Trainer, _Run] = WeakKeyDictionary()
+    runs: WeakMap[Trainer, _Run] = WeakMap()
     under_way: dict[int, _Run] = {}  # by the id of the Trainer's accelerator
 
     def begin_run(trainer: Trainer, model: nn.Module) -> _Run:
@@ -141,7 +141,7 @@ def _old_override(trainer: Trainer) -> str:
 
 
 def detect(patch: Patch) -> None:
-    counts: WeakKeyDictionary[Trainer, list[int | None]] = WeakKeyDictionary()
+    counts: WeakMap[Trainer, list[int | None]] = WeakMap()
 
     def begin(train: Call) -> None:
         trainer = train.self
