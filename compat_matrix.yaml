@@ -584,7 +584,8 @@ patches:
   - {id: pickled-adapter-is-found, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
      mismatch: true, affects: [{transformers: ">=5.0.0", peft: "*"}]}
   - {id: prompt-survives-empty-cache, folder: transformers/old_code, kind: wrong-result,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<5.24.0"}]}
+     module: transformers.modeling_utils,
+     affects: [{transformers: ">=4.42.0,<5.0.0"}, {transformers: ">=5.1.0,<5.24.0"}]}
   - {id: use-auth-token-is-honoured, folder: transformers/old_code, kind: crash, module: transformers,
      affects: [{transformers: ">=5.0.0"}]}
   - {id: redeclared-arguments-are-honoured, folder: transformers/old_code, kind: wrong-result,

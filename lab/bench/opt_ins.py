@@ -12,14 +12,14 @@ import tempfile
 from typing import Any
 
 import torch
-from accelerate import Accelerator, state, utils
+from accelerate import Accelerator, utils
 from safetensors.torch import save_file
 from torch import nn
 from torch.utils.data import DataLoader
 from transformers import GPT2Config, GPT2LMHeadModel, Trainer, TrainingArguments, modeling_utils
 
 import hfpatch
-from hfpatch.bugs.accelerate._probe_loaders import as_first_of_two_ranks, on_two_ranks
+from hfpatch.bugs.accelerate._probe_loaders import as_first_of_two_ranks
 from hfpatch.catalog.matrix import load_matrix
 from lab.bench import segments
 from lab.bench.training import BATCH, Tiny
@@ -58,10 +58,6 @@ def short_last_cycle(epochs: int) -> None:
     _train(Tiny(4, 1), BATCH * 7, gradient_accumulation_steps=4, num_train_epochs=epochs)
 
 
-def with_data_seed(epochs: int) -> None:
-    _train(Tiny(4, 1), BATCH * 8, data_seed=1, num_train_epochs=epochs)
-
-
 def resumed_with_other_batch(resumes: int) -> None:
     _train(Tiny(4, 1), BATCH * 2, per_device_train_batch_size=16, save_strategy="steps", save_steps=1)
     for _ in range(resumes // 4):
@@ -83,14 +79,6 @@ def accumulating_loop(steps: int) -> None:
 def shuffled_loaders(loaders: int) -> None:
     for _ in range(loaders):
         list(as_first_of_two_ranks(DataLoader(BATCH * 16, batch_size=8, shuffle=True)))
-
-
-def shuffled_on_two_ranks(epochs: int) -> None:
-    accelerator = Accelerator(cpu=True)
-    torch.manual_seed(accelerator.process_index)
-    loader = accelerator.prepare(DataLoader(BATCH * 16, batch_size=8, shuffle=True))
-    for _ in range(epochs):
-        list(loader)
 
 
 def reductions(calls: int) -> None:
@@ -123,21 +111,18 @@ def its_probe(patch_id: str) -> segments.Work:
     return work
 
 
-# By the opt-in's id, and what follows a slash. The one on two ranks comes last.
+# By the opt-in's id, and what follows a slash.
 WORKS = {
     "accumulation-matches-large-batch": accumulated_tiny,
     "accumulation-matches-large-batch/gpt2": accumulated_gpt2,
     "accumulation-uses-every-batch": short_last_cycle,
-    "data-seed-sets-order": with_data_seed,
     "resume-takes-new-batch-size": resumed_with_other_batch,
-    "scheduler-waits-for-accumulation": accumulating_loop,
     "zero-grad-sets-none": accumulating_loop,
     "shuffle-follows-seed": shuffled_loaders,
     "reduce-keeps-shape": reductions,
     "keep-checkpoint-dtype": loaded_tensors,
     "set-tensor-checks-shape": loaded_tensors,
     "safetensors-only": loaded_files,
-    "ranks-share-one-shuffle": shuffled_on_two_ranks,
 }
 _ONLY_REFUSES = ("set-tensor-checks-shape", "safetensors-only")  # they check each time, and count only an error
 
@@ -155,7 +140,7 @@ def _measure(name: str) -> list[str | None]:
 
     before = fired()
     labels = segments.count(name, WORKS.get(name) or its_probe(name), switch, (4, 20))
-    if fired() == before and patch_id not in _ONLY_REFUSES and Accelerator().is_last_process:
+    if fired() == before and patch_id not in _ONLY_REFUSES:
         sys.exit(f"{patch_id} did not act in its run")
     return labels
 
@@ -163,15 +148,11 @@ def _measure(name: str) -> list[str | None]:
 def main(names: list[str]) -> None:
     labels = []
     with contextlib.redirect_stdout(io.StringIO()):
-        alone = [name for name in names if WORKS.get(name) is not shuffled_on_two_ranks]
-        for name in alone:
+        for name in names:
             (WORKS.get(name) or its_probe(name))(8)  # fills the caches
         segments.start_counting()
-        for name in alone:
+        for name in names:
             labels += _measure(name)
-        for name in set(names) - set(alone):
-            state.AcceleratorState._reset_state(True)
-            labels += on_two_ranks(lambda _, name=name: _measure(name))  # type: ignore[misc]
     print(json.dumps(labels))
 
 
