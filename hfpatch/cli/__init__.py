@@ -20,11 +20,11 @@ def main(arguments: list[str] | None = None) -> int:
     from hfpatch.catalog.entries import MatrixError
     from hfpatch.cli import explain, install, listing, run, status, vex
     from hfpatch.cli._output import CommandError
-    from hfpatch.cli._text import InputError
     from hfpatch.cli.check import command as check
     from hfpatch.cli.diagnose import command as diagnose
     from hfpatch.cli.lock import command as lock
     from hfpatch.cli.verify import command as verify
+    from hfpatch.project.user_text import ProjectError
 
     parser = argparse.ArgumentParser(prog="hfpatch", description=hfpatch.__doc__, epilog=_EPILOG)
     parser.add_argument("--version", action="version", version=f"hfpatch {hfpatch.__version__}")
@@ -37,7 +37,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         code = options.handler(options)
         sys.stdout.flush()
-    except (CommandError, InputError, MatrixError) as error:
+    except (CommandError, ProjectError, MatrixError) as error:
         print(f"hfpatch: {error}", file=sys.stderr)
         return 2
     except BrokenPipeError:  # the reader, such as head, has had enough

@@ -14,7 +14,7 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.versions import version_in_use
-from hfpatch.cli import _text
+from hfpatch.project import user_text
 from hfpatch.runtime import table
 from hfpatch.runtime.settings import split_names, unknown_name
 
@@ -86,7 +86,7 @@ def width() -> int | None:
 
 def print_text(text: str) -> None:
     """A paragraph, which may hold words from the user's files."""
-    text, columns = _text.printable(text), width()
+    text, columns = user_text.printable(text), width()
     print("\n".join(table.wrap(text, columns)) if columns else text)
 
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from hfpatch.cli.check import code
+from hfpatch.project import code
 from lab import wheels
 from lab.environments import releases
 

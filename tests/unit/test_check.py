@@ -10,7 +10,7 @@ import pytest
 from hfpatch.catalog import gate
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases, releases_as_of
-from hfpatch.cli.check import files
+from hfpatch.project import files
 
 MATRIX = load_matrix()
 PINS = {"torch": "2.0.1", "accelerate": "0.21.0", "transformers": "4.31.0"}

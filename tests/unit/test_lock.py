@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from hfpatch.cli import main
-from hfpatch.cli.lock import uv
+from hfpatch.project.locking import uv
 from tests.unit import package_index
 
 DATED = """

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from hfpatch.cli.lock import uv
+from hfpatch.project.locking import uv
 from tests.unit import package_index
 from tests.unit.conftest import CHECKOUT
 from tests.unit.package_index import BACKEND, PASSWORD

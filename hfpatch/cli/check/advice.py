@@ -14,9 +14,9 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases, releases_as_of
-from hfpatch.cli.check import resolve
-from hfpatch.cli.check.model import Pin
-from hfpatch.cli.check.resolve import Stack
+from hfpatch.project import resolve
+from hfpatch.project.model import Pin
+from hfpatch.project.resolve import Stack
 
 _MOST_TRIED = 12  # releases of each package
 _WITH_PYTHON = ("setuptools",)  # files seldom name it, and a pin is still the way out

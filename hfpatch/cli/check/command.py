@@ -13,12 +13,13 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases, releases_as_of
-from hfpatch.cli import _output, _text, _vulnerabilities
+from hfpatch.cli import _output, _vulnerabilities
 from hfpatch.cli.check import report
+from hfpatch.project import user_text
 
 if TYPE_CHECKING:
-    from hfpatch.cli.check.model import Reading
-    from hfpatch.cli.check.resolve import Stack
+    from hfpatch.project.model import Reading
+    from hfpatch.project.resolve import Stack
 
 
 def register(commands: Any) -> None:
@@ -38,16 +39,17 @@ def add_project_options(parser: argparse.ArgumentParser) -> None:
 def _python(text: str) -> str:
     match = re.fullmatch(r"(3\.\d{1,2})(\.\d+)?", text)
     if not match:
-        raise argparse.ArgumentTypeError(f"{_text.excerpt(text)!r} is not a Python version such as 3.10")
+        raise argparse.ArgumentTypeError(f"{user_text.excerpt(text)!r} is not a Python version such as 3.10")
     return match[1]
 
 
 def main(options: argparse.Namespace) -> int:
-    from hfpatch.cli.check import code, files, old_code, resolve, verdict
+    from hfpatch.cli.check import verdict
+    from hfpatch.project import code, files, old_code, resolve
 
     if not options.files and sys.stdin is not None and sys.stdin.isatty():
         raise _output.CommandError("check needs a file or a folder, or input as in: pip freeze | hfpatch check")
-    reading = files.read(options.files or [_text.STANDARD_INPUT], options.extra, takes_code=True)
+    reading = files.read(options.files or [user_text.STANDARD_INPUT], options.extra, takes_code=True)
     python, why = (options.python, "from --python") if options.python else resolve.python_for(reading)
     stack = resolve.resolve(reading, python)
     project = code.Code(reading.folders, reading.files, reading.scripts)

@@ -7,7 +7,8 @@ from typing import Any, Sequence
 
 from hfpatch.catalog.entries import ADVISORY
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.cli import _output, _text, _vulnerabilities
+from hfpatch.cli import _output, _vulnerabilities
+from hfpatch.project import user_text
 
 # Worst first.
 SECTIONS = {
@@ -68,7 +69,7 @@ def _show_verdict(verdict: dict[str, Any]) -> None:
         _output.print_text(f"- {caution}")
     print("\nType:\n")
     for command in verdict["commands"]:
-        print(f"    {_text.printable(command)}")
+        print(f"    {user_text.printable(command)}")
     pins = dict.fromkeys(pin for each in verdict["obstacles"] for pin in each["pins"])
     if pins:
         print()
@@ -83,7 +84,7 @@ def _show_packages(report: dict[str, Any]) -> None:
     )
     print()
     rows = [
-        (name, each["version"] or "unknown", _text.printable(("assumed: " * each["assumed"]) + each["why"]))
+        (name, each["version"] or "unknown", user_text.printable(("assumed: " * each["assumed"]) + each["why"]))
         for name, each in packages.items()
         if name in matrix.judged
     ]
@@ -103,7 +104,7 @@ def _show_later_removals(report: dict[str, Any]) -> None:
         return
     print("\nAPIs that the code uses, and that later releases remove\n")
     rows = [
-        (each["name"], _text.printable(each["where"]), f"{each['library']} {each['removed_in']}", _outlook(each))
+        (each["name"], user_text.printable(each["where"]), f"{each['library']} {each['removed_in']}", _outlook(each))
         for each in later
     ]
     _output.print_table(("name", "used in", "removed in", "with hfpatch"), rows)

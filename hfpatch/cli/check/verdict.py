@@ -10,11 +10,11 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.causes import CAUSE, load_causes
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.cli.check import code, resolve
-from hfpatch.cli.check.code import Code
-from hfpatch.cli.check.model import Reading
-from hfpatch.cli.check.old_code import OldUse
-from hfpatch.cli.check.resolve import Stack
+from hfpatch.project import code, resolve
+from hfpatch.project.code import Code
+from hfpatch.project.model import Reading
+from hfpatch.project.old_code import OldUse
+from hfpatch.project.resolve import Stack
 
 MOST_BYTES = 400_000  # of code that is parsed for each question, so that the answer comes at once
 _SELDOM_BROUGHT_IN = ("accelerate", "datasets", "diffusers", "evaluate", "peft", "trl")

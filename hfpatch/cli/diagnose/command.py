@@ -7,7 +7,8 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 from hfpatch.catalog.diagnosis.fixes import how_to_fix
-from hfpatch.cli import _output, _text
+from hfpatch.cli import _output
+from hfpatch.project import user_text
 
 if TYPE_CHECKING:
     from hfpatch.catalog.diagnosis.matching import Match
@@ -15,16 +16,18 @@ if TYPE_CHECKING:
 
 def register(commands: Any) -> None:
     parser = _output.add_command(commands, "diagnose", main, "name the known bug behind a traceback or a log")
-    parser.add_argument("file", metavar="FILE", nargs="?", default=_text.STANDARD_INPUT, help="default: standard input")
+    parser.add_argument(
+        "file", metavar="FILE", nargs="?", default=user_text.STANDARD_INPUT, help="default: standard input"
+    )
 
 
 def main(options: argparse.Namespace) -> int:
     from hfpatch.catalog.diagnosis import matching
     from hfpatch.cli.diagnose import stream
 
-    if options.file == _text.STANDARD_INPUT and sys.stdin is not None and sys.stdin.isatty():
+    if options.file == user_text.STANDARD_INPUT and sys.stdin is not None and sys.stdin.isatty():
         print("Paste the traceback, and end it with Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)
-    with _text.opened(options.file) as file:
+    with user_text.opened(options.file) as file:
         found = matching.diagnose(stream.lines(file, options.file))
     notes = [
         f"It is not {each.id}, which affects {each.required}: the log names other releases." for each in found.ruled_out

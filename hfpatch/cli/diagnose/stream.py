@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import BinaryIO, Iterator
 
-from hfpatch.cli import _text
-from hfpatch.cli._text import InputError
+from hfpatch.project import user_text
+from hfpatch.project.user_text import InputError
 
 _CHUNK = 2**18
 LONGEST_LINE = 8192
@@ -17,15 +17,15 @@ _BREAKS = re.compile(r'\r\n?|\\n(?=[\s"A-Z])')
 
 def lines(file: BinaryIO, path: str) -> Iterator[str]:
     data = file.read(_CHUNK)
-    decoder = _text.decoder_for(data)
+    decoder = user_text.decoder_for(data)
     rest, blank = "", True
     while data or rest:
         text = rest + decoder.decode(data, final=not data)
         if blank:  # only its start: a crash can leave zeros at the end of a log
-            _text.refuse_binary(text, path)
+            user_text.refuse_binary(text, path)
         blank = blank and not text.strip()
         # Colours go before the cut, but one that the chunk's end has split stays in `rest` for the next round.
-        text = _text.TERMINAL_CODES.sub("", text.replace("\\u001b", "\x1b"))
+        text = user_text.TERMINAL_CODES.sub("", text.replace("\\u001b", "\x1b"))
         *whole, rest = _BREAKS.sub("\n", text if data else text + "\n").split("\n")
         for line in whole:
             while len(line) > LONGEST_LINE:
@@ -38,4 +38,4 @@ def lines(file: BinaryIO, path: str) -> Iterator[str]:
             rest = rest[LONGEST_LINE - _OVERLAP :]
         data = file.read(_CHUNK) if data else b""
     if blank:
-        raise InputError(_text.label(path), "it is empty")
+        raise InputError(user_text.label(path), "it is empty")

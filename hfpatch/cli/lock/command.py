@@ -9,8 +9,9 @@ import re
 import sys
 from typing import Any
 
-from hfpatch.cli import _output, _text
+from hfpatch.cli import _output
 from hfpatch.cli.check.command import add_project_options
+from hfpatch.project import user_text
 
 
 def register(commands: Any) -> None:
@@ -36,7 +37,7 @@ def _date(text: str) -> datetime.date:
     try:
         day = datetime.datetime.strptime(text.strip(), "%Y-%m-%d").date()
     except ValueError:
-        raise argparse.ArgumentTypeError(f"{_text.excerpt(text)!r} is not a date such as 2023-07-25") from None
+        raise argparse.ArgumentTypeError(f"{user_text.excerpt(text)!r} is not a date such as 2023-07-25") from None
     if not datetime.date(2005, 1, 1) <= day <= datetime.date.today() + datetime.timedelta(days=1):
         raise argparse.ArgumentTypeError(f"{day} is not between 2005 and today")
     return day
@@ -44,15 +45,16 @@ def _date(text: str) -> datetime.date:
 
 def _package(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", text, re.ASCII):
-        raise argparse.ArgumentTypeError(f"{_text.excerpt(text)!r} is not the name of a package")
+        raise argparse.ArgumentTypeError(f"{user_text.excerpt(text)!r} is not the name of a package")
     return text
 
 
 def main(options: argparse.Namespace) -> int:
     import tempfile
 
-    from hfpatch.cli.check import code, files, model
-    from hfpatch.cli.lock import document, history, indexes, locking, programs, uv
+    from hfpatch.cli.lock import document
+    from hfpatch.project import code, files, model
+    from hfpatch.project.locking import history, indexes, locking, programs, uv
 
     if options.output is not None:
         _refuse_unwritable(options.output)
@@ -79,9 +81,9 @@ def main(options: argparse.Namespace) -> int:
 def _refuse_unwritable(path: str) -> None:
     """Before the minute that resolving can take."""
     if not path or os.path.isdir(path):
-        raise _text.InputError(path or "-o", "-o needs the name of a file")
+        raise user_text.InputError(path or "-o", "-o needs the name of a file")
     if not os.path.isdir(os.path.dirname(path) or os.curdir):
-        raise _text.InputError(path, "its folder does not exist")
+        raise user_text.InputError(path, "its folder does not exist")
 
 
 def _write(path: str, text: str) -> None:
@@ -89,4 +91,4 @@ def _write(path: str, text: str) -> None:
         with open(path, "w", encoding="utf-8") as file:
             file.write(text)
     except OSError as error:
-        raise _text.InputError(path, f"cannot be written: {error.strerror or error}") from error
+        raise user_text.InputError(path, f"cannot be written: {error.strerror or error}") from error

@@ -14,14 +14,15 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import resolved_packages
 from hfpatch.cli._output import CommandError
-from hfpatch.cli._secrets import PLACEHOLDER
-from hfpatch.cli._text import printable
-from hfpatch.cli.check import old_code, report, resolve, verdict
-from hfpatch.cli.check.code import Code
-from hfpatch.cli.check.model import Pin, Reading
-from hfpatch.cli.lock.locking import Lock
-from hfpatch.cli.lock.uv import OWN_NAME, Uv
-from hfpatch.cli.lock.wanted import line, some
+from hfpatch.cli.check import report, verdict
+from hfpatch.project import old_code, resolve
+from hfpatch.project.code import Code
+from hfpatch.project.locking.locking import Lock
+from hfpatch.project.locking.uv import OWN_NAME, Uv
+from hfpatch.project.locking.wanted import line, some
+from hfpatch.project.model import Pin, Reading
+from hfpatch.project.secrets import PLACEHOLDER
+from hfpatch.project.user_text import printable
 
 _OWN_FILES = re.compile(rf"(?:-c constraints|--override overrides|{OWN_NAME} \(pyproject\.toml\)),? ?")
 

@@ -10,7 +10,7 @@ import unicodedata
 from contextlib import contextmanager
 from typing import BinaryIO, Iterator
 
-from hfpatch.cli._secrets import hidden
+from hfpatch.project.secrets import hidden
 
 STANDARD_INPUT = "-"
 
@@ -19,7 +19,11 @@ TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]{0,64}[ -/]{0,4}[@-~]|\][^\x07\x1b\n
 _USUAL_CONTROLS = frozenset("\a\b\t\n\v\f\r\x1a\x1b")
 
 
-class InputError(Exception):
+class ProjectError(Exception):
+    """The project cannot be read or resolved. The message says why."""
+
+
+class InputError(ProjectError):
     """Unusable input. The message starts with the file and, where there is one, the line."""
 
     def __init__(self, where: str, problem: str) -> None:

@@ -6,9 +6,9 @@ import fnmatch
 import re
 from typing import Any
 
-from hfpatch.cli.check import model
-from hfpatch.cli.check.model import EXTRA, LINKS, MAIN, NO_INDEX, PRE, Index, Places, Reading
-from hfpatch.cli.check.tables import get
+from hfpatch.project import model
+from hfpatch.project.formats.tables import get
+from hfpatch.project.model import EXTRA, LINKS, MAIN, NO_INDEX, PRE, Index, Places, Reading
 
 _PYPI = "https://pypi.org/simple"
 

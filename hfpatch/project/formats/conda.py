@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import yaml
 
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import lines
-from hfpatch.cli.check.model import Reading
+from hfpatch.project.formats import lines
+from hfpatch.project.model import Reading
+from hfpatch.project.user_text import InputError, excerpt
 
 
 def read(text: str, file: str, reading: Reading, include: lines.Include) -> None:

@@ -13,10 +13,10 @@ from typing import Collection, Sequence
 
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.removed import LIBRARIES
-from hfpatch.cli import _text
-from hfpatch.cli._text import InputError
-from hfpatch.cli.check import code, commands, conda, lines, model, pipenv, setup_cfg, setup_py, toml_files
-from hfpatch.cli.check.model import Reading
+from hfpatch.project import code, model, user_text
+from hfpatch.project.formats import commands, conda, lines, pipenv, setup_cfg, setup_py, toml_files
+from hfpatch.project.model import Reading
+from hfpatch.project.user_text import InputError
 
 MOST_MEGABYTES = 10  # for all files together. The largest locks have two or three.
 _DEEPEST = 50
@@ -58,7 +58,7 @@ def read(
             reader.folder(path)
         else:
             reader.file(path, constraint=len(paths) > 1 and "constraint" in os.path.basename(path).lower())
-        reader.reading.folders += [] if path == _text.STANDARD_INPUT else [_folder_of(path)]
+        reader.reading.folders += [] if path == user_text.STANDARD_INPUT else [_folder_of(path)]
     reader.reading.folders = list(dict.fromkeys(reader.reading.folders))
     for folder in (reader.reading.folders or [os.curdir]) * to_lock:
         reader.settings_around(folder)
@@ -175,7 +175,7 @@ class _Reader:
                 self.extras = asked
 
     def file(self, path: str, constraint: bool = False) -> None:
-        name, real = _text.label(path), os.path.realpath(path)
+        name, real = user_text.label(path), os.path.realpath(path)
         if (real, constraint) in self._done:
             return
         text = self._load(path)
@@ -189,7 +189,7 @@ class _Reader:
             self._done.add((self._open.pop(), constraint))
 
     def _hand_on(self, path: str, text: str, constraint: bool) -> None:
-        name, form = _text.label(path), _form(path, text)
+        name, form = user_text.label(path), _form(path, text)
         include = functools.partial(self._include, os.path.dirname(path))
         if form == "py":
             setup_py.read(text, name, self.reading, include, self.extras)
@@ -212,7 +212,7 @@ class _Reader:
             return
         path = os.path.join(folder or os.curdir, re.sub("^file:(//)?", "", path).replace("\\", "/"))
         if "\0" in path or not os.path.isfile(path):
-            raise InputError(where, f"the included file {_text.excerpt(path, 200)} does not exist")
+            raise InputError(where, f"the included file {user_text.excerpt(path, 200)} does not exist")
         if os.path.realpath(path) in self._open:
             raise InputError(where, f"including {os.path.normpath(path)} makes a cycle")
         if len(self._open) >= _DEEPEST:
@@ -220,14 +220,14 @@ class _Reader:
         self.file(path[2:] if path.startswith("./") and path != "./-" else path, constraint)
 
     def _load(self, path: str) -> str:
-        with _text.opened(path) as file:
+        with user_text.opened(path) as file:
             data = file.read(self._bytes_left + 1)
         self._bytes_left -= len(data)
         if self._bytes_left < 0:
-            raise InputError(_text.label(path), f"this is over the limit of {MOST_MEGABYTES} MB")
-        text = _text.decoder_for(data).decode(data, final=True)
-        _text.refuse_binary(text, path)
-        text = _text.TERMINAL_CODES.sub("", text).translate(_TYPED)
+            raise InputError(user_text.label(path), f"this is over the limit of {MOST_MEGABYTES} MB")
+        text = user_text.decoder_for(data).decode(data, final=True)
+        user_text.refuse_binary(text, path)
+        text = user_text.TERMINAL_CODES.sub("", text).translate(_TYPED)
         rows = re.split(r"\r*\n|\r", text)
         # What was copied along with a command's output. The lines stay, so that their numbers do.
         for order in (range(len(rows)), reversed(range(len(rows)))):

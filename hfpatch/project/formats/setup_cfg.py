@@ -5,9 +5,10 @@ from __future__ import annotations
 import configparser
 from typing import Collection
 
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import lines, model
-from hfpatch.cli.check.model import Reading
+from hfpatch.project import model
+from hfpatch.project.formats import lines
+from hfpatch.project.model import Reading
+from hfpatch.project.user_text import InputError, excerpt
 
 
 def read(text: str, file: str, reading: Reading, include: lines.Include, extras: Collection[str]) -> None:

@@ -7,10 +7,10 @@ from typing import Sequence
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from hfpatch.cli.check.model import Pin
-from hfpatch.cli.lock import survey, uv
-from hfpatch.cli.lock.uv import Answer, Request, Uv
-from hfpatch.cli.lock.wanted import Wanted, line
+from hfpatch.project.locking import survey, uv
+from hfpatch.project.locking.uv import Answer, Request, Uv
+from hfpatch.project.locking.wanted import Wanted, line
+from hfpatch.project.model import Pin
 
 # Each release of these is built for one release of torch.
 _WITH_TORCH = ("torchvision", "torchaudio", "torchcodec", "xformers")

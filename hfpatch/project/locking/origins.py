@@ -9,12 +9,12 @@ from typing import Collection, Iterable, Sequence
 
 from packaging.specifiers import SpecifierSet
 
-from hfpatch.cli._text import InputError
-from hfpatch.cli.check import resolve
-from hfpatch.cli.check.model import EXTRA, LINKS, MAIN, NO_INDEX, Index, Pin, Reading
-from hfpatch.cli.lock import known
-from hfpatch.cli.lock.uv import Answer, Package, Request, Uv
-from hfpatch.cli.lock.wanted import Wanted, is_exact, line
+from hfpatch.project import resolve
+from hfpatch.project.locking import known
+from hfpatch.project.locking.uv import Answer, Package, Request, Uv
+from hfpatch.project.locking.wanted import Wanted, is_exact, line
+from hfpatch.project.model import EXTRA, LINKS, MAIN, NO_INDEX, Index, Pin, Reading
+from hfpatch.project.user_text import InputError
 
 _TORCH_BUILDS = re.compile(r"https://download\.pytorch\.org/")
 _OPEN_TO_ALL = re.compile(r"https://test\.pypi\.org/")

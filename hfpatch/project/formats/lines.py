@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import Callable, Iterator
 
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import model
-from hfpatch.cli.check.model import EXTRA, LINKS, MAIN, NO_INDEX, PRE, Index, Pin, Reading
+from hfpatch.project import model
+from hfpatch.project.model import EXTRA, LINKS, MAIN, NO_INDEX, PRE, Index, Pin, Reading
+from hfpatch.project.user_text import InputError, excerpt
 
 Include = Callable[[str, str, bool], None]  # a path as written, where, and whether it holds constraints
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import model
-from hfpatch.cli.check.model import EXTRA, Index, Pin, Places
+from hfpatch.project import model
+from hfpatch.project.model import EXTRA, Index, Pin, Places
+from hfpatch.project.user_text import InputError, excerpt
 
 
 def get(table: Any, path: str, shape: type, places: Places, of: Any = object) -> Any:

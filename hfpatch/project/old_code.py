@@ -9,9 +9,9 @@ from packaging.version import Version
 
 from hfpatch.catalog import removed
 from hfpatch.catalog.removed import Removal
-from hfpatch.cli.check.code import Code
-from hfpatch.cli.check.model import Reading
-from hfpatch.cli.check.resolve import Stack
+from hfpatch.project.code import Code
+from hfpatch.project.model import Reading
+from hfpatch.project.resolve import Stack
 
 
 class OldUse(NamedTuple):

@@ -12,8 +12,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
 
 from hfpatch.catalog.releases import Release, load_releases, resolved_packages
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check.model import Pin, Reading
+from hfpatch.project.model import Pin, Reading
+from hfpatch.project.user_text import InputError, excerpt
 
 _EXTRAS_WITH_TORCH = frozenset(("torch", "accelerate", "deepspeed", "all", "dev"))
 _PYTHONS = [f"3.{minor}" for minor in range(15, 7, -1)]

@@ -13,11 +13,11 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.causes import load_causes
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.cli.check import code
-from hfpatch.cli.check.code import Code
-from hfpatch.cli.check.model import Reading, name_of
-from hfpatch.cli.lock import known
-from hfpatch.cli.lock.uv import Request
+from hfpatch.project import code
+from hfpatch.project.code import Code
+from hfpatch.project.locking import known
+from hfpatch.project.locking.uv import Request
+from hfpatch.project.model import Reading, name_of
 
 Versions = Mapping[str, str]
 

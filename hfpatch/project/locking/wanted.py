@@ -13,12 +13,12 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from hfpatch.catalog.releases import load_releases
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import resolve
-from hfpatch.cli.check.model import Pin, Reading, name_of
-from hfpatch.cli.lock import known
-from hfpatch.cli.lock.history import History
-from hfpatch.cli.lock.uv import Package, Request, Uv, progress
+from hfpatch.project import resolve
+from hfpatch.project.locking import known
+from hfpatch.project.locking.history import History
+from hfpatch.project.locking.uv import Package, Request, Uv, progress
+from hfpatch.project.model import Pin, Reading, name_of
+from hfpatch.project.user_text import InputError, excerpt
 
 _GIT = re.compile(r"git\+(?P<address>\w+://[^/]*/[^@#]*)(?:@(?P<revision>[^#]+))?(?P<rest>#.*)?")
 _REMOTE = re.compile(r"(\w+\+)?(https?|ssh|git)://|git@|\$")

@@ -10,12 +10,12 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from hfpatch.catalog.releases import resolved_packages
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import resolve
-from hfpatch.cli.check.model import Pin
-from hfpatch.cli.lock import uv
-from hfpatch.cli.lock.uv import Answer, Request, Uv
-from hfpatch.cli.lock.wanted import Wanted, is_exact, line, some
+from hfpatch.project import resolve
+from hfpatch.project.locking import uv
+from hfpatch.project.locking.uv import Answer, Request, Uv
+from hfpatch.project.locking.wanted import Wanted, is_exact, line, some
+from hfpatch.project.model import Pin
+from hfpatch.project.user_text import InputError, excerpt
 
 T = TypeVar("T")
 

@@ -7,10 +7,11 @@ import re
 import shlex
 from typing import Iterable
 
-from hfpatch.cli._secrets import SECRET_NAME, looks_like_a_token
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import lines, model
-from hfpatch.cli.check.model import EXTRA, LINKS, MAIN, NO_INDEX, PRE, Index, Reading
+from hfpatch.project import model
+from hfpatch.project.formats import lines
+from hfpatch.project.model import EXTRA, LINKS, MAIN, NO_INDEX, PRE, Index, Reading
+from hfpatch.project.secrets import SECRET_NAME, looks_like_a_token
+from hfpatch.project.user_text import InputError, excerpt
 
 _INSTALL = re.compile(r"\b(pip[\d.]*|conda|mamba|micromamba)\s+(?:-\S+\s+){0,9}(?:install|create)\s")
 _SETS = re.compile(r"(?:RUN\s+)?(?:ARG|ENV|export)\s|\w+=", re.IGNORECASE)

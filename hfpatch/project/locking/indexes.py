@@ -10,12 +10,11 @@ import shutil
 import sys
 from pathlib import Path
 
-from hfpatch.cli._output import CommandError
-from hfpatch.cli._secrets import Secrets, hidden
-from hfpatch.cli._text import excerpt
-from hfpatch.cli.check import model
-from hfpatch.cli.check.model import EXTRA, LINKS, MAIN, NO_INDEX, PRE, Index, Reading
-from hfpatch.cli.lock.programs import Programs
+from hfpatch.project import model
+from hfpatch.project.locking.programs import Programs
+from hfpatch.project.model import EXTRA, LINKS, MAIN, NO_INDEX, PRE, Index, Reading
+from hfpatch.project.secrets import Secrets, hidden
+from hfpatch.project.user_text import ProjectError, excerpt
 
 _TRUSTED = "--trusted-host"
 _AS_VARIABLES = {"cert": ["SSL_CERT_FILE"], "client-cert": ["SSL_CLIENT_CERT"], "proxy": ["HTTPS_PROXY", "HTTP_PROXY"]}
@@ -38,7 +37,7 @@ class Settings:
         self.no_index = Index(NO_INDEX) in reading.index_options
         self.takes_prereleases = Index(PRE) in reading.index_options
         if pip.get("no-index", "").lower() in ("1", "true", "yes", "on") and not self.no_index:
-            raise CommandError("pip is set to use no index (no-index), and lock needs one that gives upload dates")
+            raise ProjectError("pip is set to use no index (no-index), and lock needs one that gives upload dates")
 
         def values(option: str) -> list[str]:
             listed = (each for each in (*users, *reading.index_options) if each.option == option)
@@ -119,5 +118,5 @@ def _listed_by_pip(programs: Programs, secrets: Secrets) -> list[str]:
     done = programs.run([*command, "config", "list"], {})
     if done.returncode:
         said = secrets.in_message(" ".join((done.stdout + done.stderr).split()))
-        raise CommandError(f"pip's settings cannot be read: {excerpt(said, 300)}")
+        raise ProjectError(f"pip's settings cannot be read: {excerpt(said, 300)}")
     return done.stdout.splitlines()

@@ -15,12 +15,11 @@ from pathlib import Path
 from typing import Any, NamedTuple, Sequence
 
 from hfpatch.catalog.releases import load_releases
-from hfpatch.cli._output import CommandError
-from hfpatch.cli._text import excerpt
-from hfpatch.cli.check.model import EXTRA, LINKS, Index, name_of
-from hfpatch.cli.check.toml_files import tomllib  # type: ignore[attr-defined]
-from hfpatch.cli.lock.indexes import Settings
-from hfpatch.cli.lock.programs import Programs
+from hfpatch.project.formats.toml_files import tomllib  # type: ignore[attr-defined]
+from hfpatch.project.locking.indexes import Settings
+from hfpatch.project.locking.programs import Programs
+from hfpatch.project.model import EXTRA, LINKS, Index, name_of
+from hfpatch.project.user_text import ProjectError, excerpt
 
 OWN_NAME = "hfpatch-lock"  # of the project that uv is given
 
@@ -67,7 +66,7 @@ def find(path: str | None = None) -> str:
     except (ImportError, FileNotFoundError):
         if program := shutil.which("uv", path=path):
             return program
-        raise CommandError(f"lock needs uv, which is not installed. {_INSTALL_IT}") from None
+        raise ProjectError(f"lock needs uv, which is not installed. {_INSTALL_IT}") from None
 
 
 def progress(text: str) -> None:
@@ -102,7 +101,7 @@ class Uv:
         options = ("--output-file=locked.txt", "--annotation-style=line", *["--generate-hashes"] * hashed)
         text, refusal = self._compile(request, *options)
         if refusal:
-            raise CommandError(f"the index has changed meanwhile, so try again: {refusal}")
+            raise ProjectError(f"the index has changed meanwhile, so try again: {refusal}")
         return text
 
     def _compile(self, request: Request, output: str, *options: str) -> tuple[str, str]:
@@ -121,7 +120,7 @@ class Uv:
                 self.unread.add(unread[1])
                 continue
             if not unbuilt or name_of(unbuilt[1]) in (*self.unbuilt, *self.bound) or "build backend" not in errors:
-                raise CommandError(_trouble(errors))
+                raise ProjectError(_trouble(errors))
             last = [*re.findall(r"^\W*(\w*(?:Error|Exception)\b.*)", errors, re.MULTILINE)[-1:], "no reason"][0]
             self.unbuilt[name_of(unbuilt[1])] = unbuilt[1] + unbuilt[2], excerpt(last, 120)
             progress(f"{unbuilt[1]} cannot be built here, and is left out")

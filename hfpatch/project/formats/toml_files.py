@@ -11,11 +11,11 @@ from urllib.parse import parse_qsl
 
 from packaging.specifiers import SpecifierSet
 
-from hfpatch.cli import _text
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import index_tables, lines, model, pipenv, pixi
-from hfpatch.cli.check.model import EXTRA, LINKS, Pin, Places, Reading
-from hfpatch.cli.check.tables import checked, fields_of, get, indexes, located
+from hfpatch.project import model, user_text
+from hfpatch.project.formats import index_tables, lines, pipenv, pixi
+from hfpatch.project.formats.tables import checked, fields_of, get, indexes, located
+from hfpatch.project.model import EXTRA, LINKS, Pin, Places, Reading
+from hfpatch.project.user_text import InputError, excerpt
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -118,7 +118,7 @@ def _uv(settings: Any, places: Places, reading: Reading, extras: Collection[str]
 
     for folder in sorted(folders("members") - folders("exclude") | {os.path.abspath(os.path.dirname(places.file))}):
         if "workspace" in settings and os.path.isfile(file := os.path.join(folder, "pyproject.toml")):
-            with _text.opened(file) as opened:
+            with user_text.opened(file) as opened:
                 text = opened.read(2**20).decode("utf-8-sig", "replace")
             name = get(_parse(text, file), "project.name", str, Places(text, file))
             reading.origins += filter(None, [name and model.from_source(name, folder, places.file)])

@@ -7,9 +7,10 @@ import os
 import re
 from typing import Any, Collection
 
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import code, lines, model
-from hfpatch.cli.check.model import Reading
+from hfpatch.project import code, model
+from hfpatch.project.formats import lines
+from hfpatch.project.model import Reading
+from hfpatch.project.user_text import InputError, excerpt
 
 INSTEAD = (
     "a setup.py is a program, and hfpatch never runs it. This one does not list its requirements literally. "

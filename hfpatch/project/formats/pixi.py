@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Collection
 
-from hfpatch.cli.check import index_tables, lines, tables
-from hfpatch.cli.check.model import Places, Reading, name_of
+from hfpatch.project.formats import index_tables, lines, tables
+from hfpatch.project.model import Places, Reading, name_of
 
 
 def read(manifest: Any, places: Places, reading: Reading, extras: Collection[str]) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any, Collection
 
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.check import index_tables, model, tables
-from hfpatch.cli.check.model import Places, Reading
+from hfpatch.project import model
+from hfpatch.project.formats import index_tables, tables
+from hfpatch.project.model import Places, Reading
+from hfpatch.project.user_text import InputError, excerpt
 
 
 def read_pipfile(document: Any, places: Places, reading: Reading, extras: Collection[str]) -> None:

@@ -8,9 +8,9 @@ import subprocess
 import tempfile
 from typing import NamedTuple, Sequence
 
-from hfpatch.cli._secrets import Secrets
-from hfpatch.cli._text import InputError, excerpt
-from hfpatch.cli.lock.programs import Programs
+from hfpatch.project.locking.programs import Programs
+from hfpatch.project.secrets import Secrets
+from hfpatch.project.user_text import InputError, excerpt
 
 
 class Commit(NamedTuple):

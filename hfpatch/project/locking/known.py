@@ -11,7 +11,7 @@ import yaml
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.releases import load_releases
 from hfpatch.catalog.versions import Range
-from hfpatch.cli.check.model import name_of
+from hfpatch.project.model import name_of
 
 
 class Need(NamedTuple):

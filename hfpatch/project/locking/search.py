@@ -7,11 +7,11 @@ from typing import Iterator, Sequence
 
 from packaging.version import Version
 
-from hfpatch.cli._output import CommandError
-from hfpatch.cli.lock import uv
-from hfpatch.cli.lock.newest import Newest
-from hfpatch.cli.lock.uv import Request, Uv
-from hfpatch.cli.lock.wanted import Wanted, some
+from hfpatch.project.locking import uv
+from hfpatch.project.locking.newest import Newest
+from hfpatch.project.locking.uv import Request, Uv
+from hfpatch.project.locking.wanted import Wanted, some
+from hfpatch.project.user_text import ProjectError
 
 NO_DATES = "lock needs an index that gives upload dates, as PyPI does"
 
@@ -25,7 +25,7 @@ class Search:
         if self._can_be_met(start):
             return start
         if not self._can_be_met(uv.today()):
-            raise CommandError(self._why_never(start))
+            raise ProjectError(self._why_never(start))
         # In growing steps, since it is seldom far.
         too_early, late_enough, step = start, uv.today(), 1
         while (late_enough - too_early).days > 1:

@@ -15,8 +15,8 @@ from packaging.utils import canonicalize_name
 
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases
-from hfpatch.cli._secrets import hidden
-from hfpatch.cli._text import InputError, excerpt
+from hfpatch.project.secrets import hidden
+from hfpatch.project.user_text import InputError, excerpt
 
 MAIN, EXTRA, LINKS, NO_INDEX, PRE = "--index-url", "--extra-index-url", "--find-links", "--no-index", "--pre"
 

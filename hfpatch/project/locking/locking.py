@@ -8,19 +8,18 @@ from typing import Iterator, NamedTuple, Sequence
 
 from packaging.version import Version
 
-from hfpatch.cli._output import CommandError
-from hfpatch.cli._text import InputError
-from hfpatch.cli.check import resolve
-from hfpatch.cli.check.code import Code
-from hfpatch.cli.check.model import Pin, Reading
-from hfpatch.cli.lock import survey, uv
-from hfpatch.cli.lock.additions import Advisor, Way, Wish
-from hfpatch.cli.lock.history import History
-from hfpatch.cli.lock.newest import Newest
-from hfpatch.cli.lock.origins import Origins
-from hfpatch.cli.lock.search import NO_DATES, Search
-from hfpatch.cli.lock.uv import Package, Request, Uv
-from hfpatch.cli.lock.wanted import Wanted, some
+from hfpatch.project import resolve
+from hfpatch.project.code import Code
+from hfpatch.project.locking import survey, uv
+from hfpatch.project.locking.additions import Advisor, Way, Wish
+from hfpatch.project.locking.history import History
+from hfpatch.project.locking.newest import Newest
+from hfpatch.project.locking.origins import Origins
+from hfpatch.project.locking.search import NO_DATES, Search
+from hfpatch.project.locking.uv import Package, Request, Uv
+from hfpatch.project.locking.wanted import Wanted, some
+from hfpatch.project.model import Pin, Reading
+from hfpatch.project.user_text import InputError, ProjectError
 
 
 class Lock(NamedTuple):
@@ -79,7 +78,7 @@ def lock(
         why = f"the first day on which the pins can be met. They cannot on {start}, {why}"
     undated = [name for name in wanted.undated if name not in resolver.bound]
     if undated and not any(each.day for each in best.packages.values()):
-        raise CommandError(f"the index gives no upload date for {some(undated, 3)}, and {NO_DATES}")
+        raise ProjectError(f"the index gives no upload date for {some(undated, 3)}, and {NO_DATES}")
     notes += [*newest.notes(best.request.python, pythons), *best.notes, *_limits(resolver, best, advisor)]
     unread = [*wanted.archives, *(pin for pin in wanted.pins if pin.name in resolver.unread and pin.location)]
     if unread:

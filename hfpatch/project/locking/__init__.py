@@ -1,0 +1,1 @@
+"""Resolves a project as of its own day, through uv."""
