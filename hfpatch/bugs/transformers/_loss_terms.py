@@ -3,44 +3,67 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Iterator
+from typing import Any, Iterator, NamedTuple
 
 import torch
 
-_PASSING = ("Add", "Sub", "Neg", "ToCopy", "Clone", "Alias", "View", "Unsqueeze", "Stack", "Gather")
+_PASSING = ("Add", "Sub", "Neg", "ToCopy", "Clone", "Alias", "View", "Unsqueeze", "Stack")
+_COMBINING = ("Mean", "Sum", "Gather")  # the last is DataParallel's vector of its replicas' losses
+_REDUCTIONS = {1: "Mean", 2: "Sum"}  # torch's numbers for `reduction`
 _MOST_NODES = 64
-_MEAN = 1  # torch's number for reduction="mean"
 
 
-def terms_of(loss: torch.Tensor) -> list[Any]:
-    """The last operation of each summand. DataParallel's vector has the summands of all replicas."""
-    waiting, terms = [loss.grad_fn], []
-    for node in waiting:
-        if _name(node) in _PASSING and len(waiting) < _MOST_NODES:
-            waiting += _inputs(node)
-        elif node is not None:
-            terms.append(node)
+class Term(NamedTuple):
+    """One summand. A factor is noted as a divisor, and 1 is left out."""
+
+    combined_by: list[str]  # from the last operation to the first
+    outer: list[float]  # the divisors after the last of those
+    inner: list[float]  # and those before it
+
+    @property
+    def divisors(self) -> list[float]:
+        return [*self.outer, *self.inner]
+
+
+def terms_of(loss: torch.Tensor) -> list[Term]:
+    terms = []
+    for last, outer in _summands(loss.grad_fn):
+        term, waiting = Term([], outer, []), [last]
+        for node in waiting:
+            reduction = _REDUCTIONS.get(getattr(node, "_saved_reduction", 0))
+            if reduction or _name(node) in _COMBINING:
+                term.combined_by.append(reduction or _name(node))
+            if _name(node) in _COMBINING and len(waiting) < _MOST_NODES:
+                for earlier, inner in _summands(*_inputs(node)):
+                    waiting.append(earlier)
+                    term.inner.extend(inner)
+        terms.append(term)
     return terms
 
 
-def is_mean(term: Any) -> bool:
-    return _name(term) == "Mean" or getattr(term, "_saved_reduction", None) == _MEAN
+def is_among(number: float, divisors: list[float]) -> bool:
+    return any(math.isclose(each, number, rel_tol=1e-3) for each in divisors)
 
 
-def divides_by(term: Any, number: float) -> bool:
-    """Also behind further factors, such as a weight."""
-    return any(math.isclose(each, number, rel_tol=1e-3) for each in _divisors(term))
+def _summands(*nodes: Any) -> Iterator[tuple[Any, list[float]]]:
+    """The last operation of each, behind sums and factors, with the divisors on the way there."""
+    waiting: list[tuple[Any, list[float]]] = [(each, []) for each in nodes if each is not None]
+    for node, divisors in waiting:
+        divisor = _divisor(node)
+        if (divisor or _name(node) in _PASSING) and len(waiting) < _MOST_NODES:
+            more = [divisor] if divisor and divisor != 1 else []
+            waiting += [(each, [*divisors, *more]) for each in _inputs(node)]
+        else:
+            yield node, divisors
 
 
-def _divisors(term: Any) -> Iterator[float]:
-    operand: Any = getattr(term, "_saved_other", None) if _name(term) in ("Div", "Mul") else None
-    is_number = isinstance(operand, (int, float)) or (torch.is_tensor(operand) and not operand.dim())
+def _divisor(node: Any) -> float | None:
+    operand: Any = getattr(node, "_saved_other", None) if _name(node) in ("Div", "Mul") else None
+    if not (isinstance(operand, (int, float)) or (torch.is_tensor(operand) and not operand.dim())):
+        return None
     # A Python number is saved as a special tensor, which cannot be read directly under a dispatch mode.
-    number = (torch.ones((), dtype=torch.float64, device="cpu") * operand).item() if is_number else 0
-    if number:
-        yield number if _name(term) == "Div" else 1 / number
-        for each in _inputs(term):
-            yield from _divisors(each)
+    number = (torch.ones((), dtype=torch.float64, device="cpu") * operand).item()
+    return None if not number else number if _name(node) == "Div" else 1 / number
 
 
 def _inputs(node: Any) -> list[Any]:

@@ -18,6 +18,12 @@ class EpochSampler(Sampler):
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
 
+    def __getattr__(self, name: str) -> Any:
+        """A script may read the sampler's settings. With a `generator`, accelerate would seed it anew."""
+        if name in ("shuffler", "generator") or name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self.shuffler, name)
+
     def __len__(self) -> int:
         return len(self.shuffler)
 
@@ -27,12 +33,13 @@ class EpochSampler(Sampler):
 
     def _of_this_epoch(self) -> Any:
         shuffler = copy.copy(self.shuffler)
-        shuffler.generator = torch.Generator().manual_seed(self.seed + self.epoch)
+        # A script may have given this sampler a generator of its own since.
+        shuffler.generator = vars(self).get("generator") or torch.Generator().manual_seed(self.seed + self.epoch)
         return shuffler
 
     def __deepcopy__(self, memo: dict[int, Any]) -> EpochSampler:
-        duplicate = EpochSampler(copy.deepcopy(self.shuffler, memo), self.seed)
-        duplicate.epoch = self.epoch
+        duplicate = EpochSampler(self.shuffler, self.seed)
+        vars(duplicate).update(copy.deepcopy(vars(self), memo))
         return duplicate
 
     def __reduce__(self) -> tuple[Any, ...]:

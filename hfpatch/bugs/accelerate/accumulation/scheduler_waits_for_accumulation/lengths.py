@@ -23,9 +23,10 @@ def schedule_length(scheduler: Any) -> int | None:
 
 
 def counts_updates(length: int, batches: int, cycle: int) -> bool:
-    """It is some epochs' updates, and cannot be some epochs' batches."""
+    """It is some epochs' updates, and can be neither some epochs' batches nor a number that somebody has typed."""
     updates = {-(-batches // cycle), batches // cycle} - {0}
-    stretched = {batches, *(each * cycle for each in updates)} - {0}
+    typed = (100, 10 * cycle)  # `max_train_steps * gradient_accumulation_steps` may fit the epochs by chance
+    stretched = {batches, *typed, *(each * cycle for each in updates)} - {0}
     return any(length % each == 0 for each in updates) and all(length % each for each in stretched)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Callable
 
 import accelerate
 from accelerate.scheduler import AcceleratedScheduler
@@ -18,26 +18,51 @@ from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
 
+class _Held:
+    """A scheduler's first step between two updates. The next batch shows whether the script steps it in each one."""
+
+    def __init__(self, step: Callable[[], Any]) -> None:
+        self.step, self.batches_since = step, 0
+
+
 def apply(patch: Patch) -> None:
     epoch_lengths = overheard_epochs(patch)
     cycles: WeakMap[Any, int] = WeakMap()  # of the schedulers that step too often
     verdicts: WeakMap[Any, bool] = WeakMap()
+    held: WeakMap[Any, _Held] = WeakMap()
 
-    def must_wait(scheduler: Any, plain: Any) -> bool:
-        if scheduler not in verdicts:
-            length = schedule_length(plain) or 0
-            fits = [counts_updates(length, each, cycles[scheduler]) for each in epoch_lengths() if length]
-            verdicts[scheduler] = patch.opted_in or (bool(fits) and all(fits))
-        patch.fired() if verdicts[scheduler] else patch.met()
-        return verdicts[scheduler]
+    def is_planned_in_updates(scheduler: Any) -> bool:
+        length = schedule_length(getattr(scheduler, "scheduler", scheduler)) or 0
+        fits = [counts_updates(length, each, cycles[scheduler]) for each in epoch_lengths() if length]
+        return bool(fits) and all(fits)
 
     def step(call: Call) -> Any:
         scheduler = call.self
-        too_early = scheduler in cycles and not GradientState().sync_gradients
-        return (
-            None if too_early and must_wait(scheduler, getattr(scheduler, "scheduler", scheduler)) else call.proceed()
-        )
+        if scheduler in held and held[scheduler].batches_since:
+            del held[scheduler]
+            verdicts[scheduler] = True
+            patch.fired()
+        if scheduler not in cycles or GradientState().sync_gradients:
+            return call.proceed()
+        if scheduler not in verdicts and not patch.opted_in and is_planned_in_updates(scheduler):
+            held[scheduler] = _Held(call.proceed)
+            next_batch.put_on(accelerate.Accelerator, "accumulate")
+            return None
+        must_wait = verdicts.setdefault(scheduler, patch.opted_in)
+        patch.fired() if must_wait else patch.met()
+        return None if must_wait else call.proceed()
 
+    def accumulate(call: Call) -> Any:
+        for scheduler, first in list(held.items()):
+            first.batches_since += 1
+            if first.batches_since == 2:  # it counts the cycles itself, and steps once in each
+                del held[scheduler], cycles[scheduler]
+                first.step()
+        if not held:
+            next_batch.detach_all()  # later steps cost nothing
+        return call.proceed()
+
+    next_batch = patch.wrap_later(accumulate)
     stepping = patch.wrap_override(AcceleratedScheduler, "step", step)
 
     @patch.wrap("accelerate.accelerator:Accelerator._prepare_one")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import copy
 from typing import Any, Callable
 
+from accelerate import Accelerator
 from accelerate.optimizer import AcceleratedOptimizer
 from accelerate.scheduler import AcceleratedScheduler
 
@@ -13,37 +13,46 @@ from hfpatch.patching.handle import Call, Patch
 
 
 class _Load:
-    def __init__(self, scheduler: Any) -> None:
-        self.state_before = copy.deepcopy(scheduler.state_dict())
-        self.has_stepped = False
+    def __init__(self, scheduler: Any, steps_in_a_call: int) -> None:
+        self.state_before, self.steps_in_a_call = dict(scheduler.state_dict()), steps_in_a_call
+        self.steps = 0
+        self.groups: list[dict[str, Any]] = []  # as the first of those steps found them
 
 
-def allow_catching_up(patch: Patch) -> Callable[[Any], None]:
-    """Returns the function to call with a scheduler just before it is loaded."""
+def allow_catching_up(patch: Patch) -> Callable[[Any, int], None]:
+    """Returns the function to call just before a load: with torch's scheduler, and how often one call steps it."""
     loads: WeakMap[Any, _Load] = WeakMap()
 
     def scheduler_step(call: Call) -> Any:
-        load = loads.get(call.self)
-        if load is not None and load.has_stepped:  # a second step with no training in between
-            del loads[call.self]
-            call.self.load_state_dict(load.state_before)
-            call.proceed()
-        elif load is not None:
-            load.has_stepped = True
+        scheduler, load = call.self, loads.get(call.self)
+        if load is None:
+            return call.proceed()
+        load.groups = load.groups or [dict(each) for each in scheduler.optimizer.param_groups]
+        saved_steps = getattr(scheduler, "last_epoch", 0) - load.steps - load.state_before.get("last_epoch", 0)
+        load.steps += 1
+        # One call before training may be a loop that steps first, unless it leads just to where the saved run was.
+        if load.steps > load.steps_in_a_call or load.steps == saved_steps:
+            del loads[scheduler]
+            scheduler.load_state_dict(load.state_before)
+            for group, before in zip(scheduler.optimizer.param_groups, load.groups):
+                group.update(before)
+            for _ in range(load.steps - 1):
+                call.proceed()
         return call.proceed()
 
-    def optimizer_step(call: Call) -> Any:
+    def train(call: Call) -> Any:
         loads.clear()
         schedulers.detach_all()  # later steps cost nothing
-        optimizers.detach_all()
+        training.detach_all()
         return call.proceed()
 
     schedulers = patch.wrap_override(AcceleratedScheduler, "step", scheduler_step)
-    optimizers = patch.wrap_later(optimizer_step)
+    training = patch.wrap_later(train)
 
-    def before_loading(scheduler: Any) -> None:
-        loads[scheduler] = _Load(scheduler)
+    def before_loading(scheduler: Any, steps_in_a_call: int) -> None:
+        loads[scheduler] = _Load(scheduler, steps_in_a_call)
         schedulers.attach(scheduler)
-        optimizers.put_on(AcceleratedOptimizer, "step")
+        training.put_on(Accelerator, "backward")
+        training.put_on(AcceleratedOptimizer, "step")
 
     return before_loading

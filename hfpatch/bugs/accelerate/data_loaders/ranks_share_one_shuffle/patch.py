@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import itertools
 import logging
-from collections import Counter
 from typing import Any, Callable, Iterator
 
 import torch
 from accelerate.data_loader import BatchSamplerShard
 
-from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle.agreement import Agreement
-from hfpatch.patching.by_identity import WeakMap
+from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle.agreement import Agreement, collective_calls
+from hfpatch.patching.by_identity import WeakMap, WeakSet
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import is_a, layer, unwrapped
 
@@ -23,18 +22,18 @@ class RngState:
     """What a sampler's next order depends on: a seed that it keeps, or the state of a generator."""
 
     def __init__(self, sampler: Any, seed_name: str | None) -> None:
-        self._sampler, self._seed_name = sampler, seed_name
+        self._sampler, self.seed_name = sampler, seed_name
         self._generator = sampler.generator or torch.default_generator
         self.is_global = seed_name is None and self._generator is torch.default_generator
 
     def read(self) -> str:
-        if self._seed_name:
-            return str(getattr(self._sampler, self._seed_name))
+        if self.seed_name:
+            return str(getattr(self._sampler, self.seed_name))
         return bytes(self._generator.get_state().tolist()).hex()
 
     def write(self, state: str) -> None:
-        if self._seed_name:
-            setattr(self._sampler, self._seed_name, int(state))
+        if self.seed_name:
+            setattr(self._sampler, self.seed_name, int(state))
         else:
             self._generator.set_state(torch.tensor(list(bytes.fromhex(state)), dtype=torch.uint8, device="cpu"))
 
@@ -59,44 +58,51 @@ def _rng_of(shard: BatchSamplerShard) -> RngState | None:
 
 
 def apply(patch: Patch) -> None:
-    agreements: WeakMap[BatchSamplerShard, Agreement] = WeakMap()
-    loaders: Counter[str] = Counter()
+    kinds: WeakMap[BatchSamplerShard, str] = WeakMap()
+    agreements: dict[str, Agreement] = {}
+    read_alone: WeakSet[BatchSamplerShard] = WeakSet()
 
     @patch.wrap("accelerate.data_loader:prepare_data_loader")
     def prepare_data_loader(call: Call) -> Any:
         loader = call.proceed()
         shard = layer(loader, "BatchSamplerShard")
-        if shard is not None and _rng_of(shard) is not None:
-            kind = f"{type(loader.dataset).__name__}/{shard.batch_size}"  # one rank alone may prepare other loaders
-            loaders[kind] += 1
-            agreements[shard] = Agreement(f"{kind}/{loaders[kind]}")
+        rng = None if shard is None else _rng_of(shard)
+        if rng is not None:  # with no number of its own, since one rank alone may prepare others
+            kinds[shard] = f"{type(loader.dataset).__name__}/{shard.batch_size}/{rng.seed_name}"
         return loader
 
-    def in_agreement(call: Call, agreement: Agreement, rng: RngState) -> Iterator[list[int]]:
-        own = rng.read()
-        number, agreed = _unless_rank_0_has_ended(lambda: agreement.begin(own)) or (0, own)
+    def in_agreement(call: Call, rng: RngState) -> Iterator[list[int]]:
+        shard, own, kind, calls = call.self, rng.read(), kinds[call.self], collective_calls()
+        if kind not in agreements or not agreements[kind].is_current(calls):
+            agreements[kind] = Agreement(kind, calls)
+        agreement = agreements[kind]
+        agreed = _unless_rank_0_has_ended(lambda: agreement.begin(own, may_wait=shard not in read_alone))
+        if agreed is None:
+            yield from call.proceed()
+            return
+        read_alone.add(shard) if agreed.is_alone else read_alone.discard(shard)
         try:
-            if agreed != own:
+            if agreed.state != own:
                 patch.fired()
-                rng.write(agreed)
+                rng.write(agreed.state)
             try:
                 batches = iter(call.proceed())
                 first = list(itertools.islice(batches, 1))  # a sampler draws its order for the first batch
             finally:
-                if agreed != own and rng.is_global:  # or dropout and augmentation would be alike on all ranks
+                if agreed.state != own and rng.is_global:  # or dropout and augmentation would be alike on all ranks
                     rng.write(own)
                     torch.empty((), dtype=torch.int64, device="cpu").random_()  # as its own shuffle would have
             yield from first
             yield from batches
         finally:
-            _unless_rank_0_has_ended(lambda: agreement.end(number))
-        if call.self.process_index == 0 and _unless_rank_0_has_ended(agreement.has_corrected_a_rank):
+            _unless_rank_0_has_ended(lambda: agreement.end(agreed))
+        if shard.process_index == 0 and _unless_rank_0_has_ended(lambda: agreement.has_corrected_a_rank(agreed)):
             patch.fired()  # only this rank is heard
 
     @patch.wrap("accelerate.data_loader:BatchSamplerShard.__iter__")
     def iterate(call: Call) -> Iterator[list[int]]:
-        rng = _rng_of(call.self) if call.self in agreements else None
-        return call.proceed() if rng is None else in_agreement(call, agreements[call.self], rng)
+        rng = _rng_of(call.self) if call.self in kinds else None
+        return call.proceed() if rng is None else in_agreement(call, rng)
 
 
 def _unless_rank_0_has_ended(ask: Callable[[], Any]) -> Any:

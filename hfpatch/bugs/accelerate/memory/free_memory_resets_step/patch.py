@@ -22,6 +22,7 @@ class _Flush:
 
     def __init__(self, accelerator: Accelerator) -> None:
         self.step = accelerator.step
+        self.is_inside_cycle = bool(self.step % accelerator.gradient_accumulation_steps)
         self.old_optimizers = WeakSet(each.optimizer for each in accelerator._optimizers)
         self.hides_gradients = accelerator.distributed_type == "DEEPSPEED"  # in buffers of its own
         self.has_prepared = False
@@ -35,8 +36,10 @@ class _Flush:
     def starts_over(self, model: Any, after_retry: bool) -> bool:
         parameters = list(model.parameters()) if isinstance(model, nn.Module) else []
         has_gradients = self.hides_gradients or any(each.grad is not None and each.grad.any() for each in parameters)
+        # Only then would there be gradients.
+        has_lost_them = self.is_inside_cycle and any(each.requires_grad for each in parameters) and not has_gradients
         new_optimizer = any(id(each) in self.newly_optimized for each in parameters)
-        return self.has_prepared and (after_retry or new_optimizer or not has_gradients)
+        return self.has_prepared and (after_retry or new_optimizer or has_lost_them)
 
 
 def _innermost(optimizer: Any) -> Any:
@@ -83,8 +86,10 @@ def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.utils.memory:should_reduce_batch_size", rank=OUTERMOST)
     def should_reduce_batch_size(call: Call) -> bool:
         nonlocal after_retry
-        after_retry = call.proceed()
-        return after_retry
+        retries = call.proceed()
+        # An attempt that has begun anew and never accumulated is an evaluation, which searches for its own size.
+        after_retry |= retries and not any(each.has_prepared for each in flushes.values())
+        return retries
 
     @patch.wrap("accelerate.accelerator:Accelerator.accumulate")
     def accumulate(call: Call) -> Any:
@@ -94,7 +99,7 @@ def apply(patch: Patch) -> None:
             call.self.step = flush.step
         elif flush:
             call.self.step = 0  # a save may have put it back
-            if flush.step % call.self.gradient_accumulation_steps:
+            if flush.is_inside_cycle:
                 patch.fired()
         after_retry = False
         return call.proceed()

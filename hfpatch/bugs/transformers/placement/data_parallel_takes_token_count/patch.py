@@ -13,41 +13,76 @@ import torch
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import Role, method_hook
-from hfpatch.bugs.transformers._loss_terms import divides_by, terms_of
+from hfpatch.bugs.transformers._loss_terms import is_among, terms_of
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.subclasses import owner_of
 
 _COUNT = "num_items_in_batch"
-_will_be_averaged: ContextVar[bool] = ContextVar("will_be_averaged", default=False)
+
+
+class _Loss:
+    """One call of compute_loss()."""
+
+    def __init__(self, is_trainers: bool, is_shared: bool) -> None:
+        self.is_trainers = is_trainers  # then the replicas' losses are certain to be averaged
+        self.is_shared = is_shared  # the script has divided the count among the GPUs itself
+        self.replicas, self.was_split = 1, False
+
+
+_under_way: ContextVar[_Loss | None] = ContextVar("under_way", default=None)
 
 
 def apply(patch: Patch) -> None:
+    trainers_counts: WeakMap[Trainer, Any] = WeakMap()
+
     @patch.wrap("torch.nn.parallel.data_parallel:DataParallel.scatter")
     def scatter(call: Call) -> Any:
         count: Any = (call.kwargs or {}).get(_COUNT)
+        loss = _under_way.get() or _Loss(is_trainers=False, is_shared=False)
         is_tensor = isinstance(count, torch.Tensor) and count.numel() == 1
-        if not (is_tensor or (type(count) is int and _will_be_averaged.get())) or len(call.device_ids) < 2:
+        if len(call.device_ids) < 2 or not (is_tensor or (type(count) is int and not loss.is_shared)):
             return call.proceed()
-        patch.fired() if is_tensor else patch.acted()  # a model may ignore it
         inputs, keywords = call.proceed(kwargs={name: each for name, each in call.kwargs.items() if name != _COUNT})
-        return inputs, tuple({**each, _COUNT: float(count) / len(keywords)} for each in keywords)
+        loss.replicas, loss.was_split = len(keywords), (is_tensor or loss.is_trainers) and not loss.is_shared
+        if is_tensor or loss.was_split:
+            patch.fired() if is_tensor else patch.acted()  # a model may ignore it
+            count = float(count) / (loss.replicas if loss.was_split else 1)
+        return inputs, tuple({**each, _COUNT: count} for each in keywords)
+
+    def get_batch_samples(call: Call) -> Any:
+        result = call.proceed()
+        trainers_counts[call.self] = result[1]
+        return result
+
+    def is_shared(trainer: Trainer, count: Any) -> bool:
+        whole, gpus = trainers_counts.get(trainer), trainer.args.n_gpu
+        return whole is not None and whole is not count and abs(float(count) * gpus - float(whole)) < gpus
 
     def compute_loss(call: Call) -> Any:
-        count = call.get(_COUNT)
-        if type(count) is not int or call.self.args.n_gpu < 2:
+        trainer, count = call.self, call.get(_COUNT)
+        if count is None or trainer.args.n_gpu < 2 or (torch.is_tensor(count) and count.numel() != 1):
             return call.proceed()
-        with holding(_will_be_averaged, owner_of(call.self, "compute_loss") is Trainer):
+        made = _Loss(owner_of(trainer, "compute_loss") is Trainer, is_shared(trainer, count))
+        with holding(_under_way, made):
             loss = call.proceed()
-        # An override may sum the parts itself. One that hands them on has met the bug.
-        if not (torch.is_tensor(loss) and loss.dim() == 1 and len(loss) > 1):
+        if made.replicas == 1 or made.is_shared or not torch.is_tensor(loss):
             return loss
-        terms = terms_of(loss)
-        is_too_small = any(divides_by(each, count) and not divides_by(each, 1 / len(loss)) for each in terms)
-        if is_too_small or any(divides_by(each, count / len(loss)) for each in terms):
+        divisor = float(count) / (made.replicas if made.was_split else 1)
+        parts = [each for each in terms_of(loss) if "Gather" in each.combined_by and is_among(divisor, each.inner)]
+        if not parts:
+            return loss
+        # An override may hand the replicas' losses on, average them, or make up for the bug and add them.
+        is_added = any(each.combined_by[0] == "Sum" or is_among(1 / made.replicas, each.divisors) for each in parts)
+        if made.was_split or not is_added:
             patch.fired()
-        return loss * len(loss) if is_too_small else loss
+        if made.was_split:
+            return loss / made.replicas if is_added else loss
+        return loss if is_added else loss * made.replicas
 
+    if hasattr(Trainer, "get_batch_samples"):
+        patch.wrap("transformers.trainer:Trainer.get_batch_samples")(get_batch_samples)
     loss_hook = method_hook(patch, "compute_loss", Role.DEVICE, compute_loss)
 
     @patch.wrap("transformers.trainer:Trainer.__init__")

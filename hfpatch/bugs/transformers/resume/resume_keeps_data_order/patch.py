@@ -29,7 +29,7 @@ from hfpatch.bugs.transformers.resume.resume_keeps_data_order import generators
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers import random_states
-from hfpatch.patching.helpers.data_loaders import is_a, sampler_of
+from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a, sampler_of
 
 _KEY = "data_order"
 _STOCK_SAMPLERS = ("torch.", "transformers.", "accelerate.")  # these draw from `generator` alone
@@ -69,6 +69,8 @@ def apply(patch: Patch) -> None:
         if run is None or batches is None:
             return
         sampler = sampler_of(loader)
+        if sampler is None:  # a batch sampler that shuffles by itself
+            sampler = batch_samplers(loader)[-1]
         if not run.started:
             run.started, run.generator = True, _generator_of(sampler)
             run.has_custom_sampler = not type(sampler).__module__.startswith(_STOCK_SAMPLERS)

@@ -27,7 +27,11 @@ def apply(patch: Patch) -> None:
         if not (attempt.resume_from_checkpoint and _searches(args) and samples and file.is_file()):
             return attempt.proceed()
         state, full = json.loads(file.read_text()), args.train_batch_size
-        saved = next((size for size in _sizes_tried(full) if _steps(args, samples, size) == state["max_steps"]), full)
+        # The script may ask for more or fewer epochs now. The checkpoint has its own number, rounded up.
+        is_same = math.ceil(args.num_train_epochs) == state["num_train_epochs"]
+        epochs = args.num_train_epochs if is_same else state["num_train_epochs"]
+        plans = ((size, math.ceil(epochs * _steps(args, samples, size))) for size in _sizes_tried(full))
+        saved = next((size for size, steps in plans if steps == state["max_steps"]), full)
         if attempt.batch_size <= saved or "train_batch_size" in state:
             return attempt.proceed()
         patch.fired()
@@ -51,7 +55,7 @@ def _sizes_tried(full: int) -> Iterator[int]:
 
 
 def _steps(args: Any, samples: int, batch_size: int) -> int:
-    """By arithmetic: making the data loader would draw random numbers."""
+    """Of one epoch, by arithmetic: making the data loader would draw random numbers."""
     batches = samples / (batch_size * args.world_size)
     whole = math.floor(batches) if args.dataloader_drop_last else math.ceil(batches)
-    return math.ceil(args.num_train_epochs * steps_per_epoch(whole, args))
+    return steps_per_epoch(whole, args)

@@ -22,9 +22,27 @@ def apply(patch: Patch) -> None:
         places = {name: folder if name == "default" else folder / name for name in getattr(model, "peft_config", ())}
         if not places or not all(any(place.glob("adapter_model.*")) for place in places.values()):
             return call.proceed()
+        lost = _trained_and_not_saved(model, list(places))
+        if lost:
+            patch.warn_once(f"peft has not saved {lost[0]}, which is trained, so the run cannot be resumed")
+            return call.proceed()
         patch.fired()
         was_training = model.training
         for name, place in places.items():
             model.load_adapter(str(place), name, is_trainable=True)
         model.train(was_training)
         return None
+
+
+def _trained_and_not_saved(model: Any, adapters: list[str]) -> list[str]:
+    """Such as a layer that the script has unfrozen, or the network behind a prompt, of which peft saves the output."""
+    from peft import get_peft_model_state_dict
+
+    states = (get_peft_model_state_dict(model, adapter_name=name) for name in adapters)
+    saved = {each.data_ptr() for state in states for each in state.values()}
+    for encoder in getattr(model, "prompt_encoder", {}).values():
+        table, *network = encoder.parameters()
+        saved.update(() if network else [table.data_ptr()])
+    trained = ((name, each) for name, each in model.named_parameters() if each.requires_grad)
+    # Early versions leave the unused original of a `modules_to_save` trainable.
+    return [name for name, each in trained if each.data_ptr() not in saved and ".original_module." not in name]
