@@ -41,9 +41,9 @@ _SCALINGS = {
 }
 
 
-def _scaled(sizes, kind):
+def _scaled(sizes, kind, **more):
     shorter = {"max_position_embeddings": 32} if kind == "dynamic" else {}
-    return {**sizes, **shorter, "rope_theta": 700.0, "rope_scaling": {"rope_type": kind, **_SCALINGS[kind]}}
+    return {**sizes, **shorter, "rope_theta": 700.0, "rope_scaling": {"rope_type": kind, **_SCALINGS[kind], **more}}
 
 
 # By name: the model type and its settings.
@@ -51,6 +51,7 @@ MODELS = {
     "llama": ("llama", _PLAIN),
     "llama-theta": ("llama", {**_PLAIN, "rope_theta": 90.0, "tie_word_embeddings": True}),
     **{f"llama-{kind}": ("llama", _scaled(_PLAIN, kind)) for kind in _SCALINGS},
+    "llama-longrope-long": ("llama", _scaled(_PLAIN, "longrope", original_max_position_embeddings=21)),
     "llama-grouped": ("llama", _GROUPED),
     "llama-head-dim": ("llama", {**_PLAIN, "head_dim": 8}),
     "llama-mlp-bias": ("llama", {**_PLAIN, "mlp_bias": True}),
@@ -60,6 +61,10 @@ MODELS = {
     "mixtral": ("mixtral", {**_GROUPED, "num_local_experts": 2}),
     "mixtral-window": ("mixtral", {**_GROUPED, "num_local_experts": 2, "sliding_window": 6}),
     "qwen2": ("qwen2", {**_GROUPED, "rope_theta": 90.0, "tie_word_embeddings": True}),
+    "qwen2-wide-window": (
+        "qwen2",
+        {**_GROUPED, "use_sliding_window": True, "sliding_window": 40, "max_window_layers": 1},
+    ),
     **{f"qwen2-{kind}": ("qwen2", _scaled(_GROUPED, kind)) for kind in ("yarn", "dynamic")},
     "qwen2-window": ("qwen2", {**_GROUPED, "use_sliding_window": True, "sliding_window": 6, "max_window_layers": 1}),
     "gemma": ("gemma", {**_GROUPED, "head_dim": 16, "rope_theta": 90.0}),
@@ -82,6 +87,7 @@ MODELS = {
     "mt5-own-head": ("mt5", _T5),
     "whisper": ("whisper", _WHISPER),
     "clip": ("clip", {"text_config": {**_PLAIN, "eos_token_id": 63}, "vision_config": _VISION, "projection_dim": 8}),
+    "clip-added-tokens": ("clip", {"text_config": {**_PLAIN, "eos_token_id": 20}, "vision_config": _VISION}),
 }
 _AUTO = {
     **dict.fromkeys(("t5", "mt5"), "AutoModelForSeq2SeqLM"),
@@ -89,6 +95,53 @@ _AUTO = {
     "whisper": "AutoModelForSpeechSeq2Seq",
     "clip": "AutoModel",
 }
+
+
+_TOWERS = {
+    "text_config": {**_GROUPED, "model_type": "gemma", "head_dim": 16},
+    "vision_config": {**_VISION, "model_type": "siglip_vision_model"},
+}
+_FOR_LLAVA = {
+    "text_config": {**_PLAIN, "model_type": "llama"},
+    "vision_config": {**_VISION, "model_type": "clip_vision_model"},
+}
+# Those whose weights have had other names. By name: the class and its settings.
+RENAMED = {
+    "clip-text": ("CLIPTextModel", _PLAIN),
+    "clip-vision": ("CLIPVisionModel", _VISION),
+    "llava": ("LlavaForConditionalGeneration", _FOR_LLAVA),
+    "llava-tied": ("LlavaForConditionalGeneration", {**_FOR_LLAVA, "tie_word_embeddings": True}),
+    "paligemma": ("PaliGemmaForConditionalGeneration", {**_TOWERS, "projection_dim": 32, "hidden_size": 32}),
+    "vit": ("ViTModel", _VISION),
+}
+
+
+def build_renamed(name):
+    torch.manual_seed(0)
+    cls = getattr(transformers, RENAMED[name][0])
+    model = cls(cls.config_class(**copy.deepcopy(RENAMED[name][1])))
+    for each in model.parameters():
+        torch.nn.init.normal_(each, std=0.25)
+    return model
+
+
+def load_renamed(name, folder):
+    if not hasattr(transformers, RENAMED[name][0]):
+        transformers.AutoConfig.from_pretrained(folder)  # it says which version has the class
+    return getattr(transformers, RENAMED[name][0]).from_pretrained(folder).eval()
+
+
+@torch.no_grad()
+def renamed_results(model):
+    """Versions put an image into a text in different ways, so each tower runs alone."""
+    pixels, found = torch.arange(3 * 64.0).sin().view(1, 3, 8, 8), []
+    modules = {name.rpartition(".")[2]: each for name, each in model.named_modules()}
+    if model.main_input_name == "pixel_values" or "vision_tower" in modules:
+        found.append(modules.get("vision_tower", model)(pixel_values=pixels)[0])
+    if "language_model" in modules:
+        text = getattr(modules["language_model"], "model", modules["language_model"])
+        found.append(modules["lm_head"](text(input_ids=IDS[:1, :1])[0]))
+    return {"numbers": torch.cat([each.flatten() for each in found or [model(input_ids=IDS)[0]]])}
 
 
 def _auto_class(name):
@@ -117,7 +170,7 @@ def results(model):
     kind, mask = model.config.model_type, torch.ones_like(IDS)
     wave = torch.arange(2 * 3 * 64.0).sin()
     if kind == "clip":
-        ids = torch.cat([IDS, torch.full((2, 1), 63)], 1)
+        ids = torch.cat([IDS, torch.full((2, 1), model.config.text_config.eos_token_id)], 1)
         return {"numbers": model(input_ids=ids, pixel_values=wave.view(2, 3, 8, 8)).logits_per_text}
     if kind == "whisper":
         return {"numbers": model(input_features=wave[:128].view(2, 4, 16), decoder_input_ids=IDS).logits}

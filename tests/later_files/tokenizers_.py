@@ -54,6 +54,21 @@ def _bert():
         return transformers.BertTokenizerFast.from_pretrained(folder)
 
 
+def _unigram():
+    pieces = [*_SPECIAL, *(f"<0x{each:02X}>" for each in range(256)), "▁", "▁the", "▁cat", "at", *"acehimnost"]
+    made = Tokenizer(models.Unigram([(each, -1.0 - n / 100) for n, each in enumerate(pieces)], 0, byte_fallback=True))
+    made.add_special_tokens(_SPECIAL)
+    made.pre_tokenizer = pre_tokenizers.Metaspace(prepend_scheme="always")
+    made.decoder = decoders.Sequence([decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse()])
+    return made
+
+
+def of_64_words():
+    made = Tokenizer(models.WordLevel({f"w{n}.": n for n in range(64)}, unk_token="w0."))
+    made.decoder = decoders.Fuse()
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=made)
+
+
 def _chat(template):
     return lambda: _plain(_bytes(), chat_template=f"{{% for m in messages %}}{template}{{% endfor %}}")
 
@@ -65,6 +80,7 @@ TOKENIZERS = {
     "whole-words-all-merged": lambda: _plain(_bytes(ignore_merges=True)),
     **{f"metaspace-{each}": lambda each=each: _plain(_pieces(each)) for each in ("always", "first", "never")},
     "metaspace-runs": lambda: _plain(_pieces("always", split=False, merges=[("▁", "▁")])),
+    "unigram-bytes": lambda: _plain(_unigram()),
     "gpt2-turns": lambda: _of_class("GPT2", _bytes(), additional_special_tokens=["<turn>"]),
     "llama-eos": lambda: _of_class(
         "Llama", _pieces("first", False, "$A </s>"), add_bos_token=False, add_eos_token=True
@@ -74,13 +90,17 @@ TOKENIZERS = {
     "chat": _chat("{{ bos_token }}{{ m.role }}: {{ m.content }}\n"),
     "chat-json": _chat("{{ m | tojson }}{% if tools is not none %}tools{% endif %}"),
     "chat-tags": _chat("{% generation %}{{ m.content }}{% endgeneration %}{% break %}"),
+    "chat-tools": lambda: _plain(_bytes(), chat_template={"default": "plain", "tool_use": "{{ tools | tojson }}"}),
     "chat-date": _chat("{{ strftime_now('%m') | length if strftime_now is defined }}"),
 }
 
 
 def results(tokenizer):
     if getattr(tokenizer, "chat_template", None):
-        return {"prompt": tokenizer.apply_chat_template(_MESSAGES, tokenize=False)}
+        calls = {"prompt": {}}
+        if "plain" in str(tokenizer.chat_template):
+            calls.update(with_tools={"tools": [{"name": "é"}]}, by_name={"chat_template": "tool_use"})
+        return {name: tokenizer.apply_chat_template(_MESSAGES, tokenize=False, **each) for name, each in calls.items()}
     encoded = tokenizer(_TEXTS)
     texts = [tokenizer.decode(each, skip_special_tokens=True) for each in encoded["input_ids"]]
     return {**encoded, "texts": texts, "special": sorted(tokenizer.all_special_ids), "size": len(tokenizer)}

@@ -59,5 +59,11 @@ def library_models(model: Any) -> Iterator[Any]:
             yield each
 
 
+def cached_length(cache: Any) -> int:
+    if hasattr(cache, "get_seq_length"):
+        return cache.get_seq_length()
+    return cache[0][0].shape[-2] if cache else 0
+
+
 def is_the_librarys(definition: Any) -> bool:
     return str(getattr(definition, "__module__", "")).startswith("transformers.")

@@ -3,44 +3,46 @@
 from __future__ import annotations
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, Callable, Collection
 
 from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, series, written_by
 from hfpatch.patching.handle import Call, Patch
 
-
-class Setting(NamedTuple):
-    first: str
-    only_samples: bool = False
-    neutral: Any = None  # beside None, False, 0 and whatever is empty
-
-
+# By the first version that honours them.
 SETTINGS = {
-    "sequence_bias": Setting("4.45.0"),  # as a list, the only form that JSON can hold
-    "guidance_scale": Setting("4.31.0", neutral=1),
-    "min_p": Setting("4.41.0", only_samples=True),
-    "stop_strings": Setting("4.41.0"),
-    "watermarking_config": Setting("4.41.0"),
-    "token_healing": Setting("4.42.0"),
-    "dola_layers": Setting("4.43.0"),
-    "top_h": Setting("5.0.0", only_samples=True),
+    "guidance_scale": "4.32.0",
+    "min_p": "4.41.0",
+    "stop_strings": "4.41.0",
+    "watermarking_config": "4.41.0",
+    "sequence_bias": "4.45.0",  # as a list, the only form that JSON can hold
+    "token_healing": "4.42.0",
+    "dola_layers": "4.43.0",
+    "top_h": "5.0.0",
 }
+UNKNOWN = [key for key, first in SETTINGS.items() if series(first) > SERIES]
 _IN_EVERY_FILE = r"_.*|.*_token_id|transformers_version|use_cache|output_.*"
-UNKNOWN = {key: each for key, each in SETTINGS.items() if series(each.first) > SERIES}
 
 
-def is_on(key: str, value: Any) -> bool:
-    return bool(value) and value != SETTINGS[key].neutral and (key != "sequence_bias" or isinstance(value, list))
+def unknown_settings(entries: dict[str, Any]) -> dict[str, Any]:
+    """Those that are on. Takes a file's entries, or the attributes of a config."""
+    found = {key: entries[key] for key in UNKNOWN if entries.get(key)}
+    if found.get("guidance_scale") == 1:
+        del found["guidance_scale"]
+    if isinstance(found.get("sequence_bias"), dict):
+        del found["sequence_bias"]
+    return found if found and is_later(entries) else {}
 
 
-def keep_unknown_settings(patch: Patch) -> None:
-    """GenerationConfig forgets them if the file says _from_model_config, as most do."""
+def keep_unknown_settings(patch: Patch, keys: Collection[str], prepare: Callable[[], None]) -> None:
+    """GenerationConfig forgets them if the file says _from_model_config, as most do.
+
+    `prepare` is called for a file with one of these keys. Until then generate() can be compiled into one graph.
+    """
 
     @patch.wrap("transformers.generation.configuration_utils:GenerationConfig.from_dict")
     def from_dict(call: Call) -> Any:
         entries = call.config_dict
-        unknown = {key: entries[key] for key in UNKNOWN if is_on(key, entries.get(key))}
-        later = is_later(entries) and written_by(entries)
+        unknown, later = unknown_settings(entries), is_later(entries) and written_by(entries)
         result = call.proceed()
         config: Any = result[0] if isinstance(result, tuple) else result
         if (
@@ -49,6 +51,8 @@ def keep_unknown_settings(patch: Patch) -> None:
             and "model_type" not in entries
         ):
             vars(config).update({**unknown, **vars(config), ORIGINAL_VERSION: later})
+            if unknown.keys() & keys:
+                prepare()
         return result
 
 
@@ -56,7 +60,3 @@ def _would_be_replaced(entries: dict[str, Any]) -> bool:
     """By a generation config that is made from config.json, once this one no longer counts as later."""
     has_settings = any(not re.fullmatch(_IN_EVERY_FILE, key) for key in entries)
     return SERIES < (4, 37) and bool(entries.get("_from_model_config")) and has_settings
-
-
-def config_of(generate: Call) -> Any:
-    return generate.get("generation_config") or getattr(generate.self, "generation_config", None)

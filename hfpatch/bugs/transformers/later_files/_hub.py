@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from hfpatch.bugs.transformers.later_files._versions import SERIES
@@ -28,3 +28,30 @@ def file_beside(load: Call, name: str, **options: Any) -> Path | None:
     optional = {"_raise_exceptions_for_missing_entries": False, "_raise_exceptions_for_connection_errors": False}
     found = cached_file(source, name, **{**where_to_look(load), **optional, **options})
     return Path(found) if found else None
+
+
+def files_beside(load: Call, folder: str, suffix: str, neighbour: Path | None) -> list[Path]:
+    """Those of a sub-folder. `neighbour` is a file that lies beside it, in the cache or not."""
+    source, where = str(load.pretrained_model_name_or_path), where_to_look(load)
+    here = neighbour.parent if neighbour else Path(source, where.get("subfolder", ""))
+    names = {each.name for each in (here / folder).glob(f"*{suffix}")}
+    if not Path(source).is_dir():
+        path = PurePosixPath(where.get("subfolder", ""), folder)
+        names.update(each.name for each in _listed(source, where) if each.parent == path and each.suffix == suffix)
+    found = (file_beside(load, f"{folder}/{name}") for name in sorted(names))
+    return [each for each in found if each is not None]
+
+
+def _listed(repository: str, where: dict[str, Any]) -> list[PurePosixPath]:
+    """Empty without the Hub. The cache then has what there is, as for any other file."""
+    from huggingface_hub import model_info
+    from transformers.utils.hub import is_offline_mode
+
+    if where.get("local_files_only") or is_offline_mode():
+        return []
+    token = where.get("token", where.get("use_auth_token"))
+    try:
+        info = model_info(repository, revision=where.get("revision"), timeout=10, token=token)
+    except OSError:
+        return []
+    return [PurePosixPath(each.rfilename) for each in info.siblings or ()]

@@ -37,6 +37,23 @@ def rewrite(folder: str, name: str, **entries: Any) -> None:
     file.write_text(json.dumps({**(json.loads(file.read_text()) if file.exists() else {}), **entries}))
 
 
+def clip_text(**settings: Any) -> Any:
+    from transformers import CLIPTextConfig, CLIPTextModel
+
+    sizes = {key: value for key, value in NEOX.items() if key != "model_type"}
+    return CLIPTextModel(CLIPTextConfig(**sizes, bos_token_id=0, **{"eos_token_id": 2, **settings})).eval()
+
+
+def save_as_later(model: Any, folder: str, dropped: str = "text_model.") -> None:
+    """With a part of each name left out."""
+    import torch
+
+    weights = {name.replace(dropped, ""): each for name, each in model.state_dict().items()}
+    torch.save(weights, Path(folder, "pytorch_model.bin"))
+    model.config.save_pretrained(folder)
+    rewrite(folder, "config", architectures=[type(model).__name__], transformers_version=LATER)
+
+
 def is_refusal(error: Exception) -> bool:
     return "cannot honour" in str(error)
 

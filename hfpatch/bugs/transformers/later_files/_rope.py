@@ -9,11 +9,16 @@ from hfpatch.bugs.transformers.later_files._versions import SERIES
 
 # Holds a rope_scaling that the config class would reject. In a saved file it is rope_scaling again.
 HELD_BACK = "later_rope_scaling"
-COMPUTABLE = ("default", "linear", "dynamic", "llama3", "yarn")
 
 
 def type_of(scaling: Mapping[str, Any]) -> str:
     return scaling.get("rope_type") or scaling.get("type") or "default"
+
+
+def is_computable(kind: str, config: Any) -> bool:
+    """Before 4.38, the modules of other models do not tell the text's length."""
+    tells_length = SERIES >= (4, 38) or config.model_type in ("llama", "mistral", "mixtral", "qwen2", "phi")
+    return kind in ("default", "linear", "dynamic", "llama3", "yarn") or (kind == "longrope" and tells_length)
 
 
 def scaling_of(config: Any) -> Mapping[str, Any]:

@@ -60,6 +60,18 @@ def _sandbox() -> jinja2.Environment:
     return environment
 
 
+def chosen(tokenizer: Any, wanted: str | None, tools: Any) -> str:
+    """`wanted` is a template, or the name of one of the tokenizer's."""
+    given = getattr(tokenizer, "chat_template", None) or tokenizer.init_kwargs["chat_template"]
+    named = {each["name"]: each["template"] for each in given} if isinstance(given, list) else given
+    if not isinstance(named, dict):
+        return wanted or named
+    usual = "tool_use" if tools is not None and "tool_use" in named else "default"
+    if not wanted and usual not in named:
+        raise ValueError(f"hfpatch: the tokenizer has no default template. Pass chat_template=, one of {sorted(named)}")
+    return named.get(wanted, wanted) if wanted else named[usual]
+
+
 def apply_chat_template(
     tokenizer: Any,
     conversation: Any,
@@ -75,13 +87,7 @@ def apply_chat_template(
     for key in {"continue_final_message", "return_assistant_tokens_mask"}.intersection(options):
         if options.pop(key):
             raise TypeError(f"hfpatch: the apply_chat_template() of this transformers does not take {key}")
-    given = getattr(tokenizer, "chat_template", None) or tokenizer.init_kwargs["chat_template"]
-    named = {each["name"]: each["template"] for each in given} if isinstance(given, list) else given
-    if isinstance(named, dict):
-        usual = "tool_use" if options.get("tools") is not None and "tool_use" in named else "default"
-        text = named.get(chat_template, chat_template) if chat_template else named[usual]
-    else:
-        text = chat_template or named
+    text = chosen(tokenizer, chat_template, options.get("tools"))
     template = compiled(text, _sandbox(), bool)  # there was no result to correct
     is_batch = bool(conversation) and isinstance(conversation[0], (list, tuple))
     names = {**tokenizer.special_tokens_map, "add_generation_prompt": add_generation_prompt, **options}

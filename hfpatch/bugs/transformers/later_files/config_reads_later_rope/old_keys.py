@@ -17,6 +17,7 @@ _NAMES = {
     "gemma3n_text": {"local_theta": "rope_local_base_freq"},
 }
 _UNSCALED = ("default", "axial")
+_NEED_SCALING = ("mllama_text_model", "qwen3_vl_text", "qwen3_vl_moe_text", "qwen3_omni_moe_text")  # even the default
 
 
 def old_keys(section: dict[str, Any]) -> dict[str, Any]:
@@ -26,6 +27,10 @@ def old_keys(section: dict[str, Any]) -> dict[str, Any]:
     found = {key: rope.pop(key) for key in ("rope_theta", "partial_rotary_factor") if key in rope}
     if is_per_layer and "local_theta" in names:
         found["local_theta"] = (given.get("sliding_attention") or {}).get("rope_theta")
-    if type_of(rope) not in _UNSCALED or rope.keys() - {"rope_type", "type"}:
+    if (
+        type_of(rope) not in _UNSCALED
+        or rope.keys() - {"rope_type", "type"}
+        or section.get("model_type") in _NEED_SCALING
+    ):
         found["rope_scaling"] = rope
     return {names.get(key, key): value for key, value in found.items() if value is not None}

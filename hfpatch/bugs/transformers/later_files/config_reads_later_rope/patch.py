@@ -11,13 +11,14 @@ from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SE
 from hfpatch.patching.handle import Call, Patch
 
 _ASSUMED = {"rope_theta": 10000, "partial_rotary_factor": 1}  # by a class that has no such parameter
+_COUNT_EXPERTS = ("qwen3_moe", "qwen3_vl_moe_text", "qwen3_omni_moe_text", "qwen3_omni_moe_talker_text")
 
 
 def apply(patch: Patch) -> None:
     def translate(entries: Entries) -> None:
         for section in sections(entries) if is_later(entries) or not written_by(entries) else ():
-            if section.get("head_dim", 0) is None and is_later(entries) and "auto_map" not in entries:
-                del section["head_dim"]  # earlier code takes any head_dim for a number
+            if is_later(entries) and "auto_map" not in entries and _respell(section):
+                patch.acted()
             if isinstance(section.get("rope_parameters"), dict):
                 from hfpatch.bugs.transformers.later_files.config_reads_later_rope.old_keys import old_keys
                 from hfpatch.bugs.transformers.later_files.config_reads_later_rope.validation import (
@@ -50,6 +51,19 @@ def apply(patch: Patch) -> None:
 
     after_reading(patch, translate)
     before_writing(patch, "rope_", _with_old_keys_alone)
+
+
+def _respell(section: Entries) -> bool:
+    """The other entries that earlier code would misread."""
+    before = dict(section)
+    if section.get("head_dim", 0) is None:  # it takes any head_dim for a number
+        del section["head_dim"]
+    if section.get("model_type") in _COUNT_EXPERTS and "num_local_experts" in section:
+        section.setdefault("num_experts", section["num_local_experts"])
+    if isinstance(section.get("time_step_limit"), list):  # Mamba 2's ends at infinity, which JSON has not
+        limits = section["time_step_limit"]
+        section["time_step_limit"] = [float(each["__float__"]) if isinstance(each, dict) else each for each in limits]
+    return section != before
 
 
 def _differ_from_defaults(entries: Entries, config_class: Any) -> bool:

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-import transformers.generation.utils  # noqa: F401  from 4.52, modeling_utils no longer imports it
-
-from hfpatch.bugs.transformers.later_files._configs import library_models
-from hfpatch.bugs.transformers.later_files._generation import UNKNOWN, config_of, is_on, keep_unknown_settings
+from hfpatch.bugs.transformers.later_files._configs import cached_length, library_models, note_original_version
+from hfpatch.bugs.transformers.later_files._generation import SETTINGS, keep_unknown_settings, unknown_settings
 from hfpatch.bugs.transformers.later_files._rope import is_held_back
-from hfpatch.bugs.transformers.later_files._versions import INSTALLED, is_later
+from hfpatch.bugs.transformers.later_files._versions import INSTALLED, SERIES, is_later
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.refusals import refusal
 
-_TRANSLATED = ("min_p",)
+_REFUSED = ("token_healing", "dola_layers", "watermarking_config")
 
 
 def apply(patch: Patch) -> None:
@@ -32,21 +30,44 @@ def apply(patch: Patch) -> None:
                 unhonoured,
             )
 
-            for key, value, first in unhonoured(model):
+            for key, value, first in unhonoured(model, config):
                 raise refuse(call.self, "config.json", key, value, first)
+            if _lacks_windows(model):
+                note_original_version(config)
+                measuring.put_on(type(model), "forward")
             for key, first in ignored_dropouts(model.config):
                 patch.warn_once(f"training ignores {key} in config.json, which needs transformers {first} or later")
         return call.proceed()
 
-    @patch.wrap("transformers.generation.utils:GenerationMixin.generate")
-    def generate(call: Call) -> Any:
-        config = config_of(call)
-        if config is not None and is_later(vars(config)):
-            samples = call.get("do_sample", config.do_sample)
-            for key, setting in UNKNOWN.items():
-                applies = key not in _TRANSLATED and (samples or not setting.only_samples)
-                if applies and is_on(key, vars(config).get(key)) and (key not in call or is_on(key, call.get(key))):
-                    raise refuse(call.self, "generation_config.json", key, vars(config)[key], setting.first)
+    def forward(call: Call) -> Any:
+        """Up to the window's length, all layers see the same."""
+        given = call.get("input_ids") if call.get("inputs_embeds") is None else call.get("inputs_embeds")
+        if _lacks_windows(call.self) and given is not None:
+            config, length = call.self.config, given.shape[1] + cached_length(call.get("past_key_values"))
+            if length > (config.sliding_window or length):
+                raise refuse(call.self, "config.json", "layer_types", config.layer_types, "4.53.0")
         return call.proceed()
 
-    keep_unknown_settings(patch)
+    def get_logits_processor(call: Call) -> Any:
+        config = call.generation_config
+        for key, value in unknown_settings(vars(config)).items():
+            if key == "token_healing" or (key == "dola_layers" and config.num_beams == 1):
+                raise refuse(call.self, "generation_config.json", key, value, SETTINGS[key])
+            if key == "watermarking_config" and "ngram_len" in value:
+                raise refuse(call.self, "generation_config.json", key, value, "4.46.0")
+        return call.proceed()
+
+    def prepare() -> None:
+        from transformers.generation.utils import GenerationMixin
+
+        generating.put_on(GenerationMixin, "_get_logits_processor")
+
+    measuring, generating = patch.wrap_later(forward), patch.wrap_later(get_logits_processor)
+    if SERIES < (4, 43):
+        keep_unknown_settings(patch, _REFUSED, prepare)
+
+
+def _lacks_windows(model: Any) -> bool:
+    """Whether some layers should have a sliding window and others not."""
+    layers = vars(model.config).get("layer_types") or ()
+    return SERIES < (4, 53) and type(model).__name__ == "Qwen2Model" and "sliding_attention" in layers

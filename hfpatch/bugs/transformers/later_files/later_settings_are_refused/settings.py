@@ -41,13 +41,10 @@ SETTINGS: dict[tuple[str, str], tuple[str, Callable[[Any, Any], bool]]] = {
     ("mistral", "head_dim"): ("4.43.0", _OTHER_HEADS),
     ("mixtral", "head_dim"): ("4.47.0", _OTHER_HEADS),
     ("qwen2", "head_dim"): ("4.48.0", _OTHER_HEADS),
-    ("qwen2", "layer_types"): ("4.53.0", lambda model, value: "sliding_attention" in value),
     ("gemma", "use_bidirectional_attention"): ("5.0.0", _always),
     ("gemma2", "use_bidirectional_attention"): ("5.0.0", _always),
-    ("phi", "num_key_value_heads"): ("4.37.0", _always),  # it came with other names for the weights
+    ("phi", "num_key_value_heads"): ("4.37.0", lambda model, value: value != model.config.num_attention_heads),
     ("phi3", "partial_rotary_factor"): ("4.49.0", lambda model, value: value != 1),
-    # Until then, the text's embedding is taken at its highest id.
-    ("clip_text_model", "eos_token_id"): ("4.31.0", lambda model, value: value not in (2, model.config.vocab_size - 1)),
 }
 DROPOUTS = {
     ("llama", "attention_dropout"): "4.36.0",
@@ -58,27 +55,24 @@ DROPOUTS = {
 }
 
 
-def unhonoured(model: Any) -> Iterator[tuple[str, Any, str]]:
+def unhonoured(model: Any, outer_config: Any) -> Iterator[tuple[str, Any, str]]:
     """Each key that this model gets wrong, with its value and the first version that does not."""
     config = model.config
     for (model_type, key), (first, is_wrong) in SETTINGS.items():
         value = vars(config).get(key)
+        if key == "use_bidirectional_attention" and outer_config is not config:  # PaliGemma makes that mask itself
+            continue
         if model_type == config.model_type and value and series(first) > SERIES and is_wrong(model, value):
             yield key, value, first
-    if _rope.type_of(_rope.scaling_of(config)) not in _rope.COMPUTABLE and not _reads_its_scaling(model):
-        yield "rope_type", _rope.type_of(_rope.scaling_of(config)), "5.0.0"
+    kind = _rope.type_of(_rope.scaling_of(config))
+    if not _rope.is_computable(kind, config) and not _reads_its_scaling(model):
+        yield "rope_type", kind, "5.0.0"
 
 
 def _reads_its_scaling(model: Any) -> bool:
-    config, modules = model.config, list(_rope.rotary_modules(model))
-    if _rope.is_held_back(config):
-        return not modules
-    scaling = _rope.scaling_of(config)
-    if _rope.type_of(scaling) == "longrope" and "original_max_position_embeddings" not in vars(config):
-        # Phi-3 has that key. For others, 4.51 began to switch to the long factors, and 5 at the length that is given.
-        switches_at = scaling.get("original_max_position_embeddings") or config.max_position_embeddings
-        return not modules or (SERIES >= (4, 51) and switches_at == config.max_position_embeddings)
-    return not modules or any(_rope.reads_any_scaling(each) or _rope.is_made_for_one_scaling(each) for each in modules)
+    modules = list(_rope.rotary_modules(model))
+    reads = any(_rope.reads_any_scaling(each) or _rope.is_made_for_one_scaling(each) for each in modules)
+    return not modules or (reads and not _rope.is_held_back(model.config))
 
 
 def ignored_dropouts(config: Any) -> Iterator[tuple[str, str]]:

@@ -1,17 +1,18 @@
-"""tokenizers ignores the keys that it does not know."""
+"""tokenizers ignores the keys that it does not know. A tokenizer notes those that matter, and encodes with a twin."""
 
 from __future__ import annotations
 
-import json
+import copy
 import re
-from typing import Any, Iterator
+from typing import Any
 
-import tokenizers
+from transformers.tokenization_utils_fast import PreTrainedTokenizerFast
 
-from hfpatch.bugs.transformers.later_files._tokenizer_files import TOKENIZERS, content_of, metaspaces
+from hfpatch.bugs.transformers.later_files._tokenizer_files import TOKENIZERS, content_of
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import OUTERMOST, Call, Patch
-from hfpatch.patching.helpers.refusals import refusal
 
+_NOTE = "_later_settings"  # plain data, which goes into a pickle
 # A word that is quick to find, and the setting that it may belong to.
 _SIGNS = {
     b'"ignore_merges"': rb'"ignore_merges"\s*:\s*true',
@@ -21,30 +22,57 @@ _SIGNS = {
 
 
 def apply(patch: Patch) -> None:
+    twins: WeakMap[Any, Any] = WeakMap()
+
     @patch.wrap("transformers.tokenization_utils_fast:PreTrainedTokenizerFast.__init__", rank=OUTERMOST)
     def init(call: Call) -> Any:
         content = content_of(call) if TOKENIZERS < (0, 19) else b""
         result = call.proceed()
         if any(word in content and re.search(setting, content) for word, setting in _SIGNS.items()):
-            for key, value, first in _dropped(content, call.self.backend_tokenizer):
+            from hfpatch.bugs.transformers.later_files.lossy_tokenizer_is_refused.settings import dropped
+
+            settings = dropped(content, call.self.backend_tokenizer)
+            if settings:
                 patch.acted()
-                names = {"installed": f"tokenizers {tokenizers.__version__}", "first": f"transformers {first}"}
-                raise refusal(call.get("tokenizer_file"), key, value, **names, patch_id="lossy-tokenizer-is-refused")
+                set_state(call.self, {_NOTE: settings})
         return result
 
+    def set_state(self: Any, state: dict[str, Any]) -> None:
+        """A worker process gets its tokenizer from a pickle."""
+        vars(self).update(state)
+        if _NOTE in state:
+            for name, wrap in wraps.items():
+                wrap.put_on(PreTrainedTokenizerFast, name)
 
-def _dropped(content: bytes, loaded: tokenizers.Tokenizer) -> Iterator[tuple[str, Any, str]]:
-    entries = json.loads(content)
-    model, added = entries["model"], {each["content"] for each in entries.get("added_tokens") or ()}
-    words = [each if isinstance(each, str) else each[0] for each in model["vocab"]]
-    words = [each for each in words if each and each not in added and not re.fullmatch("<0x..>", each)]
-    tokenize = loaded.model.tokenize
-    if model.get("ignore_merges") and any([each.value for each in tokenize(word)] != [word] for word in words):
-        yield "ignore_merges", True, "4.40.0"
-    for step in metaspaces(entries.get("pre_tokenizer")):
-        if step.get("split") is False and any(step["replacement"] in word[1:] for word in words):
-            yield "split", False, "4.40.0"
-        if step.get("prepend_scheme") == "first" and added and TOKENIZERS < (0, 15):
-            yield "prepend_scheme", "first", "4.35.2"
-    if model.get("type") == "Unigram" and model.get("byte_fallback") and TOKENIZERS < (0, 14):
-        yield "byte_fallback", True, "4.34.0"
+    def batch_encode_plus(call: Call) -> Any:
+        tokenizer, settings = call.self, vars(call.self).get(_NOTE)
+        if not settings:
+            return call.proceed()
+        from hfpatch.bugs.transformers.later_files.lossy_tokenizer_is_refused.twin import Twin
+
+        twin = twins.get(tokenizer)
+        if twin is None or not twin.follows(tokenizer._tokenizer):
+            twin = twins[tokenizer] = Twin(tokenizer._tokenizer, settings)
+        other = copy.copy(tokenizer)
+        other._tokenizer = twin.backend
+        encoded = call.proceed(self=other)
+        if twin.has_changed(encoded.encodings or ()):
+            patch.fired()
+        return encoded
+
+    def add_tokens(call: Call) -> Any:
+        twins.pop(call.self, None)
+        return call.proceed()
+
+    def save_pretrained(call: Call) -> Any:
+        files, settings = call.proceed(), vars(call.self).get(_NOTE)
+        for file in (each for each in files if settings and str(each).endswith("tokenizer.json")):
+            from hfpatch.bugs.transformers.later_files.lossy_tokenizer_is_refused.settings import put_back
+
+            put_back(settings, call.self.backend_tokenizer, file)
+        return files
+
+    fixes = {"_batch_encode_plus": batch_encode_plus, "_add_tokens": add_tokens, "_save_pretrained": save_pretrained}
+    wraps = {name: patch.wrap_later(fix) for name, fix in fixes.items()}
+    if not hasattr(PreTrainedTokenizerFast, "__setstate__"):
+        patch.add("transformers.tokenization_utils_fast:PreTrainedTokenizerFast.__setstate__", set_state)

@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from transformers import PreTrainedTokenizerFast
 
-from hfpatch.bugs.transformers.later_files._probing import is_refusal, later_tokenizer
+from hfpatch.bugs.transformers.later_files._probing import later_tokenizer
 
-EXPECTED = {"right_or_refused": True}
+EXPECTED = {"ids": [3]}
 
 
 def probe() -> object:
-    try:
-        tokenizer = PreTrainedTokenizerFast.from_pretrained(later_tokenizer({"merges": [], "ignore_merges": True}))
-    except ValueError as error:
-        if not is_refusal(error):
-            raise
-        return EXPECTED
-    return {"right_or_refused": tokenizer.encode("ab") == [3]}
+    folder = later_tokenizer({"merges": [], "ignore_merges": True})
+    return {"ids": PreTrainedTokenizerFast.from_pretrained(folder).encode("ab")}

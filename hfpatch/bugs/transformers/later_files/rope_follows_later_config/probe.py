@@ -1,28 +1,39 @@
-"""Builds a model with YaRN, and reads the slowest frequency off the cosines of its rotary embedding."""
+"""Builds models with YaRN and LongRoPE, and reads the slowest frequency off the cosines of their rotary embeddings."""
 
 from __future__ import annotations
 
 import math
 from inspect import signature
+from typing import Any
 
 import torch
 from transformers import AutoConfig, AutoModel
 
 from hfpatch.bugs.transformers.later_files._probing import NEOX, later_config
+from hfpatch.bugs.transformers.later_files._versions import SERIES
 
-# Four times slower than without scaling, and amplified by 1 + ln(4) / 10.
-EXPECTED = {"slowdown": 4.0, "gain": 1.139}
+# Four times slower than without scaling. YaRN amplifies by 1 + ln(4) / 10.
+EXPECTED = {"yarn": [4.0, 1.139], "longrope": [4.0, 1.5]}
 
 
 def probe() -> object:
+    longrope = {"short_factor": [1.0, 1.0], "long_factor": [4.0, 4.0], "attention_factor": 1.5}
+    return {
+        "yarn": _slowdown_and_gain(rope_type="yarn"),
+        "longrope": _slowdown_and_gain(rope_type="longrope", **longrope) if SERIES >= (4, 38) else EXPECTED["longrope"],
+    }
+
+
+def _slowdown_and_gain(**scaling: Any) -> list[float]:
     config = AutoConfig.from_pretrained(later_config(**NEOX, rotary_pct=0.25, rotary_emb_base=100))
-    yarn = {"rope_type": "yarn", "factor": 4.0, "original_max_position_embeddings": 8}
+    scaling.update(factor=4.0, original_max_position_embeddings=8)
     if hasattr(config, "rope_parameters"):
-        config.rope_parameters.update(yarn)
+        config.rope_parameters.update(scaling)
     else:  # as config-reads-later-rope leaves it
-        setattr(config, "later_rope_scaling" if hasattr(config, "_rope_scaling_validation") else "rope_scaling", yarn)
+        key = "later_rope_scaling" if hasattr(config, "_rope_scaling_validation") else "rope_scaling"
+        setattr(config, key, scaling)
     rotary = next(each for each in AutoModel.from_config(config).modules() if hasattr(each, "inv_freq"))
     takes_positions = "position_ids" in signature(rotary.forward).parameters
-    cos, sin = rotary(torch.ones(1, 2), torch.arange(2)[None]) if takes_positions else rotary(torch.ones(1), seq_len=2)
+    cos, sin = rotary(torch.ones(1, 2), torch.arange(9)[None]) if takes_positions else rotary(torch.ones(1), seq_len=9)
     x, y = (each.reshape(-1, 4)[1, -1].item() for each in (cos, sin))
-    return {"slowdown": round(0.1 / math.atan2(y, x), 2), "gain": round(math.hypot(x, y), 3)}
+    return [round(0.1 / math.atan2(y, x), 2), round(math.hypot(x, y), 3)]

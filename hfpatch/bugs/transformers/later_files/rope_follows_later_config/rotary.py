@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
-from typing import Any
+from typing import Any, Callable
 
 import torch
 
 from hfpatch.bugs.transformers.later_files._rope import (
-    COMPUTABLE,
     ignores_theta,
+    is_computable,
     is_held_back,
     is_made_for_one_scaling,
     reads_any_scaling,
@@ -17,32 +16,47 @@ from hfpatch.bugs.transformers.later_files._rope import (
     theta_of,
     type_of,
 )
-from hfpatch.bugs.transformers.later_files.rope_follows_later_config import frequencies
+from hfpatch.bugs.transformers.later_files._versions import SERIES
+from hfpatch.bugs.transformers.later_files.rope_follows_later_config import frequencies, hooks
 
 
-def correct(module: Any, config: Any) -> bool:
-    """Returns whether it was wrong."""
-    scaling = {} if is_made_for_one_scaling(module) else scaling_of(config)
+def correct(module: Any, config: Any, report: Callable[[], object]) -> None:
+    """`report` hears when that changes a result."""
+    scaling = {} if is_made_for_one_scaling(module) else dict(scaling_of(config))
     kind = type_of(scaling)
-    is_right = kind != "yarn" and not is_held_back(config) if reads_any_scaling(module) else kind == "default"
-    if kind not in COMPUTABLE or (is_right and not ignores_theta(config)):
-        return False
+    if not is_computable(kind, config) or not (_may_be_wrong(module, config, kind) or ignores_theta(config)):
+        return
+    if kind == "longrope":
+        scaling.setdefault("original_max_position_embeddings", vars(config).get("original_max_position_embeddings"))
     width = module.dim if module.inv_freq is None else 2 * len(module.inv_freq)
     rope = frequencies.Rope(width, theta_of(config), config.max_position_embeddings, scaling)
     inv_freq = frequencies.inverse(rope).to("cpu" if module.inv_freq is None else module.inv_freq.device)
     gain = frequencies.attention_factor(rope)
-    if reads_any_scaling(module):
-        is_same = not inv_freq.is_meta and torch.allclose(inv_freq, module.inv_freq.float(), atol=0)
-        if is_same and abs(gain - module.attention_scaling) < 1e-6 and kind != "dynamic":
-            return False
-        module.original_inv_freq, module.attention_scaling = inv_freq, gain
-    elif gain != 1:
-        module.register_forward_hook(functools.partial(_amplified, gain))
-    if kind == "dynamic":
-        module.register_forward_hook(functools.partial(_stretched, rope._replace(scaling=dict(scaling))))
-    module.inv_freq, module.base = inv_freq, rope.theta
-    _refill_tables(module)
-    return True
+    is_same = (
+        module.inv_freq is not None
+        and not inv_freq.is_meta
+        and torch.allclose(inv_freq, module.inv_freq.float(), atol=0)
+    )
+    if not is_same or abs(gain - getattr(module, "attention_scaling", 1)) > 1e-6:
+        report()
+        module.inv_freq, module.base = inv_freq, rope.theta
+        if reads_any_scaling(module):
+            module.original_inv_freq, module.attention_scaling = inv_freq, gain
+        _refill_tables(module)
+        if gain != 1 and not reads_any_scaling(module):
+            module.register_forward_hook(hooks.Amplified(gain))
+    if kind in ("dynamic", "longrope"):
+        module.register_forward_hook(hooks.ForLongTexts(rope, module, report))
+        if reads_any_scaling(module):
+            module.rope_type = "default"  # or it would switch by itself, at another length
+
+
+def _may_be_wrong(module: Any, config: Any, kind: str) -> bool:
+    if is_held_back(config) or not reads_any_scaling(module):
+        return kind != "default"
+    if kind == "longrope":  # only Phi-3 and its kin have that key where transformers 4 looks for it
+        return "original_max_position_embeddings" not in vars(config)
+    return kind == "yarn" and SERIES < (4, 56)
 
 
 def _refill_tables(module: Any) -> None:
@@ -51,21 +65,3 @@ def _refill_tables(module: Any) -> None:
     if table is not None:
         length, module.max_seq_len_cached = module.max_seq_len_cached, 0
         module.forward(table, seq_len=length)
-
-
-def _amplified(gain: float, module: Any, inputs: Any, output: Any) -> Any:
-    return tuple(each * gain for each in output)
-
-
-def _stretched(rope: frequencies.Rope, module: Any, inputs: Any, output: Any) -> Any:
-    """The base grows with a text that is longer than those of training."""
-    cos = output[0]
-    has_positions = len(inputs) > 1 and torch.is_tensor(inputs[1]) and inputs[1].dim() > 0
-    positions = inputs[1] if has_positions else torch.arange(cos.shape[-2], device=cos.device)
-    length = int(positions.max()) + 1
-    if length <= rope.longest:
-        return output
-    angles = positions[..., None].float() * frequencies.stretched(rope, length).to(cos.device)
-    is_interleaved = type(module).__name__.startswith("Cohere")
-    angles = (angles.repeat_interleave(2, -1) if is_interleaved else torch.cat((angles, angles), -1)).view(cos.shape)
-    return angles.cos().to(cos.dtype), angles.sin().to(cos.dtype)

@@ -1,4 +1,4 @@
-"""The base model makes the mask. Its forward is wrapped once a later model with a window has been built."""
+"""The base model makes the mask. Its forward is wrapped once a model with a window has been built."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
-from hfpatch.bugs.transformers.later_files._configs import library_models
-from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, written_by
+from hfpatch.bugs.transformers.later_files._configs import cached_length, is_the_librarys
+from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.patching.handle import Call, Patch
 
 _MODELS = ("MistralModel", "MixtralModel", "Starcoder2Model", "Phi3Model")
@@ -17,23 +17,26 @@ _MODELS = ("MistralModel", "MixtralModel", "Starcoder2Model", "Phi3Model")
 def apply(patch: Patch) -> None:
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.post_init")
     def post_init(call: Call) -> Any:
-        config = call.self.config
-        for model in library_models(call.self) if is_later(vars(config)) else ():
-            if type(model).__name__ in _MODELS and (model.config.sliding_window or SERIES < (4, 35)):
-                setattr(model.config, ORIGINAL_VERSION, written_by(vars(config)))
-                masking.attach(model)
+        model = call.self
+        for cls in type(model).__mro__:
+            # A project that has put its own forward there makes its own mask.
+            is_concerned = cls.__name__ in _MODELS and is_the_librarys(cls) and is_the_librarys(cls.forward)
+            if is_concerned and (model.config.sliding_window or SERIES < (4, 35)) and _has_wrong_mask(model):
+                masking.put_on(cls, "forward", at_once=True)
         return call.proceed()
 
     def forward(call: Call) -> Any:
-        model, mask = call.self, call.attention_mask
-        given = call.input_ids if call.inputs_embeds is None else call.inputs_embeds
-        if given is None or not is_later(vars(model.config)) or not _has_wrong_mask(model):
+        model, mask, cache = call.self, call.get("attention_mask"), call.get("past_key_values")
+        given = call.get("input_ids") if call.get("inputs_embeds") is None else call.get("inputs_embeds")
+        if given is None:
             return call.proceed()
-        window, length = model.config.sliding_window, given.shape[1] + _cached_length(call.past_key_values)
+        window, length = model.config.sliding_window, given.shape[1] + cached_length(cache)
         if window is None and SERIES < (4, 35):  # it cannot do without one
             patch.acted()
             return call.proceed(self=_with_window(model, length))
-        if not window or length <= window or (mask is not None and mask.shape != (len(given), length)):
+        if not window or length <= window or not _has_wrong_mask(model) or hasattr(cache, "window_length"):
+            return call.proceed()
+        if mask is not None and mask.shape != (len(given), length):
             return call.proceed()
         patch.fired()
         if SERIES < (4, 35) and given.shape[1] == 1:  # one new token gets only the mask of the padding
@@ -45,13 +48,13 @@ def apply(patch: Patch) -> None:
             return call.proceed(attention_mask=hidden.to(model.dtype) * torch.finfo(model.dtype).min)
         return call.proceed(self=_with_window(model, window - 1))
 
-    masking = patch.wrap_override(torch.nn.Module, "forward", forward)
+    masking = patch.wrap_later(forward)
 
 
 def _has_wrong_mask(model: Any) -> bool:
     if SERIES < (4, 37):
         return SERIES < (4, 35) and not getattr(model.config, "_flash_attn_2_enabled", False)
-    if SERIES >= (4, 42) and type(model).__name__ == "MistralModel":
+    if SERIES >= (4, 42) and any(each.__name__ == "MistralModel" for each in type(model).__mro__):
         return False
     return model._attn_implementation in (("sdpa",) if SERIES < (4, 39) else ("sdpa", "eager"))
 
@@ -62,12 +65,6 @@ def _with_window(model: Any, window: int) -> Any:
     other.config = copy.copy(model.config)
     other.config.sliding_window = window
     return other
-
-
-def _cached_length(cache: Any) -> int:
-    if hasattr(cache, "get_seq_length"):
-        return cache.get_seq_length()
-    return cache[0][0].shape[-2] if cache else 0
 
 
 def _windowed(mask: torch.Tensor | None, given: torch.Tensor, length: int, window: int) -> torch.Tensor:

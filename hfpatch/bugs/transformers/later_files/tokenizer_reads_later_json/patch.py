@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import json
-import weakref
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
 from hfpatch.bugs.transformers.later_files._tokenizer_files import TOKENIZERS, content_of, metaspaces
+from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    unprefixed: weakref.WeakSet[Any] = weakref.WeakSet()
+    unprefixed: WeakSet[Any] = WeakSet()
 
     @patch.wrap("transformers.tokenization_utils_fast:PreTrainedTokenizerFast.__init__")
     def init(call: Call) -> Any:
@@ -40,11 +40,10 @@ def apply(patch: Patch) -> None:
     def save_pretrained(call: Call) -> Any:
         """This tokenizers forgets prepend_scheme, and later ones refuse add_prefix_space: false without it."""
         files = call.proceed()
-        is_translated = any(each is call.self for each in unprefixed)
-        for file in (Path(each) for each in files if is_translated and str(each).endswith("tokenizer.json")):
+        for file in (Path(each) for each in files if call.self in unprefixed and str(each).endswith("tokenizer.json")):
             entries = json.loads(file.read_bytes())
             for step in _metaspaces_of(entries):
-                step["prepend_scheme"] = "always" if step["add_prefix_space"] else "never"
+                step.setdefault("prepend_scheme", "always" if step["add_prefix_space"] else "never")
             file.write_text(json.dumps(entries, indent=2, ensure_ascii=False), encoding="utf-8")
         return files
 

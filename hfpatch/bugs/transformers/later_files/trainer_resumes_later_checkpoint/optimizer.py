@@ -3,45 +3,59 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import Any, List
 
 import torch
 
 from hfpatch.bugs.transformers.later_files._versions import SERIES, series
+from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import Checkpoint
+from hfpatch.patching.handle import Call
+
+Groups = List[List[Any]]  # of parameters
 
 _UNDECAYED = re.compile(r"bias|layernorm|rmsnorm|(^|[._])norm($|\.)")
 
 
-def fitted(saved: dict[str, Any], optimizer: Any, model: torch.nn.Module, writer: tuple[int, ...]) -> dict[str, Any]:
-    own, groups = optimizer.param_groups, saved.get("param_groups", ())
-    as_saved = _as_saved([each["params"] for each in own], [len(each["params"]) for each in groups], model)
+def groups_of(optimizer: Any) -> Groups:
+    return [list(each["params"]) for each in optimizer.param_groups]
+
+
+def arrange(optimizer: Any, groups: Groups) -> None:
+    """A parameter's state follows it."""
+    for group, parameters in zip(optimizer.param_groups, groups):
+        group["params"][:] = parameters
+
+
+def load_fitted(load: Call, built: Groups, model: torch.nn.Module, checkpoint: Checkpoint) -> Any:
+    """`built` are the groups that Trainer has made. Where that changes the weight decay, the later ones stay."""
+    optimizer, saved = load.self, load.state_dict.get("param_groups", ())
+    later, sizes = _as_later(built, model), [len(each["params"]) for each in saved]
+    as_saved = next((each for each in (built, later) if list(map(len, each)) == sizes), None)
     if as_saved is None:  # torch says that it does not fit
-        return saved
-    if groups[0].get("weight_decay") != groups[-1].get("weight_decay"):
-        for group, parameters in zip(own, as_saved):
-            group["params"][:] = parameters
-    if SERIES < (4, 31) <= writer:
+        return load.proceed()
+    has_decay = saved[0].get("weight_decay") != saved[-1].get("weight_decay")
+    stays = later if has_decay and (as_saved is later or checkpoint.note.get("regrouped")) else built
+    if SERIES < (4, 31) <= checkpoint.version:
         as_saved = [_with_up_before_down(each, model) for each in as_saved]
-    numbers = {id(each): n for some, group in zip(as_saved, groups) for each, n in zip(some, group["params"])}
-    settings = map(_with_own_settings, groups, own) if writer > SERIES else groups
-    renumbered = [
-        {**one, "params": [numbers[id(each)] for each in group["params"]]} for one, group in zip(settings, own)
-    ]
-    return {**saved, "param_groups": renumbered}
+    if checkpoint.version > SERIES:
+        saved = list(map(_with_own_settings, saved, optimizer.param_groups))
+    arrange(optimizer, as_saved)
+    try:
+        return load.proceed(state_dict={**load.state_dict, "param_groups": saved})
+    finally:
+        arrange(optimizer, stays)
 
 
-def _as_saved(own: list[list[Any]], sizes: list[int], model: torch.nn.Module) -> list[list[Any]] | None:
+def _as_later(built: Groups, model: torch.nn.Module) -> Groups:
     """Trainer makes one group with weight decay and one without. Later versions put more into the second."""
-    if sizes == [len(each) for each in own]:
-        return [list(each) for each in own]
-    if len(own) != 2:
-        return None
-    decayed, spared = ({id(each) for each in group} for group in own)
-    later: list[list[Any]] = [[], []]
+    if len(built) != 2:
+        return built
+    decayed, spared = ({id(each) for each in group} for group in built)
+    later: Groups = [[], []]
     for name, each in model.named_parameters():
         if id(each) in decayed or id(each) in spared:
             later[id(each) in spared or bool(_UNDECAYED.search(name.lower()))].append(each)
-    return later if sizes == [len(each) for each in later] else None
+    return later
 
 
 def _with_up_before_down(parameters: list[Any], model: torch.nn.Module) -> list[Any]:
@@ -58,4 +72,6 @@ def _with_up_before_down(parameters: list[Any], model: torch.nn.Module) -> list[
 def _with_own_settings(saved: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
     on_cpu = any(each.device.type == "cpu" for each in own["params"])
     lacks_kernel = saved.get("fused") and on_cpu and series(torch.__version__) < (2, 4)
-    return {**own, **saved, **({"fused": own.get("fused")} if lacks_kernel else {})}
+    # Without hfpatch, this run's checkpoints go on in transformers' own AdamW.
+    for_default = {"correct_bias": True} if SERIES < (4, 32) and "amsgrad" in saved else {}
+    return {**for_default, **own, **saved, **({"fused": own.get("fused")} if lacks_kernel else {})}

@@ -1,4 +1,4 @@
-"""Each step is taken only where the installed version would raise."""
+"""A run goes on from a later checkpoint as it would on that version. Its own checkpoints have this version's form."""
 
 from __future__ import annotations
 
@@ -10,17 +10,31 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from transformers.trainer_callback import TrainerState
+from transformers.trainer import Trainer
 
-from hfpatch.bugs.transformers.later_files._versions import SERIES, series
-from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.optimizer import fitted
+from hfpatch.bugs.transformers._loop import Role, after_checkpoint, around_attempts, resumes
+from hfpatch.bugs.transformers.later_files._versions import SERIES
+from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import NOTE, Checkpoint
+from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.optimizer import (
+    Groups,
+    arrange,
+    groups_of,
+    load_fitted,
+)
+from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.order import keep_order
+from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.weights import load_weights
+from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
-_resuming: ContextVar[Any] = ContextVar("resuming", default=None)  # the model, and the writer's version
+_resuming: ContextVar[Any] = ContextVar("resuming", default=None)  # the model and the checkpoint
+_takes_adamw_of_torch: ContextVar[bool] = ContextVar("takes_adamw_of_torch", default=False)
 
 
 def apply(patch: Patch) -> None:
+    as_built: WeakMap[Any, Groups] = WeakMap()  # by an optimizer that has other groups now
+    restored: WeakMap[Trainer, list[tuple[Any, list[str]]]] = WeakMap()  # callbacks, and their attributes
+
     @patch.wrap("transformers.trainer_callback:TrainerState.load_from_json")
     def load_from_json(call: Call) -> Any:
         known = signature(call.cls.__init__).parameters
@@ -32,43 +46,90 @@ def apply(patch: Patch) -> None:
         patch.fired()
         return call.cls(**{key: value for key, value in entries.items() if key in known})
 
+    @patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")
     def load_from_checkpoint(call: Call) -> Any:
-        folder = Path(call.resume_from_checkpoint)
-        has_only_safetensors = (folder / "model.safetensors").is_file() and not (folder / "pytorch_model.bin").is_file()
-        if not has_only_safetensors or call.self.args.save_safetensors:
+        return load_weights(patch, call, Checkpoint(call.resume_from_checkpoint))
+
+    @patch.wrap("transformers.trainer:Trainer._load_best_model")
+    def load_best_model(call: Call) -> Any:
+        return load_weights(patch, call, Checkpoint(call.self.state.best_model_checkpoint))
+
+    def attempt(call: Call) -> Any:
+        checkpoint = Checkpoint(call.resume_from_checkpoint) if call.resume_from_checkpoint else None
+        restored[call.self] = _restore_callbacks(call.self, checkpoint) if checkpoint else []
+        with holding(_takes_adamw_of_torch, bool(SERIES < (4, 32) and checkpoint and checkpoint.has_adamw_of_torch)):
+            return call.proceed()
+
+    def get_optimizer_cls_and_kwargs(call: Call) -> Any:
+        if not _takes_adamw_of_torch.get() or call.args.optim != "adamw_hf":
             return call.proceed()
         patch.fired()
-        reader = copy.copy(call.self)  # it reads the format that it would write
-        reader.args = copy.copy(reader.args)
-        vars(reader.args)["save_safetensors"] = True
-        return call.proceed(self=reader)
-
-    if (4, 28) <= SERIES < (4, 35):
-        patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")(load_from_checkpoint)
+        args = copy.copy(call.args)
+        vars(args)["optim"] = type(args.optim)("adamw_torch")
+        return call.proceed(args=args)
 
     @patch.wrap("transformers.trainer:Trainer._load_optimizer_and_scheduler")
     def load_optimizer_and_scheduler(call: Call) -> Any:
-        version = _version_of(Path(call.checkpoint)) if call.checkpoint else ()
+        checkpoint = Checkpoint(call.checkpoint) if call.checkpoint else None
         # One of its own may go back to a later one, and have that one's groups.
-        if not version or (version <= SERIES and not call.self.args.weight_decay):
+        if checkpoint is None or (checkpoint.version <= SERIES and not call.self.args.weight_decay):
             return call.proceed()
-        fitting.attach(getattr(call.self.optimizer, "optimizer", call.self.optimizer))
-        with holding(_resuming, (call.self.model, version)):
+        fitting.attach(_optimizer_of(call.self))
+        with holding(_resuming, (call.self.model, checkpoint)):
             return call.proceed()
 
     def load_state_dict(call: Call) -> Any:
-        resuming = _resuming.get()
-        return call.proceed(state_dict=fitted(call.state_dict, call.self, *resuming)) if resuming else call.proceed()
+        if _resuming.get() is None:
+            return call.proceed()
+        built = as_built.pop(call.self, None) or groups_of(call.self)
+        result = load_fitted(call, built, *_resuming.get())
+        if list(map(len, built)) != list(map(len, groups_of(call.self))):
+            as_built[call.self] = built
+        return result
+
+    @patch.wrap("transformers.trainer:Trainer._save_checkpoint")
+    def save_checkpoint(call: Call) -> Any:
+        optimizer = _optimizer_of(call.self)
+        if optimizer not in as_built:
+            return call.proceed()
+        groups = groups_of(optimizer)
+        arrange(optimizer, as_built[optimizer])
+        try:
+            return call.proceed()
+        finally:
+            arrange(optimizer, groups)
+
+    def leave_note(trainer: Trainer, folder: str) -> None:
+        states: dict[str, list[Any]] = {}
+        for callback, names in restored.get(trainer, ()):
+            attributes = {name: getattr(callback, name) for name in names}
+            states.setdefault(type(callback).__name__, []).append({"attributes": attributes})
+        note = {"seed": seed_of(trainer), "regrouped": _optimizer_of(trainer) in as_built or None}
+        note = {key: each for key, each in {**note, "stateful_callbacks": states or None}.items() if each is not None}
+        if note and trainer.is_local_process_zero() and Path(folder).is_dir():
+            Path(folder, NOTE).write_text(json.dumps(note, indent=2, default=float) + "\n")
 
     fitting = patch.wrap_override(torch.optim.Optimizer, "load_state_dict", load_state_dict)
+    seed_of = keep_order(patch) if SERIES < (4, 46) else lambda trainer: None
+    after_checkpoint(patch, leave_note)
+    if SERIES < (4, 41):
+        around_attempts(patch, Role.OBSERVER, attempt, resumes)
+    if SERIES < (4, 32):
+        patch.wrap("transformers.trainer:Trainer.get_optimizer_cls_and_kwargs")(get_optimizer_cls_and_kwargs)
 
 
-def _version_of(checkpoint: Path) -> tuple[int, ...]:
-    """Of the transformers that wrote it. An adapter's checkpoint has no config, so the keys of its state must tell."""
-    config, state = checkpoint / "config.json", checkpoint / "trainer_state.json"
-    if config.is_file():
-        return series(json.loads(config.read_bytes()).get("transformers_version"))
-    if not state.is_file():
-        return ()
-    is_later = not json.loads(state.read_bytes()).keys() <= vars(TrainerState()).keys()
-    return (SERIES[0], SERIES[1] + 1) if is_later else SERIES
+def _optimizer_of(trainer: Trainer) -> Any:
+    """Without accelerate's wrapper."""
+    return getattr(trainer.optimizer, "optimizer", trainer.optimizer)
+
+
+def _restore_callbacks(trainer: Trainer, checkpoint: Checkpoint) -> list[tuple[Any, list[str]]]:
+    """What they have counted, such as the evaluations without progress. Their settings stay the script's."""
+    found = []
+    for name, states in ({**checkpoint.state, **checkpoint.note}.get("stateful_callbacks") or {}).items():
+        callbacks = [each for each in trainer.callback_handler.callbacks if type(each).__name__ == name]
+        for callback, state in zip(callbacks, states[-len(callbacks) :] if isinstance(states, list) else [states]):
+            attributes = {key: each for key, each in state.get("attributes", {}).items() if key in vars(callback)}
+            vars(callback).update(attributes)
+            found.append((callback, list(attributes)))
+    return found
