@@ -532,13 +532,17 @@ patches:
   - {id: unknown-model-type-is-explained, folder: transformers/later_files, kind: crash,
      module: transformers.models.auto.configuration_auto, affects: [{transformers: "<5.0.0"}]}
   - {id: rope-follows-later-config, folder: transformers/later_files, kind: wrong-result,
-     module: transformers.modeling_utils, affects: [{transformers: "<4.56.0"}]}
+     module: transformers.modeling_utils, affects: [{transformers: "<5.0.0"}]}
   - {id: t5-reads-later-tying, folder: transformers/later_files, kind: wrong-result,
      module: transformers.modeling_utils, affects: [{transformers: "<5.0.0"}]}
+  - {id: weights-take-later-names, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: "<5.6.0"}]}
+  - {id: clip-pools-at-later-eos, folder: transformers/later_files, kind: wrong-result,
+     module: transformers.modeling_utils, affects: [{transformers: "<4.31.0"}]}
   - {id: sliding-window-keeps-its-size, folder: transformers/later_files, kind: wrong-result,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.34.0,<4.35.0"}, {transformers: ">=4.37.0,<4.46.0"}]}
   - {id: generate-reads-later-settings, folder: transformers/later_files, kind: wrong-result,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.26.0,<4.41.0"}]}
+     module: transformers.generation.utils, affects: [{transformers: ">=4.26.0,<5.0.0"}]}
   - {id: later-settings-are-refused, folder: transformers/later_files, kind: wrong-result,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.26.0,<5.0.0"}]}
   - {id: tokenizer-reads-later-json, folder: transformers/later_files, kind: wrong-result,
@@ -550,14 +554,16 @@ patches:
   - {id: tokenizer-reads-later-config, folder: transformers/later_files, kind: wrong-result,
      module: transformers.tokenization_utils_base, affects: [{transformers: "<5.0.0"}]}
   - {id: chat-template-file-is-read, folder: transformers/later_files, kind: wrong-result,
-     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.47.0"}]}
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.52.0"}]}
   - {id: chat-template-takes-later-jinja, folder: transformers/later_files, kind: wrong-result,
      module: transformers.tokenization_utils_base, affects: [{transformers: "<4.45.0"}]}
   - {id: trainer-resumes-later-checkpoint, folder: transformers/later_files, kind: crash,
-     module: transformers.trainer, affects: [{transformers: "<4.50.0"}]}
+     module: transformers.trainer, affects: [{transformers: "<5.6.0"}]}
 
   - {id: adapter-reads-later-config, folder: peft/later_files, kind: wrong-result,
      module: peft, affects: [{peft: ">=0.1.0,<0.16.0"}]}
+  - {id: adapter-takes-later-names, folder: peft/later_files, kind: wrong-result,
+     module: peft, affects: [{peft: "*", transformers: "<5.6.0"}]}
   - {id: lossy-adapter-is-refused, folder: peft/later_files, kind: wrong-result,
      module: peft, affects: [{peft: ">=0.1.0,<0.22.0"}]}
 

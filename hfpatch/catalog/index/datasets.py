@@ -6,5 +6,5 @@ ROWS = [
     (113, 'datasets-imports-on-new-pyarrow', 'datasets/imports', 'crash', 'datasets', ((('datasets', ((), (2, 14, 7), False)), ('pyarrow', ((21, 0, 0), (), False))),), 'datasets', '', True, False, False, {'apply': None}),
     (114, 'datasets-arrays-work-on-new-pyarrow', 'datasets/formatting', 'crash', 'datasets', ((('datasets', ((), (3, 5, 1), False)), ('pyarrow', ((20, 0, 0), (), False))),), '', '', True, False, False, {'apply': None}),
     (115, 'datasets-formats-on-numpy-2', 'datasets/formatting', 'crash', 'datasets', ((('datasets', ((), (2, 21, 0), False)), ('numpy', ((2, 0, 0), (), False))),), '', '', True, False, False, {'apply': None}),
-    (253, 'pyarrow-needs-numpy-2', 'numpy/wheels', 'advisory', 'datasets', ((('pyarrow', ((26, 0, 0), (), False)), ('numpy', ((), (2, 0, 0), False))),), '', 'pyarrow<26', True, False, False, {}),
+    (256, 'pyarrow-needs-numpy-2', 'numpy/wheels', 'advisory', 'datasets', ((('pyarrow', ((26, 0, 0), (), False)), ('numpy', ((), (2, 0, 0), False))),), '', 'pyarrow<26', True, False, False, {}),
 ]

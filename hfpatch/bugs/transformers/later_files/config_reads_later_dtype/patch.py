@@ -1,4 +1,4 @@
-"""transformers 4.56 renamed torch_dtype. The config keeps what it has, so that a value set by hand can be told apart."""
+"""Reads the `dtype` of a config.json that transformers 4.56 or later wrote."""
 
 from __future__ import annotations
 

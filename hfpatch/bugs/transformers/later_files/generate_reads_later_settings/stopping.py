@@ -37,7 +37,7 @@ class StopStrings:
     def _stops(self, tail: list[int]) -> bool:
         plain = {"clean_up_tokenization_spaces": False, "spaces_between_special_tokens": False}
         before, text = (self.tokenizer.decode(each, **plain) for each in (tail[:-1], tail))
-        known = len(os.path.commonprefix([before, text]))
+        known = len(os.path.commonprefix([before, text]))  # noqa: RUF071
         return any(each in text[max(known - len(each) + 1, 0) :] for each in self.strings)
 
 
