@@ -2,7 +2,7 @@
 
 # This file and the watcher run at every interpreter start of an auto-activated environment.
 # They import nothing that Python has not loaded already, not even typing or __future__.
-from hfpatch.runtime import watcher as _watcher
+from hfpatch import _watcher
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

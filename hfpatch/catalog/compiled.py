@@ -16,9 +16,9 @@ OLDEST: dict[str, Version] = {name: parsed(version) for name, version in index.O
 
 
 class Row:
-    def __init__(self, entry: Entry, rank: int, parts: dict[str, tuple[str, ...] | None]) -> None:
+    def __init__(self, entry: Entry, awaits: bool, parts: dict[str, tuple[str, ...] | None]) -> None:
         self.entry = entry
-        self.rank = rank  # its place in the matrix
+        self.awaits = awaits  # its targets may be imported later, or never
         # For "apply", and for "detect" if the patch has one: the functions whose first call it can wait for.
         # None if it changes what code sees before any call, and must be loaded at once.
         self.parts = parts
@@ -29,13 +29,13 @@ def rows_of(library: str) -> list[Row]:
     """The patches and advisories whose `module` is this library's."""
     rows = importlib.import_module(f"{index.__name__}.{library.replace('-', '_')}").ROWS
     return [
-        Row(Entry(name, folder, kind, module, _combinations(affects), *more), rank, parts)
-        for rank, name, folder, kind, module, affects, *more, parts in rows
+        Row(Entry(name, folder, kind, module, _combinations(affects), *more), awaits, parts)
+        for name, folder, kind, module, affects, *more, awaits, parts in rows
     ]
 
 
 def all_rows() -> list[Row]:
-    return sorted((row for library in index.COMPANIONS for row in rows_of(library)), key=lambda row: row.rank)
+    return [row for library in index.COMPANIONS for row in rows_of(library)]
 
 
 @functools.lru_cache(maxsize=None)

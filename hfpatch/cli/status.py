@@ -7,9 +7,9 @@ import sys
 from typing import Any
 
 import hfpatch
+from hfpatch import _watcher as watcher
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output, _vulnerabilities, install, run
-from hfpatch.runtime import watcher
 from hfpatch.runtime.settings import read_settings
 
 

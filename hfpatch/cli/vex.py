@@ -12,11 +12,11 @@ from typing import Any, Sequence
 from urllib.parse import quote
 
 import hfpatch
+from hfpatch import _watcher as watcher
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.versions import InUse, version_in_use
 from hfpatch.catalog.vulnerabilities import NOT_PRESENT, PATCHED, Finding, Vulnerability, load_vulnerabilities
 from hfpatch.cli import _output, _vulnerabilities, install, run
-from hfpatch.runtime import watcher
 from hfpatch.runtime.settings import read_settings
 
 

@@ -78,17 +78,31 @@ class Change:
             raise LookupError(f"{self.target} is not defined there")
 
 
-class AddedModule(Change):
-    """A module that the installed version lacks."""
-
-    def __init__(self, name: str, names: dict[str, Any]) -> None:
-        super().__init__(name, module_from_spec(ModuleSpec(name, None)))
-        vars(self.installed).update(names)
-        self.name = name
-
+class _AddedModule(Change):
     def _find_owner(self) -> None:
-        self.owner = type("Modules", (), {})()
+        self.name, self.owner = self.target, type("Modules", (), {})()
         self.owner.__dict__ = sys.modules  # so its attributes are the imported modules
+
+
+def added_module(name: str, names: dict[str, Any]) -> list[Change]:
+    """A submodule, which is also an attribute of its package, as an import would have made it."""
+    module = module_from_spec(ModuleSpec(name, None))
+    vars(module).update(names)
+    return [_AddedModule(name, module), Change(":".join(name.rsplit(".", 1)), module)]
+
+
+class Awaited(Change):
+    """Changes nothing. The registry watches the module of every change, and plans again when that has run."""
+
+    @property
+    def live(self) -> Any:
+        return self.installed
+
+    def install(self) -> None:
+        return None
+
+    def remove(self) -> None:
+        return None
 
 
 class Replacement(Change):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from contextvars import ContextVar
 from inspect import Parameter
 from typing import Any, Callable, Mapping, Protocol, Sequence
@@ -9,13 +10,12 @@ from typing import Any, Callable, Mapping, Protocol, Sequence
 from packaging.version import Version
 
 from hfpatch.patching.call import Call
-from hfpatch.patching.changes import AddedModule, Change, Replacement, Wrap
-from hfpatch.patching.sites import Fix, Layer
+from hfpatch.patching.changes import Awaited, Change, Replacement, Wrap, added_module
+from hfpatch.patching.sites import Fix, Layer, Order
+from hfpatch.patching.stages import Nesting, Stage
 from hfpatch.patching.subclasses import LateWrap, Override
 
-__all__ = ["OUTERMOST", "Call", "NotNeeded", "Patch"]
-
-OUTERMOST = 1_000_000  # a rank above that of any row
+__all__ = ["Call", "NotNeeded", "Patch"]
 
 # While a patch looks at a library, it must see that as it is, without the old names that another patch serves.
 is_planning: ContextVar[bool] = ContextVar("hfpatch_is_planning", default=False)
@@ -26,6 +26,8 @@ class NotNeeded(Exception):
 
 
 class Reporter(Protocol):
+    patch_id: str
+
     def fired(self) -> None: ...
     def acted(self) -> None: ...
     def met(self) -> None: ...
@@ -41,56 +43,76 @@ class Undoable(Protocol):
 
 
 class Patch:
-    def __init__(self, reporter: Reporter, rank: int = 0, placeholders: Sequence[Change] = ()) -> None:
-        self._reporter, self._rank = reporter, rank
+    def __init__(self, reporter: Reporter, placeholders: Sequence[Change] = ()) -> None:
+        self._reporter, self.id, self._numbers = reporter, reporter.patch_id, itertools.count()
         self._held = {each.target: each.site.function for each in placeholders if isinstance(each, Wrap)}
         self.changes: list[Change] = []
         self.overrides: list[Undoable] = []  # what it changes later, as it meets the objects
         self.checked_structure = False
 
+    def _order(self, stage: Stage) -> Order:
+        return stage, self.id, next(self._numbers)
+
     def wrap(
-        self, target: str, adds: Sequence[Parameter] = (), lenient: bool = False, rank: int | None = None
+        self, target: str, stage: Stage = Nesting.ANY, adds: Sequence[Parameter] = (), lenient: bool = False
     ) -> Callable[[Any], Any]:
         """Send calls of `module:function` or `module:Class.method` to `fix(call)`.
 
         Name the module and the class that define it. `adds` are parameters that the fix brings: they show in the
         signature, and never reach the original. A `lenient` wrapper takes any arguments, and its signature stays.
-        Fixes of a higher `rank` run outside the others. By default, those of a later row of the matrix do.
         """
 
         def record(fix: Any) -> Any:
-            self.changes.append(Wrap(target, Layer(fix, self._rank if rank is None else rank, adds, lenient)))
+            self.changes.append(Wrap(target, Layer(fix, self._order(stage), adds, lenient)))
             return fix
 
         return record
 
-    def wrap_override(self, base: type, name: str, fix: Fix, rank: int = 0, lenient: bool = False) -> Override:
+    def wrap_when_imported(self, target: str, stage: Stage = Nesting.ANY) -> Callable[[Any], Any]:
+        """For a target that may come later, or never. `apply()` runs again when it has come."""
+        if Change(target, None).finds_target():
+            return self.wrap(target, stage)
+        self.changes.append(Awaited(target, None))
+        self._order(stage)  # so that the numbers of the others stay when it comes
+        return lambda fix: fix
+
+    def wrap_override(
+        self, base: type, name: str, fix: Fix, stage: Stage = Nesting.INNER, lenient: bool = False
+    ) -> Override:
         """For a method that subclasses replace. `attach(instance)` sends that object's own version to `fix(call)`."""
-        override = Override(base, name, fix, rank, lenient)
+        override = Override(base, name, fix, self._order(stage), lenient)
         self.overrides.append(override)
         return override
 
     def wrap_later(self, fix: Fix, lenient: bool = False) -> LateWrap:
         """For a method that is not known yet. `put_on(cls, name)` sends its calls to `fix(call)` from then on."""
-        wrap = LateWrap(fix, lenient)
+        wrap = LateWrap(fix, self._order(Nesting.INNER), lenient)
         self.overrides.append(wrap)
         return wrap
 
-    def add(self, target: str, value: Any) -> None:
-        """Define a name that the installed version lacks."""
-        self.changes.append(Change(target, value))
+    def add(self, target: str, value: Any, only_for: str = "", can_wait: bool = False) -> None:
+        """Supply what the installed version lacks: `module:name`, `module:Class.name`, or a module with these globals.
 
-    def add_for_wrappers(self, target: str, value: Any) -> None:
-        """The same for a name that nobody misses until one of the patch's wrappers has run. It can wait with them."""
-        self.add(target, value)
+        With `only_for`, only the imports of that package or module see it, so that other code which looks for the name
+        is not fooled. The row's `consumer` must then be its `module`. A name that nobody misses until one of the
+        patch's wrappers has run `can_wait`, and so can the patch.
+        """
+        if only_for:
+            self._lend(target, value, only_for, instead=False)
+        else:
+            self.changes += [Change(target, value)] if ":" in target else added_module(target, value)
 
-    def add_module(self, name: str, names: dict[str, Any]) -> None:
-        """Make a module importable that the installed version lacks."""
-        self.changes.append(AddedModule(name, names))
-
-    def replace(self, target: str, value: Any) -> None:
+    def replace(self, target: str, value: Any, only_for: str = "") -> None:
         """Give a name another value for the one module that reads it: a constant, a table or an imported function."""
-        self.changes.append(Replacement(target, value))
+        if only_for:
+            self._lend(target, value, only_for, instead=True)
+        else:
+            self.changes.append(Replacement(target, value))
+
+    def _lend(self, target: str, value: Any, borrower: str, instead: bool) -> None:
+        from hfpatch.patching.loans import Loan
+
+        self.changes.append(Loan(target, value, borrower, instead, self.fired))
 
     def function(self, target: str) -> Any:
         """What `wrap` would wrap. A patch is loaded late, and other code may have put its own wrapper on top since."""

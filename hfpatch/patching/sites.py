@@ -9,7 +9,7 @@ import sys
 import weakref
 from inspect import Parameter
 from types import FunctionType, MethodType, SimpleNamespace
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, Sequence, Tuple
 
 from hfpatch.patching.call import Call, call_type
 from hfpatch.patching.lookalike import in_order, lookalike, receiver_of, reshape
@@ -17,14 +17,19 @@ from hfpatch.patching.parameters import parameters_of
 
 Fix = Callable[[Call], Any]
 Function = Callable[..., Any]
+Order = Tuple[int, str, int]  # a stage, a patch's id and a serial number. A higher one runs outside a lower one
+
+_ANYWHERE: Order = (0, "", 0)
 
 
 class Layer:
     """One patch's fix for one function."""
 
-    def __init__(self, fix: Fix, rank: int = 0, adds: Sequence[Parameter] = (), lenient: bool = False) -> None:
+    def __init__(
+        self, fix: Fix, order: Order = _ANYWHERE, adds: Sequence[Parameter] = (), lenient: bool = False
+    ) -> None:
         self.fix = fix
-        self.rank = rank  # a higher one runs outside a lower one
+        self.order = order
         self.adds = adds
         self.lenient = lenient
 
@@ -32,8 +37,8 @@ class Layer:
 class Placeholder(Layer):
     """Holds a patch's place until the function is first called. `load` then puts the real layers there."""
 
-    def __init__(self, load: Callable[[], None], rank: int) -> None:
-        super().__init__(Call.proceed, rank)
+    def __init__(self, load: Callable[[], None]) -> None:
+        super().__init__(Call.proceed)
         self.load = load
 
 
@@ -56,7 +61,7 @@ class Site:
         _sites[self._number] = self
 
     def add(self, layer: Layer) -> None:
-        self._set_layers(sorted([*self.layers, layer], key=lambda each: each.rank), changed=layer)
+        self._set_layers(sorted([*self.layers, layer], key=lambda each: each.order), changed=layer)
         if len(self.layers) == 1 and vars(self.owner).get(self.name) is self.replaced:
             setattr(self.owner, self.name, self.installed)
 

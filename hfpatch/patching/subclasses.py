@@ -8,14 +8,14 @@ from typing import Any
 
 from hfpatch.patching.call import Call
 from hfpatch.patching.parameters import named_like, parameters_of
-from hfpatch.patching.sites import Fix, Layer, Site, function_of, site_at
+from hfpatch.patching.sites import Fix, Layer, Order, Site, function_of, site_at
 
 
 class LateWrap:
     """A fix that goes onto methods as a patch meets them. It gets the arguments under the method's own names."""
 
-    def __init__(self, fix: Fix, lenient: bool) -> None:
-        self._fix, self._lenient = fix, lenient
+    def __init__(self, fix: Fix, order: Order, lenient: bool) -> None:
+        self._fix, self._order, self._lenient = fix, order, lenient
         # Weakly: a class that was defined inside a function may hold a model in its closures.
         self._layers: weakref.WeakKeyDictionary[Site, Layer] = weakref.WeakKeyDictionary()
         self._undone = False
@@ -31,7 +31,7 @@ class LateWrap:
             return
         site = site_at(owner, name) or Site(owner, name, parameters_of, shared=False)
         if site not in self._layers:
-            self._layers[site] = Layer(self._fix, lenient=self._lenient)
+            self._layers[site] = Layer(self._fix, self._order, lenient=self._lenient)
             site.add(self._layers[site])
             if at_once:
                 site._set_up()
@@ -52,9 +52,9 @@ class Override(LateWrap):
     Putting it on the object for the length of a call would be simpler, but the object could not be pickled meanwhile.
     """
 
-    def __init__(self, base: type, name: str, fix: Fix, rank: int, lenient: bool) -> None:
-        super().__init__(fix, lenient)
-        self._base, self._name, self._rank = base, name, rank
+    def __init__(self, base: type, name: str, fix: Fix, order: Order, lenient: bool) -> None:
+        super().__init__(fix, order, lenient)
+        self._base, self._name = base, name
 
     def attach(self, instance: object) -> bool:
         """Returns whether it could: a proxy or a mock has no function of its own to wrap."""
@@ -78,7 +78,7 @@ class Override(LateWrap):
             used = site_at(owner, self._name) if owner is not None else None
             return call.proceed() if used is not site and used is not None and used in self._layers else self._fix(call)
 
-        self._layers[site] = Layer(outermost_only, self._rank, lenient=self._lenient)
+        self._layers[site] = Layer(outermost_only, self._order, lenient=self._lenient)
         site.add(self._layers[site])
         return True
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, NamedTuple, Sequence
 
 from hfpatch.catalog.compiled import Row
 from hfpatch.catalog.gate import Decision
-from hfpatch.patching.changes import Batch, Change, Wrap
+from hfpatch.patching.changes import Awaited, Batch, Change, Wrap
 from hfpatch.patching.sites import Placeholder
 from hfpatch.runtime.notices import Reporter
 
 
-class Plan:
-    def __init__(
-        self, changes: Sequence[Change] = (), overrides: Sequence[Any] = (), refusal: Decision | None = None
-    ) -> None:
-        self.changes, self.overrides, self.refusal = changes, overrides, refusal
+class Plan(NamedTuple):
+    changes: Sequence[Change] = ()
+    overrides: Sequence[Any] = ()
+    refusal: Decision | None = None
+    is_deferred: bool = False
 
 
 class Installation:
@@ -38,17 +38,26 @@ class Installation:
             return self.refusal is None and not standing.issuperset(lost)
         return self.refusal is None and not self.changes
 
+    @property
+    def was_reloaded(self) -> bool:
+        return any(change.superseded and not isinstance(change, Awaited) for change in self.changes)
+
     def plan_placeholders(self, load: Callable[[], None]) -> Plan | None:
         """None if the patch cannot wait. One that has no target here is loaded, and then says what that means."""
-        wraps = [Wrap(target, Placeholder(load, self.row.rank)) for target in self.row.parts[self.part] or ()]
-        found = [wrap for wrap in wraps if wrap.finds_target()]
-        can_wait = found and not self.changes and all(wrap in found or wrap.is_of_another_version() for wrap in wraps)
-        return Plan(found) if can_wait else None
+        targets = self.row.parts[self.part]
+        if targets is None or (self.changes and not self.is_deferred):
+            return None
+        wraps = [Wrap(target, Placeholder(load)) for target in targets]
+        found: list[Change] = [wrap for wrap in wraps if wrap.finds_target()]
+        absent = [wrap for wrap in wraps if wrap not in found]
+        if self.row.awaits:
+            return Plan([*found, *(Awaited(wrap.target, None) for wrap in absent)], is_deferred=True)
+        return Plan(found, is_deferred=True) if found and all(wrap.is_of_another_version() for wrap in absent) else None
 
     def plan(self) -> Plan:
         from hfpatch.patching.handle import NotNeeded, Patch, is_planning
 
-        patch = Patch(self._reporter, self.row.rank, self.changes if self.is_deferred else ())
+        patch = Patch(self._reporter, self.changes if self.is_deferred else ())
         outside = is_planning.set(True)
         try:
             getattr(importlib.import_module(f"{self.entry.package}.patch"), self.part)(patch)
@@ -84,7 +93,7 @@ class Installation:
             return
         batch.remove(placeholders)
         self.changes = missing if placeholders else self.changes + missing
-        self.is_deferred = any(isinstance(getattr(change, "layer", None), Placeholder) for change in self.changes)
+        self.is_deferred = plan.is_deferred
 
     def remove(self, batch: Batch) -> None:
         while self._overrides:

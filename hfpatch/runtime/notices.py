@@ -8,7 +8,7 @@ import sys
 import zlib
 from typing import TYPE_CHECKING, Callable, Container, Mapping
 
-from hfpatch.runtime.watcher import flag
+from hfpatch._watcher import flag
 
 if TYPE_CHECKING:  # this module reports a missing dependency too, so it needs none
     from hfpatch.catalog.entries import Entry
@@ -31,6 +31,7 @@ class Reporter:
         self, entry: Entry, enabled: Callable[[], Container[str]], written_for: Callable[[], Mapping[str, str]] = dict
     ) -> None:
         self._entry, self._enabled, self._written_for = entry, enabled, written_for
+        self.patch_id = entry.id
         self._announces = entry.kind == "wrong-result"
         self._has_met = False
         self.count = 0

@@ -9,6 +9,7 @@ import sys
 import threading
 from typing import TYPE_CHECKING, Callable, Iterable
 
+from hfpatch import _watcher as watcher
 from hfpatch.catalog import gate
 from hfpatch.catalog.compiled import OLDEST, Row, all_rows, rows_of
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
@@ -16,7 +17,7 @@ from hfpatch.catalog.gate import Decision, Settings
 from hfpatch.catalog.index import COMPANIONS, MODULES
 from hfpatch.catalog.versions import InUse
 from hfpatch.patching.changes import Batch
-from hfpatch.runtime import announcements, watcher
+from hfpatch.runtime import announcements
 from hfpatch.runtime.installation import Installation, Plan
 from hfpatch.runtime.notices import Reporter
 from hfpatch.runtime.settings import read_settings
@@ -188,7 +189,8 @@ class Registry:
         installation = self._installations.get(row.entry.id)
         if installation is None or installation.part != part:
             installation = Installation(row, part, self._reporter(row.entry))
-        self._load(installation)  # after a reload, the objects from before it need the real patch too
+        if installation.was_reloaded:  # the objects from before that need the real patch too
+            self._load(installation)
         # Strictness wants every failure now.
         deferred = not choice.settings.strict and installation.plan_placeholders(
             functools.partial(self._load, installation)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from typing import Iterable
 
+from hfpatch._watcher import flag
 from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.entries import KINDS
 from hfpatch.catalog.gate import Settings
 from hfpatch.catalog.index import BROKEN
-from hfpatch.runtime.watcher import flag
 
 WRITTEN_FOR = "HFPATCH_WRITTEN_FOR"
 

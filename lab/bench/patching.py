@@ -30,7 +30,7 @@ def clocked(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def clock_the_hooks() -> None:
     """The import hook, and the loading of a patch whose function is called while Trainer is still being imported."""
-    watcher = sys.modules["hfpatch.runtime.watcher"]
+    watcher = sys.modules["hfpatch._watcher"]
     tell = watcher._tell
 
     def tell_registry(*event: str) -> None:

@@ -11,7 +11,7 @@ FOLDER = Path(__file__).parent / "wheels"
 # accelerate and transformers. Between them, they need most patches about placement.
 STACKS = [("0.17.1", "4.27.4"), ("0.21.0", "4.31.0"), ("0.29.3", "4.38.2"), ("1.2.1", "4.47.1")]
 # For all of them. setuptools brings pkg_resources and distutils, which the old ones import.
-_SHARED = ("huggingface-hub==0.24.7", "safetensors", "regex", "psutil", "pytest", "setuptools<80")
+_SHARED = ("huggingface-hub==0.24.7", "safetensors", "regex", "psutil", "wrapt", "pytest", "setuptools<80")
 _MORE = {"4.47.1": ("tokenizers==0.21.0",)}  # its models cannot be imported without
 _PLATFORMS = ("manylinux2014_x86_64", "manylinux_2_28_x86_64")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import FILE_NAME, parse_matrix
-from lab.index.targets import parts_of
+from lab.index.targets import awaits, parts_of
 
 _HEAD = '"""Generated from compat_matrix.yaml by `python -m lab docs`."""\n\n'
 
@@ -36,13 +36,13 @@ def files(root: Path) -> dict[Path, str]:
     early = dict.fromkeys(entry.module for entry in matrix.patches if entry.consumer == entry.module)
     silent = [module for row in matrix.libraries.values() if row.silent for module in row.modules]
     lists = {"WATCHED": list(modules), "AWAITED": list(early), "SILENT": silent}
-    found[root / "hfpatch" / "runtime" / "first_watched.py"] = _HEAD + "".join(
+    found[root / "hfpatch" / "_watched.py"] = _HEAD + "".join(
         f'{name}: "tuple[str, ...]" = {tuple(some)!r}\n' for name, some in lists.items()
     )
     for library in matrix.patched:
         rows = [
-            f"    {_row(root, rank, entry)!r},\n"
-            for rank, entry in enumerate((*matrix.patches, *matrix.advisories))
+            f"    {_row(root, entry)!r},\n"
+            for entry in (*matrix.patches, *matrix.advisories)
             if modules[entry.module.partition(".")[0]] == library
         ]
         found[folder / f"{library.replace('-', '_')}.py"] = f"{_HEAD}ROWS = [\n{''.join(rows)}]\n"
@@ -55,7 +55,7 @@ def write(root: Path) -> None:
         file.write_text(text)
 
 
-def _row(root: Path, rank: int, entry: Entry) -> tuple[object, ...]:
+def _row(root: Path, entry: Entry) -> tuple[object, ...]:
     affects = tuple(tuple((name, tuple(span)) for name, span in each.items()) for each in entry.affects)
     parts = {} if entry.kind == ADVISORY else parts_of(root, f"{entry.package}.patch")
-    return rank, *entry._replace(affects=affects), parts  # type: ignore[arg-type]
+    return *entry._replace(affects=affects), awaits(root, f"{entry.package}.patch"), parts  # type: ignore[arg-type]

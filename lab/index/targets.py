@@ -6,7 +6,7 @@ import ast
 import functools
 import re
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 _TARGET = re.compile(r"[a-z_][\w.]*:[A-Za-z_][\w.]*")
 _OWN_CODE = ("hfpatch.bugs.", "hfpatch.patching.helpers.")
@@ -18,12 +18,26 @@ def parts_of(root: Path, module: str) -> dict[str, tuple[str, ...] | None]:
     return {part: _targets(root, module, part) for part in ("apply", "detect")[: 1 + has_detector]}
 
 
+def awaits(root: Path, module: str) -> bool:
+    """As `Row.awaits`."""
+    return any(getattr(node, "attr", None) == "wrap_when_imported" for node in _reachable(root, module, "apply", set()))
+
+
+def wrapped_by(root: Path, module: str) -> tuple[str, ...]:
+    """Every target that the patch names, whether or not it can wait for them."""
+    return _named(_reachable(root, module, "apply", set()))
+
+
+def _named(nodes: Iterable[ast.AST]) -> tuple[str, ...]:
+    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
+    return tuple(dict.fromkeys(text for text in texts if _TARGET.fullmatch(text)))
+
+
 def _targets(root: Path, module: str, function: str) -> tuple[str, ...] | None:
     nodes = list(_reachable(root, module, function, set()))
     if any(isinstance(node, ast.Call) and _shows_before_a_call(node) for node in nodes):
         return None
-    texts = (node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str))
-    return tuple(dict.fromkeys(text for text in texts if _TARGET.fullmatch(text))) or None
+    return _named(nodes) or None
 
 
 def _shows_before_a_call(call: ast.Call) -> bool:
@@ -32,10 +46,10 @@ def _shows_before_a_call(call: ast.Call) -> bool:
         return True
     if not isinstance(call.func, ast.Attribute) or getattr(call.func.value, "id", None) != "patch":
         return False
-    if call.func.attr == "wrap":
+    if call.func.attr in ("wrap", "wrap_when_imported"):
         is_computed = isinstance(call.args[0], (ast.JoinedStr, ast.BinOp))
         return is_computed or any(each.arg in ("adds", "lenient") for each in call.keywords)
-    return call.func.attr in ("add", "add_module", "replace")
+    return call.func.attr in ("add", "replace") and not any(each.arg == "can_wait" for each in call.keywords)
 
 
 def _reachable(root: Path, module: str, name: str, seen: set[tuple[str, str]]) -> Iterator[ast.AST]:

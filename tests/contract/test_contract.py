@@ -12,11 +12,12 @@ import pytest
 import torch
 
 import hfpatch
+from hfpatch import _watcher
 from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.entries import KINDS
 from hfpatch.cli.verify.outcome import Outcome
 from hfpatch.cli.verify.worker import Job
-from hfpatch.patching.changes import Wrap
+from hfpatch.patching.changes import Awaited, Wrap
 from hfpatch.patching.handle import Patch
 from hfpatch.patching.sites import Layer, function_of
 from hfpatch.patching.subclasses import LateWrap
@@ -57,7 +58,7 @@ def live(target):
     return function_of(found)
 
 
-_ELSEWHERE = ("torch.nn.modules.module", "torch.nn.parallel.data_parallel", "hfpatch.patching.helpers.loans")
+_ELSEWHERE = ("torch.nn.modules.module", "torch.nn.parallel.data_parallel")
 
 
 def everything():
@@ -70,6 +71,7 @@ def everything():
                 found[module_name, name] = value
                 if issubclass(type(value), type) and value.__module__ == module_name:
                     found.update({(module_name, name, key): each for key, each in vars(value).items()})
+    found.update({("visitor", each.package): each for each in _watcher.visitors})
     return found
 
 
@@ -78,6 +80,7 @@ def changed_since(before):
     added = now.keys() - before.keys()
     changes = [change for each in registry._installations.values() for change in each.changes]
     ours = {(change.module, *change.target.partition(":")[2].split(".")) for change in changes}
+    ours.update(key for key in added if key[0] == "visitor")
     return [*(added & ours), *(key for key in before if now.get(key, before) is not before[key])]
 
 
@@ -161,8 +164,9 @@ def test_the_index_names_every_function_that_a_deferred_patch_wraps(entry):
     [row] = [row for row in all_rows() if row.entry == entry]
     for part, listed in row.parts.items():
         patch = Patch(Reporter(entry, tuple))
-        patch.add_for_wrappers = lambda target, value: None
+        patch.add = lambda target, value, can_wait=False, only_for="", add=patch.add: can_wait or add(target, value)
         getattr(patch_module(entry), part)(patch)
+        patch.changes = [each for each in patch.changes if type(each) is not Awaited]
         plain = [
             each.target
             for each in patch.changes

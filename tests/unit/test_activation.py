@@ -31,7 +31,7 @@ def test_the_import_alone_loads_nothing_else_and_says_nothing(project):
     result = project.run("""
         import atexit, sys  # it is built into Python
         before = set(sys.modules)
-        loaded = ("runtime", "runtime.first_watched", "runtime.watcher")
+        loaded = ("_watched", "_watcher")
         import hfpatch
         assert set(sys.modules) - before == {"hfpatch", *(f"hfpatch.{name}" for name in loaded)}
     """)

@@ -36,7 +36,7 @@ def test_the_matrix_is_whole():
 
 def test_the_index_equals_the_matrix():
     assert [row.entry for row in all_rows()] == [*MATRIX.patches, *MATRIX.advisories]
-    files = [*(PACKAGE / "catalog" / "index").glob("*.py"), PACKAGE / "runtime" / "first_watched.py"]
+    files = [*(PACKAGE / "catalog" / "index").glob("*.py"), PACKAGE / "_watched.py"]
     written = {file: file.read_text() for file in files}
     assert written == index.files(PACKAGE.parent), "run: python -m lab docs"
 

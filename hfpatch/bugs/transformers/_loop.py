@@ -28,6 +28,7 @@ from transformers.trainer import Trainer
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.sites import Fix
+from hfpatch.patching.stages import Nesting, Stage
 from hfpatch.patching.subclasses import Override
 
 RELEASE = Version(transformers.__version__).release
@@ -35,9 +36,7 @@ RELEASE = Version(transformers.__version__).release
 Concerns = Callable[[Call], bool]  # is given the call of train()
 
 
-class Role(enum.IntEnum):
-    """From the innermost to the outermost."""
-
+class Role(Stage):
     OLD_SIGNATURE = enum.auto()  # next to the user's code, so the others see the installed version's arguments
     DEVICE = enum.auto()
     LOSS_SCALE = enum.auto()
@@ -77,7 +76,7 @@ def around_attempts(patch: Patch, role: Role, fix: Fix, concerns: Concerns) -> N
 
 
 def around_base_step(patch: Patch, role: Role, fix: Fix) -> None:
-    patch.wrap("transformers.trainer:Trainer.training_step", rank=role)(fix)
+    patch.wrap("transformers.trainer:Trainer.training_step", role)(fix)
 
 
 def resumes(train: Call) -> bool:
@@ -98,8 +97,8 @@ def on_train_begin(patch: Patch, react: Callable[[Call], object]) -> None:
     patch.wrap("transformers.trainer_callback:CallbackHandler.on_train_begin")(_after_callbacks(react))
 
 
-def on_epoch_begin(patch: Patch, react: Callable[[Call], object]) -> None:
-    patch.wrap("transformers.trainer_callback:CallbackHandler.on_epoch_begin")(_after_callbacks(react))
+def on_epoch_begin(patch: Patch, react: Callable[[Call], object], stage: Stage = Nesting.ANY) -> None:
+    patch.wrap("transformers.trainer_callback:CallbackHandler.on_epoch_begin", stage)(_after_callbacks(react))
 
 
 def in_use(event: Call, name: str) -> Any:

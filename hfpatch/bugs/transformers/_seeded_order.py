@@ -21,6 +21,7 @@ from hfpatch.bugs.transformers._loop import (
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.epoch_sampler import EpochSampler
+from hfpatch.patching.stages import Nesting
 
 
 class _Run:
@@ -70,5 +71,5 @@ def seed_order(
 
     around_attempts(patch, Role.OBSERVER, attempt, concerns)
     hook_in_training(patch, "_get_train_sampler", Role.OBSERVER, get_train_sampler, concerns)
-    on_epoch_begin(patch, begin_epoch)
+    on_epoch_begin(patch, begin_epoch, Nesting.OUTER)
     return seed_of

@@ -1,5 +1,5 @@
 """Generated from compat_matrix.yaml by `python -m lab docs`."""
 
 ROWS = [
-    (120, 'diffusers-imports-on-new-hub', 'diffusers/imports', 'crash', 'diffusers', ((('diffusers', ((), (0, 29, 0), False)), ('huggingface-hub', ((0, 26, 0), (), False))),), 'diffusers', '', True, False, False, {'apply': None}),
+    ('diffusers-imports-on-new-hub', 'diffusers/imports', 'crash', 'diffusers', ((('diffusers', ((), (0, 29, 0), False)), ('huggingface-hub', ((0, 26, 0), (), False))),), 'diffusers', '', True, False, False, False, {'apply': None}),
 ]

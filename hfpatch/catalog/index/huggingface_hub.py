@@ -1,6 +1,6 @@
 """Generated from compat_matrix.yaml by `python -m lab docs`."""
 
 ROWS = [
-    (118, 'hub-keeps-private-errors', 'huggingface_hub/imports', 'crash', 'huggingface_hub.utils', ((('huggingface-hub', ((0, 25, 0), (), False)),),), '', '', True, False, False, {'apply': None}),
-    (119, 'hub-keeps-cached-download', 'huggingface_hub/imports', 'opt-in', 'huggingface_hub', ((('huggingface-hub', ((0, 26, 0), (), False)),),), '', '', True, False, False, {'apply': None}),
+    ('hub-keeps-private-errors', 'huggingface_hub/imports', 'crash', 'huggingface_hub.utils', ((('huggingface-hub', ((0, 25, 0), (), False)),),), '', '', True, False, False, False, {'apply': None}),
+    ('hub-keeps-cached-download', 'huggingface_hub/imports', 'opt-in', 'huggingface_hub', ((('huggingface-hub', ((0, 26, 0), (), False)),),), '', '', True, False, False, False, {'apply': None}),
 ]

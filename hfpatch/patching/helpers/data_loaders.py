@@ -8,8 +8,6 @@ from accelerate import data_loader
 from accelerate.state import GradientState
 from torch.utils.data import BatchSampler, DataLoader
 
-ITERATORS = ("accelerate.data_loader:DataLoaderShard.__iter__", "accelerate.data_loader:DataLoaderDispatcher.__iter__")
-
 # Until 0.20.0 "this is the last batch" and the remainder are kept once for the process, not on each loader.
 ONE_STATE_FOR_ALL = hasattr(GradientState, "_set_end_of_dataloader")
 

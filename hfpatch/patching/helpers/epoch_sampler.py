@@ -39,7 +39,7 @@ class EpochSampler(Sampler):
 
     def __deepcopy__(self, memo: dict[int, Any]) -> EpochSampler:
         duplicate = EpochSampler(self.shuffler, self.seed)
-        vars(duplicate).update(copy.deepcopy(vars(self), memo))
+        duplicate.__dict__.update(copy.deepcopy(vars(self), memo))
         return duplicate
 
     def __reduce__(self) -> tuple[Any, ...]:

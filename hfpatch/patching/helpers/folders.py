@@ -28,8 +28,8 @@ def is_special(path: Place) -> bool:
 
 
 class Fence:
-    def __init__(self, patch: Patch, patch_id: str) -> None:
-        self._patch, self._id = patch, patch_id
+    def __init__(self, patch: Patch) -> None:
+        self._patch, self._id = patch, patch.id
 
     def check(self, source: Place, key: str, name: str, folder: Place) -> None:
         """`source` is the file that gives the name, under `key`."""

@@ -30,9 +30,9 @@ _innermost: ContextVar[_Reading | None] = ContextVar("reading", default=None)
 
 
 class Guard:
-    def __init__(self, patch: Patch, patch_id: str, wrap: Callable[[str], Any] | None = None) -> None:
+    def __init__(self, patch: Patch, wrap: Callable[[str], Any] | None = None) -> None:
         """`wrap` stands for `patch.wrap`, where torch may not be imported yet."""
-        self._patch, self._id = patch, patch_id
+        self._patch, self._id = patch, patch.id
         module, wrap = sys.modules.get("torch.serialization"), wrap or patch.wrap
         has_hooks = all(hasattr(module, name) for name in ("_is_zipfile", "_load", "_legacy_load"))
         patch.only_if(module is None or has_hooks, "torch.load is built another way")

@@ -9,7 +9,6 @@ import sys
 from typing import Any
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.submodules import add_submodule
 
 _NAMES = ("DESCRIPTOR", "ModelProto", "NormalizerSpec", "SelfTestData", "TrainerSpec")
 
@@ -41,7 +40,7 @@ def rebuild_sentencepiece_messages(patch: Patch, module: str) -> None:
             raise AttributeError(f"module {module!r} has no attribute {name!r}")
         return messages()[name]
 
-    add_submodule(patch, module, look_up, _NAMES)
+    patch.add(module, {"__getattr__": look_up, "__all__": _NAMES})
 
 
 def _schema(source: bytes) -> bytes:

@@ -7,8 +7,9 @@ import sys
 from contextvars import ContextVar
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Iterator
 
+from hfpatch import _watcher
 from hfpatch.patching.changes import Change
 from hfpatch.patching.handle import Patch, is_planning
 from hfpatch.patching.helpers.context import holding
@@ -20,14 +21,14 @@ Sources = Callable[[str, str], Iterator[Any]]
 _under_way: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("hfpatch_old_names", default=())
 
 
-class OldNames(Change):
+class OldNames(Change, _watcher.Visitor):
     """While this is installed, each of the library's modules has a `__getattr__`."""
 
     def __init__(self, patch: Patch, anchor: str, sources: Sources, on_import: Callable[[ModuleType], object]) -> None:
         """`anchor` is a plain module of the library. `on_import` gets each module, and may call `add_member`."""
         super().__init__(f"{anchor}:__getattr__", None)
         self._patch, self._sources, self._on_import = patch, sources, on_import
-        self._prefix = f"{anchor.partition('.')[0]}."
+        self.package = anchor.partition(".")[0]
         self._found: dict[tuple[str, str], Any] = {}
         self._added: list[tuple[Any, str, Any, Any]] = []  # an owner, a name, our value, and the one before
         self._modules: list[str] = []  # that we have made up
@@ -53,7 +54,7 @@ class OldNames(Change):
             was_a_module = self._patch.removed_names(f"{module}.{name}") and _is_gone(f"{module}.{name}")
             return importlib.import_module(f"{module}.{name}") if was_a_module else MISSING
         home = removed[name] and (removed[name] if ":" in removed[name] else f"{removed[name]}:{name}")
-        for source in (*self._sources(module, name), home, f"{self._prefix[:-1]}:{name}"):
+        for source in (*self._sources(module, name), home, f"{self.package}:{name}"):
             value = source[0] if isinstance(source, list) else _look_up(source)
             if value is not MISSING:
                 return value
@@ -75,14 +76,13 @@ class OldNames(Change):
     def install(self) -> None:
         self._find_owner()
         for name, module in list(sys.modules.items()):
-            if f"{name}.".startswith(self._prefix) and module is not None:
-                self.hook(module)
+            if name.partition(".")[0] == self.package and module is not None:
+                self.after(module)
         self.installed = self.live
-        sys.meta_path.insert(0, self)
+        _watcher.visitors.append(self)
 
     def remove(self) -> None:
-        if self in sys.meta_path:
-            sys.meta_path.remove(self)
+        _watcher.visitors.remove(self)
         while self._added:
             owner, name, value, before = self._added.pop()
             if vars(owner).get(name) is value and before is not MISSING:
@@ -94,7 +94,7 @@ class OldNames(Change):
             sys.modules.pop(self._modules.pop(), None)
             getattr(sys.modules.get(parent), "__dict__", {}).pop(name, None)
 
-    def hook(self, module: ModuleType) -> None:
+    def after(self, module: ModuleType) -> None:
         if type(module) is not ModuleType:  # a lazy one, whose class has to be wrapped
             return
         if self._hooked.get(module.__name__, MISSING) is module.__spec__:  # hooks that ask each other can meet it twice
@@ -115,42 +115,11 @@ class OldNames(Change):
         self.add_member(module, "__getattr__", __getattr__)
         self._on_import(module)
 
-    def find_spec(
-        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if not name.startswith(self._prefix) or self not in sys.meta_path:
-            return None
-        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
-            spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
-            if spec is not None:
-                if hasattr(spec.loader, "exec_module") and not isinstance(spec.loader, _Loader):
-                    spec.loader = _Loader(spec, self.hook)  # type: ignore[assignment]
-                return spec
+    def stands_in_for(self, name: str) -> bool:
         if not self._patch.removed_names(name):
-            return None
+            return False
         self._modules.append(name)
-        spec = ModuleSpec(name, None, origin="hfpatch", is_package=True)
-        spec.loader = _Loader(spec, self.hook)  # type: ignore[assignment]
-        return spec
-
-
-class _Loader:
-    """Stands in for the real loader, if there is one, until the module runs."""
-
-    def __init__(self, spec: ModuleSpec, hook: Callable[[ModuleType], None]) -> None:
-        self._spec, self._real, self._hook = spec, spec.loader, hook
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "_real"), name)
-
-    def create_module(self, spec: ModuleSpec) -> ModuleType | None:
-        return self._real.create_module(spec) if self._real else None
-
-    def exec_module(self, module: ModuleType) -> None:
-        if self._real:
-            self._spec.loader = module.__loader__ = self._real
-            self._real.exec_module(module)
-        self._hook(module)
+        return True
 
 
 def _is_gone(module: str) -> bool:

@@ -1,4 +1,4 @@
-"""shard_checkpoint(), which transformers and accelerate have both removed."""
+"""Splits a state dict into files: for the shard_checkpoint() that has been removed, and where the hub is too old."""
 
 from __future__ import annotations
 
@@ -12,27 +12,36 @@ def shard_checkpoint(
     state_dict: dict[str, Any], max_shard_size: int | str = "10GB", weights_name: str = "pytorch_model.bin"
 ) -> tuple[dict[str, dict[str, Any]], dict[str, Any] | None]:
     """The shards by file name, and their index if there are several. Tied weights stay in one, and count once."""
-    limit = _bytes(max_shard_size)
-    shards: list[dict[str, Any]] = [{}]
-    homes: dict[object, dict[str, Any]] = {}
-    used = total = 0
-    for name, weight in state_dict.items():
-        if isinstance(weight, str):  # old bitsandbytes keeps a format's name there
-            continue
-        storage = name if weight.is_meta else (weight.device, weight.untyped_storage().data_ptr())
-        if storage not in homes:
-            size = weight.numel() * weight.element_size()
-            if shards[-1] and used + size > limit:
-                shards.append({})
-                used = 0
-            homes[storage], used, total = shards[-1], used + size, total + size
-        homes[storage][name] = weight
+    shards, total = split(state_dict, max_shard_size)
     if len(shards) == 1:
         return {weights_name: shards[0]}, None
     stem, suffix = os.path.splitext(weights_name)
     files = {f"{stem}-{number:05d}-of-{len(shards):05d}{suffix}": shard for number, shard in enumerate(shards, 1)}
     places = {name: file for file, shard in files.items() for name in shard}
     return files, {"metadata": {"total_size": total}, "weight_map": places}
+
+
+def split(state_dict: dict[str, Any], most: int | str, as_the_hub: bool = False) -> tuple[list[dict[str, Any]], int]:
+    """The shards, and their bytes. The hub counts whole storages, and fills on beside a tensor that is too large."""
+    limit, used, total = _bytes(most), 0, 0
+    shards: list[dict[str, Any]] = [{}]
+    homes: dict[object, dict[str, Any]] = {}
+    for name, weight in state_dict.items():
+        if isinstance(weight, str):  # old bitsandbytes keeps a format's name there
+            continue
+        storage = name if weight.is_meta else (weight.device, weight.untyped_storage().data_ptr())
+        if storage not in homes:
+            size = weight.untyped_storage().nbytes() if as_the_hub else weight.numel() * weight.element_size()
+            total += size
+            if as_the_hub and size > limit:
+                shards.insert(-1, homes.setdefault(storage, {}))
+            else:
+                if shards[-1] and used + size > limit:
+                    shards.append({})
+                    used = 0
+                homes[storage], used = shards[-1], used + size
+        homes[storage][name] = weight
+    return [each for each in shards if each] or [{}], total
 
 
 def _bytes(size: int | str) -> float:

@@ -10,8 +10,6 @@ from accelerate import Accelerator
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
-LOAD = "accelerate.checkpointing:load_accelerator_state"
-
 
 def who_is_loading(patch: Patch) -> Callable[[], Accelerator | None]:
     """Returns a function that names the accelerator whose load_state() is under way."""

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from contextvars import ContextVar
 from typing import Any, Mapping
 
 from accelerate.utils import modeling
 
 # During a load that plans by itself: whether a plan that needs the disk will run.
-may_use_disk: ContextVar[bool] = ContextVar("may_use_disk", default=False)
 
 
 def in_bytes(max_memory: Any) -> dict[Any, float]:

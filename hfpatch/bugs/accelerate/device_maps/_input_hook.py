@@ -10,6 +10,7 @@ from typing import Any, Callable, Mapping
 from accelerate import hooks
 from torch import nn
 
+from hfpatch.bugs.accelerate._dispatch import DISPATCH, Dispatch
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
@@ -18,7 +19,7 @@ def keep_input_hook(patch: Patch) -> Callable[[nn.Module, Mapping[str, Any]], No
     """Returns the function to tell of a model's repaired map."""
     repaired: WeakMap[nn.Module, dict[str, Any]] = WeakMap()
 
-    @patch.wrap("accelerate.big_modeling:dispatch_model")
+    @patch.wrap(DISPATCH, stage=Dispatch.INPUT_HOOK)
     def dispatch_model(call: Call) -> Any:
         result = call.proceed()
         if repaired and repaired.pop(call.model, None) == call.device_map and "_hf_hook" not in vars(call.model):

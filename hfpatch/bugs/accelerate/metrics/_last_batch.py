@@ -9,9 +9,10 @@ from typing import Any, Callable, Iterator
 from accelerate import Accelerator, data_loader
 from torch.utils.data import BatchSampler, DataLoader
 
+from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import ITERATORS, ONE_STATE_FOR_ALL, drops_last, is_a, layer
+from hfpatch.patching.helpers.data_loaders import ONE_STATE_FOR_ALL, drops_last, is_a, layer
 
 GATHER = "accelerate.accelerator:Accelerator.gather_for_metrics"
 KEEP_ALL = -1
@@ -92,5 +93,5 @@ def _follow_loaders(patch: Patch) -> Callable[[Accelerator], Any]:
             yield batch
 
     for target in ITERATORS:
-        patch.wrap(target)(iterate)
+        patch.wrap(target, stage=Pass.REMAINDER)(iterate)
     return lambda accelerator: latest()

@@ -7,6 +7,7 @@ from typing import Any, Callable
 
 from accelerate.utils import modeling
 
+from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, Loading
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
@@ -20,7 +21,7 @@ def current_load(patch: Patch, concerns: Callable[[Call], bool]) -> Callable[[],
     """Returns a function that gives the load under way, if it has a device map and `concerns` the patch."""
     current: ContextVar[Call | None] = ContextVar("load", default=None)
 
-    @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
+    @patch.wrap(LOAD_CHECKPOINT, stage=Loading.VALUES)
     def load_checkpoint_in_model(call: Call) -> Any:
         with holding(current, call if call.device_map is not None and concerns(call) else None):
             return call.proceed()

@@ -6,6 +6,7 @@ import weakref
 from pathlib import Path
 from typing import Any
 
+from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 
@@ -18,7 +19,7 @@ class Duplicates:
         # Each registered object, and those that the installed version would have registered right after it.
         self._after: WeakMap[Any, list[weakref.ref[Any]]] = WeakMap()
 
-        @patch.wrap("accelerate.checkpointing:load_accelerator_state")
+        @patch.wrap(LOAD_STATE, stage=Resuming.DUPLICATES)
         def load_accelerator_state(call: Call) -> Any:
             objects = self._with_duplicates(call.get(f"{kind}s"))
             has_their_files = any(Path(call.input_dir).glob(f"*{kind}_{len(objects) - 1}.*"))

@@ -9,6 +9,7 @@ import peft
 from packaging.version import Version
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 INSTALLED = Version(peft.__version__).release
 # Those that change the model if they are on, by the first version that has them.
@@ -39,7 +40,7 @@ HARMLESS = (
 )
 
 
-def after_reading(patch: Patch, look: Callable[[str, dict[str, Any]], None], rank: int) -> None:
+def after_reading(patch: Patch, look: Callable[[str, dict[str, Any]], None], stage: Nesting = Nesting.ANY) -> None:
     def from_json_file(call: Call) -> Any:
         entries = call.proceed()
         if isinstance(entries, dict):
@@ -47,9 +48,9 @@ def after_reading(patch: Patch, look: Callable[[str, dict[str, Any]], None], ran
         return entries
 
     if INSTALLED < (0, 5):
-        patch.wrap("peft.utils.config:PeftConfigMixin.from_json_file", rank=rank)(from_json_file)
+        patch.wrap("peft.utils.config:PeftConfigMixin.from_json_file", stage)(from_json_file)
     else:
-        patch.wrap("peft.config:PeftConfigMixin.from_json_file", rank=rank)(from_json_file)
+        patch.wrap("peft.config:PeftConfigMixin.from_json_file", stage)(from_json_file)
 
 
 def unknown_keys(entries: dict[str, Any]) -> list[str]:

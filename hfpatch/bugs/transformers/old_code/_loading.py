@@ -14,6 +14,7 @@ from typing import Any, Callable, Iterator
 import torch
 from transformers import modeling_utils
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, LOAD_WEIGHTS, FromPretrained, Weights
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.bugs.transformers.old_code._loaded_weights import is_loaded, place_of, sparing_loaded_weights, tensors_of
 from hfpatch.bugs.transformers.old_code._tape import Tape, is_plain, memory_of, on_the_cpu
@@ -35,7 +36,7 @@ def keep_constructor_values(patch: Patch, concerns: Callable[[Any], bool]) -> No
         loading = _current.get()
         return loading if loading is not None and loading.patch is patch else None
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.BUILDING)
     def from_pretrained(call: Call) -> Any:
         outer, cls = _current.get(), call.arguments[0]
         if (outer is None and not is_foreign(cls)) or (outer is not None and outer.stage == "begun"):
@@ -49,7 +50,7 @@ def keep_constructor_values(patch: Patch, concerns: Callable[[Any], bool]) -> No
             loading.finish()
         return loaded
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._load_pretrained_model")
+    @patch.wrap(LOAD_WEIGHTS, stage=Weights.UNSET_VALUES)
     def load(call: Call) -> Any:
         if (loading := own()) and loading.stage == "built" and concerns(call.model):
             loading.begin(call.model)

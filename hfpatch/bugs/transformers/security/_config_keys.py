@@ -6,15 +6,13 @@ from typing import Any, Callable, Iterator
 
 from hfpatch.bugs.transformers.security._consent import note_consent, trusted
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.submodules import wrap_when_imported
 
 
 def drop_keys(patch: Patch, keys: tuple[str, ...], grants: Callable[[dict[str, Any], str], bool]) -> None:
     """Each of `keys`, at any depth, where `grants(section, key)`, unless the caller trusts the model."""
-    wrap = wrap_when_imported(patch)
     note_consent(patch)
 
-    @wrap("transformers.configuration_utils:PretrainedConfig._dict_from_json_file")
+    @patch.wrap_when_imported("transformers.configuration_utils:PretrainedConfig._dict_from_json_file")
     def dict_from_json_file(call: Call) -> Any:
         entries = call.proceed()
         for section in () if trusted.get() else _sections(entries):

@@ -5,19 +5,17 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import Any
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
-from hfpatch.patching.helpers.submodules import wrap_when_imported
 
 trusted: ContextVar[bool] = ContextVar("trusted", default=False)
 
 
 def note_consent(patch: Patch) -> None:
-    wrap = wrap_when_imported(patch)
-
-    @wrap("transformers.models.auto.configuration_auto:AutoConfig.from_pretrained")
-    @wrap("transformers.configuration_utils:PretrainedConfig.from_pretrained")
-    @wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    @patch.wrap_when_imported("transformers.models.auto.configuration_auto:AutoConfig.from_pretrained")
+    @patch.wrap_when_imported("transformers.configuration_utils:PretrainedConfig.from_pretrained")
+    @patch.wrap_when_imported(FROM_PRETRAINED, stage=FromPretrained.OBSERVER)
     def from_pretrained(call: Call) -> Any:
         given = call.get("trust_remote_code")
         with holding(trusted, trusted.get() if given is None else given is True):

@@ -6,7 +6,7 @@ import sys
 from typing import Any, Mapping
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import extended
+from hfpatch.patching.module_view import ModuleView
 
 
 def rewrite_patterns(patch: Patch, module: str, parts: Mapping[str, str]) -> None:
@@ -22,4 +22,4 @@ def rewrite_patterns(patch: Patch, module: str, parts: Mapping[str, str]) -> Non
                 pattern = linear + text[len(slow) :]
         return engine.sub(pattern, *args, **kwargs)
 
-    patch.replace(f"{module}:re", extended(engine, {"sub": sub}))
+    patch.replace(f"{module}:re", ModuleView(engine, {"sub": sub}))

@@ -7,7 +7,6 @@ import sys
 from typing import Any
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import lend
 
 _WITH_HFPATCH = ["-c", "import hfpatch, runpy; runpy.run_module('wandb', run_name='__main__', alter_sys=True)"]
 
@@ -19,5 +18,5 @@ class _Popen(subprocess.Popen):  # type: ignore[type-arg]
         super().__init__(command, **options)
 
 
-def patch_the_service(patch: Patch, tag: str) -> None:
-    lend(patch, "wandb.sdk.service.service", "subprocess", {"Popen": _Popen}, instead=True, tag=tag)
+def patch_the_service(patch: Patch) -> None:
+    patch.replace("subprocess:Popen", _Popen, only_for="wandb.sdk.service.service")

@@ -6,8 +6,9 @@ from typing import Any, Iterator
 
 from accelerate.state import GradientState
 
+from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import ITERATORS, ONE_STATE_FOR_ALL
+from hfpatch.patching.helpers.data_loaders import ONE_STATE_FOR_ALL
 
 
 class _Loop:
@@ -52,7 +53,7 @@ def apply(patch: Patch) -> None:
                 loops[-1].was_interrupted = True
 
     for target in ITERATORS:
-        patch.wrap(target)(iterate)
+        patch.wrap(target, stage=Pass.ACCUMULATION)(iterate)
 
     @patch.wrap("accelerate.accelerator:Accelerator._do_sync")
     def _do_sync(call: Call) -> None:

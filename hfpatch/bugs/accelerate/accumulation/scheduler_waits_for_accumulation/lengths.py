@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 from typing import Any, Callable
 
+from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import ITERATORS
 
 _LENGTH = "num_training_steps"  # in the schedules of transformers and diffusers
 
@@ -56,5 +56,5 @@ def overheard_epochs(patch: Patch) -> Callable[[], list[int]]:
         return call.proceed()
 
     for target in ITERATORS:
-        patch.wrap(target)(iterate)
+        patch.wrap(target, stage=Pass.PLACE)(iterate)
     return lambda: [each for each in running if each]

@@ -8,6 +8,7 @@ from typing import Any, Iterator
 from accelerate import Accelerator
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 
 @contextmanager
@@ -18,7 +19,7 @@ def _reducing_each_batch(accelerator: Accelerator) -> Iterator[None]:
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.accelerator:Accelerator.accumulate")
+    @patch.wrap("accelerate.accelerator:Accelerator.accumulate", stage=Nesting.INNERMOST)
     def accumulate(call: Call) -> Any:
         if call.self.gradient_state.plugin_kwargs.get("sync_each_batch"):
             patch.acted()

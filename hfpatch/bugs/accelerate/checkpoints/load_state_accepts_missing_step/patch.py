@@ -8,7 +8,8 @@ from typing import Any
 
 import torch
 
-from hfpatch.bugs.accelerate.checkpoints._loading import LOAD, who_is_loading
+from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
+from hfpatch.bugs.accelerate.checkpoints._loading import who_is_loading
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers import random_states
 
@@ -16,7 +17,7 @@ from hfpatch.patching.helpers import random_states
 def apply(patch: Patch) -> None:
     loading = who_is_loading(patch)
 
-    @patch.wrap(LOAD)
+    @patch.wrap(LOAD_STATE, stage=Resuming.STEP)
     def load_accelerator_state(call: Call) -> Any:
         attributes, accelerator = call.proceed(), loading()
         if accelerator is None or attributes is None or "step" in attributes:

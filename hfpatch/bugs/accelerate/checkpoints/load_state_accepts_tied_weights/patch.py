@@ -9,7 +9,7 @@ from accelerate import checkpointing
 from accelerate.utils import id_tensor_storage
 from torch import nn
 
-from hfpatch.bugs.accelerate.checkpoints._loading import LOAD
+from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -30,7 +30,7 @@ class _Completing(NamedTuple):
 def apply(patch: Patch) -> None:
     patch.only_if(not hasattr(checkpointing, "load_model"), "safetensors loads the model, tied weights included")
 
-    @patch.wrap(LOAD)
+    @patch.wrap(LOAD_STATE, stage=Resuming.MODELS)
     def load_accelerator_state(call: Call) -> Any:
         return call.proceed(models=[_Completing(model, patch) for model in call.models])
 

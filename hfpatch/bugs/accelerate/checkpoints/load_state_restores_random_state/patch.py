@@ -5,13 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from hfpatch.bugs.accelerate.checkpoints._loading import LOAD
+from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.safe_load import numpy_state_allowed
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap(LOAD)
+    @patch.wrap(LOAD_STATE, stage=Resuming.RANDOM_STATE)
     def load_accelerator_state(call: Call) -> Any:
         if not Path(call.input_dir, f"random_states_{call.process_index}.pkl").exists():
             return call.proceed()

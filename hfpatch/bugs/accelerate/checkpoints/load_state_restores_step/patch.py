@@ -12,11 +12,14 @@ from typing import Any, Iterator
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 
-from hfpatch.bugs.accelerate.checkpoints._loading import LOAD, who_is_loading
+from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
+from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
+from hfpatch.bugs.accelerate.checkpoints._loading import who_is_loading
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers import random_states
-from hfpatch.patching.helpers.data_loaders import ITERATORS, batch_samplers, is_a
+from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a
+from hfpatch.patching.stages import Nesting
 
 
 class _Resume:
@@ -54,7 +57,7 @@ def apply(patch: Patch) -> None:
             patch.warn_once(f"cannot read {file}: {error}")
             return None
 
-    @patch.wrap(LOAD)
+    @patch.wrap(LOAD_STATE, stage=Resuming.STEP)
     def load_accelerator_state(call: Call) -> Any:
         result, accelerator = call.proceed(), loading()
         if accelerator is None or accelerator.gradient_accumulation_steps == 1:
@@ -86,7 +89,7 @@ def apply(patch: Patch) -> None:
                 patch.met()
         return call.proceed()
 
-    first_batch = patch.wrap_override(Accelerator, "_do_sync", decide)
+    first_batch = patch.wrap_override(Accelerator, "_do_sync", decide, Nesting.ANY)
 
     def note_position(batches_done: int | None) -> None:
         for resume in resumes.values():
@@ -105,7 +108,7 @@ def apply(patch: Patch) -> None:
         return following(call.proceed(), _skipped(call.self)) if resumes else call.proceed()
 
     for target in ITERATORS:
-        patch.wrap(target)(iterate)
+        patch.wrap(target, stage=Pass.PLACE)(iterate)
 
 
 def _skipped(loader: DataLoader) -> int:

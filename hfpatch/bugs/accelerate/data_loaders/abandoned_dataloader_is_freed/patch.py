@@ -14,8 +14,9 @@ from accelerate import data_loader
 from accelerate.state import GradientState
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import ITERATORS, is_a
+from hfpatch.patching.helpers.data_loaders import is_a
 
 
 class _LeftEarly:
@@ -52,8 +53,10 @@ def _set_active_dataloader(state: GradientState, entry: Any) -> None:
 
 def apply(patch: Patch) -> None:
     patch.only_if(not hasattr(GradientState, "dataloader_references"), "its references to loaders are weak")
-    patch.add_for_wrappers(
-        "accelerate.state:GradientState.active_dataloader", property(_active_dataloader, _set_active_dataloader)
+    patch.add(
+        "accelerate.state:GradientState.active_dataloader",
+        property(_active_dataloader, _set_active_dataloader),
+        can_wait=True,
     )
     freed_datasets: list[weakref.ref[Any]] = []  # the datasets of the loaders that were freed since a loop last began
 
@@ -75,7 +78,7 @@ def apply(patch: Patch) -> None:
             hold_weakly(call.self)
 
     for target in ITERATORS:
-        patch.wrap(target)(iterate)
+        patch.wrap(target, stage=Pass.LIFETIME)(iterate)
     if hasattr(data_loader.SkipDataLoader, "begin"):
         patch.wrap("accelerate.data_loader:SkipDataLoader.__iter__")(iterate)
 

@@ -11,6 +11,7 @@ import torch
 from accelerate import Accelerator
 from torch.utils.data import RandomSampler
 
+from hfpatch.bugs.accelerate._prepare import PREPARE_LOADER, Prepare
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import batch_samplers, sampler_of
 from hfpatch.patching.helpers.epoch_sampler import EpochSampler
@@ -47,7 +48,7 @@ def apply(patch: Patch) -> None:
             if not wanted and hasattr(accelerate.data_loader, "SeedableRandomSampler"):
                 patch.warn_once(f"{_OPTION}=False cannot be honoured: this accelerate decides that itself")
 
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_data_loader")
+    @patch.wrap(PREPARE_LOADER, stage=Prepare.SAMPLER)
     def prepare_data_loader(call: Call) -> Any:
         loader = call.proceed()
         if getattr(call.self, _OPTION, False) and isinstance(sampler_of(loader), RandomSampler):

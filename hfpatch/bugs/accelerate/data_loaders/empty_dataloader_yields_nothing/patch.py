@@ -7,6 +7,7 @@ from typing import Any, Iterator
 
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs.accelerate._prepared_loader import ITERATE_SHARD, Pass
 from hfpatch.patching.handle import Call, Patch
 
 # While a prepared loader fetches its first batch: the iterators that torch makes.
@@ -22,7 +23,7 @@ def apply(patch: Patch) -> None:
             made.append((call.self, iterator))
         return iterator
 
-    @patch.wrap("accelerate.data_loader:DataLoaderShard.__iter__")
+    @patch.wrap(ITERATE_SHARD, stage=Pass.EMPTY_LOADER)
     def iterate(call: Call) -> Iterator[Any]:
         batches, made = call.proceed(), []  # type: ignore[var-annotated]
         token = _iterators.set(made)

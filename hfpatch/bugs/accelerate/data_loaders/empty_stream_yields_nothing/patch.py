@@ -9,6 +9,7 @@ from typing import Any, Iterator
 from accelerate import data_loader
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs.accelerate._prepared_loader import ITERATE_DISPATCHER, Pass
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
@@ -35,7 +36,7 @@ def apply(patch: Patch) -> None:
             raise _NoBatch
         return fetched
 
-    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.__iter__", rank=-1)
+    @patch.wrap(ITERATE_DISPATCHER, stage=Pass.EMPTY_STREAM)
     def iterate(call: Call) -> Iterator[Any]:
         loader, batches = call.self, call.proceed()
         try:

@@ -16,6 +16,7 @@ from torch.utils.data import DataLoader, DistributedSampler
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.helpers.data_loaders import batch_samplers, layer
+from hfpatch.patching.stages import Nesting
 
 _by_the_loader: ContextVar[bool] = ContextVar("by_the_loader", default=False)
 
@@ -39,7 +40,7 @@ def apply(patch: Patch) -> None:
         listener.attach(batch_samplers(loader)[-1])
         return loader
 
-    @patch.wrap("accelerate.data_loader:DataLoaderShard.set_epoch")
+    @patch.wrap("accelerate.data_loader:DataLoaderShard.set_epoch", stage=Nesting.OUTER)
     def set_epoch(call: Call) -> None:
         own, epoch = batch_samplers(call.self)[-1], call.epoch
         with holding(_by_the_loader, True):

@@ -7,9 +7,10 @@ from typing import Any
 from accelerate.data_loader import DataLoaderShard, IterableDatasetShard, SkipBatchSampler
 from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
 
+from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import ITERATORS, is_a
+from hfpatch.patching.helpers.data_loaders import is_a
 
 
 def apply(patch: Patch) -> None:
@@ -32,7 +33,7 @@ def apply(patch: Patch) -> None:
         return call.proceed()
 
     for target in ITERATORS:
-        patch.wrap(target)(iterate)
+        patch.wrap(target, stage=Pass.PLACE)(iterate)
 
     @patch.wrap("accelerate.data_loader:DataLoaderShard.set_epoch")
     @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch")

@@ -12,6 +12,7 @@ from typing import Any, Iterator
 
 from accelerate import data_loader
 
+from hfpatch.bugs.accelerate._prepared_loader import ITERATE_SHARD, Pass
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
@@ -48,4 +49,4 @@ def apply(patch: Patch) -> None:
     if hasattr(data_loader.DataLoaderShard, "begin"):
         patch.wrap("accelerate.data_loader:DataLoaderStateMixin.begin")(begin)
     else:
-        patch.wrap("accelerate.data_loader:DataLoaderShard.__iter__")(iterate)
+        patch.wrap(ITERATE_SHARD, stage=Pass.BATCH_SIZE)(iterate)

@@ -13,6 +13,7 @@ from typing import Any, Mapping
 from torch import nn
 
 from hfpatch.bugs.accelerate._modules import device_in, named_modules
+from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.device_maps._budgets import in_bytes
 from hfpatch.bugs.accelerate.device_maps._declared_ties import declared_ties, model_with
@@ -26,11 +27,11 @@ _LEADING = ("model", "max_memory", "no_split_module_classes", "dtype")
 
 
 def apply(patch: Patch) -> None:
-    parameters = tuple(inspect.signature(patch.function("accelerate.utils.modeling:infer_auto_device_map")).parameters)
+    parameters = tuple(inspect.signature(patch.function(PLAN)).parameters)
     patch.only_if(parameters[:4] == _LEADING or "kwargs" in parameters, "infer_auto_device_map() has been rewritten")
     note_repaired = keep_input_hook(patch)
 
-    @patch.wrap("accelerate.utils.modeling:infer_auto_device_map")
+    @patch.wrap(PLAN, stage=Planner.TIES)
     @untraced
     def infer_auto_device_map(call: Call) -> Any:
         try:

@@ -11,13 +11,14 @@ import torch
 from torch import nn
 
 from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate.device_maps._declared_ties import Changes, model_with
 from hfpatch.bugs.accelerate.device_maps._untraced import untraced
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.utils.modeling:infer_auto_device_map")
+    @patch.wrap(PLAN, stage=Planner.MODEL)
     @untraced
     def infer_auto_device_map(call: Call) -> Any:
         modules = [module for _, module in named_modules(call.model)]

@@ -10,6 +10,7 @@ import torch
 from accelerate import big_modeling
 from torch import distributed, nn
 
+from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.bugs.accelerate._modules import named_modules
 from hfpatch.bugs.accelerate.device_maps.empty_weights_stay_frozen.optimizer_state import trained_before, without
 from hfpatch.patching.by_identity import WeakMap
@@ -48,7 +49,7 @@ def apply(patch: Patch) -> None:
                 nn.Module.register_parameter = keeping_frozen(nn.Module.register_parameter)
             yield entered
 
-    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+    @patch.wrap(SET_TENSOR, stage=Setting.FROZEN)
     def set_module_tensor_to_device(call: Call) -> Any:
         if kept_frozen and call.value is not None:
             loaded[call.module] = None

@@ -10,10 +10,12 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate.device_maps._budgets import may_use_disk
+from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate.device_maps._shortfall import Shortfall
-from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
+from hfpatch.patching.stages import Nesting
 
 _planned: ContextVar[list[tuple[nn.Module, Shortfall]] | None] = ContextVar("planned", default=None)
 
@@ -32,17 +34,16 @@ def apply(patch: Patch) -> None:
 
     own_planner = getattr(sys.modules.get("transformers.integrations.accelerate"), "infer_auto_device_map", None)
     if getattr(own_planner, "__module__", None) == "transformers.integrations.accelerate":
-        patch.wrap("transformers.integrations.accelerate:infer_auto_device_map", rank=OUTERMOST)(infer_auto_device_map)
+        patch.wrap("transformers.integrations.accelerate:infer_auto_device_map", stage=Nesting.OUTERMOST)(
+            infer_auto_device_map
+        )
     else:
-        patch.wrap("accelerate.utils.modeling:infer_auto_device_map", rank=OUTERMOST)(infer_auto_device_map)
+        patch.wrap(PLAN, stage=Planner.OBSERVER)(infer_auto_device_map)
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.OBSERVER)
     def from_pretrained(call: Call) -> Any:
-        if not isinstance(call.get("device_map"), str):
+        if not isinstance(call.get("device_map"), str) or call.get("offload_folder") is not None:
             return call.proceed()
-        if call.get("offload_folder") is not None:
-            with holding(may_use_disk, True):
-                return call.proceed()
         planned: list[tuple[nn.Module, Shortfall]] = []
         try:
             with holding(_planned, planned):

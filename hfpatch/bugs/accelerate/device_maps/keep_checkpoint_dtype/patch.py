@@ -14,6 +14,7 @@ from accelerate.utils import modeling
 from packaging.version import Version
 from torch import nn
 
+from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, SET_TENSOR, Loading, Setting
 from hfpatch.bugs.accelerate._modules import saved_tensors, tensor_at
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
@@ -28,7 +29,7 @@ def apply(patch: Patch) -> None:
     parameters = signature(modeling.set_module_tensor_to_device).parameters
     patch.only_if("dtype" in parameters or "kwargs" in parameters, "set_module_tensor_to_device() has no dtype")
 
-    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+    @patch.wrap(SET_TENSOR, stage=Setting.KEPT_DTYPE)
     def set_module_tensor_to_device(call: Call) -> Any:
         value, undecided = call.value, _load_is_undecided.get()
         if call.get("dtype") is not None or not isinstance(value, torch.Tensor) or undecided is False:
@@ -40,7 +41,7 @@ def apply(patch: Patch) -> None:
         patch.fired()
         return call.proceed(dtype=value.dtype)
 
-    @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
+    @patch.wrap(LOAD_CHECKPOINT, stage=Loading.VALUES)
     def load_checkpoint_in_model(call: Call) -> Any:
         with holding(_load_is_undecided, call.dtype is None):
             result = call.proceed()

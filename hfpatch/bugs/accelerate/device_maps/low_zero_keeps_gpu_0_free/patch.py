@@ -6,6 +6,7 @@ from typing import Any
 
 from torch import nn
 
+from hfpatch.bugs.accelerate._planning import BALANCE, PLAN, Balancer, Planner
 from hfpatch.bugs.accelerate.device_maps._balancing import sizes_for
 from hfpatch.bugs.accelerate.device_maps._budgets import gpus_of
 from hfpatch.bugs.accelerate.device_maps._input_hook import keep_input_hook
@@ -17,8 +18,7 @@ def apply(patch: Patch) -> None:
     note_changed = keep_input_hook(patch)
     changed: WeakSet[nn.Module] = WeakSet()
 
-    # Below the patch that notes the shares, and gives the planner the sizes of the installed version.
-    @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=-1)
+    @patch.wrap(BALANCE, stage=Balancer.SHARES)
     def get_balanced_memory(call: Call) -> Any:
         shares = call.proceed()
         if _fills_gpu_0(call, shares):
@@ -27,7 +27,7 @@ def apply(patch: Patch) -> None:
             patch.fired()
         return shares
 
-    @patch.wrap("accelerate.utils.modeling:infer_auto_device_map")
+    @patch.wrap(PLAN, stage=Planner.MODEL)
     def infer_auto_device_map(call: Call) -> Any:
         plan = call.proceed()
         if call.model in changed:
@@ -37,7 +37,7 @@ def apply(patch: Patch) -> None:
 
 
 def detect(patch: Patch) -> None:
-    @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=-1)
+    @patch.wrap(BALANCE, stage=Balancer.SHARES)
     def get_balanced_memory(call: Call) -> Any:
         shares = call.proceed()
         if _fills_gpu_0(call, shares):

@@ -16,6 +16,7 @@ from accelerate.utils import modeling
 from torch import nn
 
 from hfpatch.bugs.accelerate._modules import device_in, named_modules
+from hfpatch.bugs.accelerate._planning import BALANCE, PLAN, Balancer, Planner
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.device_maps._budgets import in_bytes
 from hfpatch.bugs.accelerate.device_maps._declared_ties import declared_ties, model_with, modules_with
@@ -61,14 +62,14 @@ def apply(patch: Patch) -> None:
             patch.fired()
         return found.sizes
 
-    @patch.wrap("accelerate.utils.modeling:get_balanced_memory")
+    @patch.wrap(BALANCE, stage=Balancer.SIZES)
     def get_balanced_memory(call: Call) -> Any:
         given = None if call.max_memory is None else dict(call.max_memory)  # some versions write into it
         shares, _ = _plan(call)
         balanced[call.model] = given, dict(shares)
         return shares
 
-    @patch.wrap("accelerate.utils.modeling:infer_auto_device_map")
+    @patch.wrap(PLAN, stage=Planner.SIZES)
     @untraced
     def infer_auto_device_map(call: Call) -> Any:
         balancing = balanced.pop(call.model, None)

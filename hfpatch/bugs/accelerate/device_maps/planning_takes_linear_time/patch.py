@@ -10,6 +10,7 @@ from accelerate.utils import modeling
 from torch import nn
 
 from hfpatch.bugs.accelerate._modules import NamedModules, named_modules
+from hfpatch.bugs.accelerate._planning import BALANCE, PLAN, Balancer, Planner
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.bugs.accelerate.device_maps._balancing import balance_for, sizes_for
 from hfpatch.bugs.accelerate.device_maps._tied_parts import tied_parts
@@ -17,12 +18,12 @@ from hfpatch.bugs.accelerate.device_maps._untraced import untraced
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.cleaning import join_entries
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.layers import LargestLayers
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.shares import block_size
-from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.sites import site_of
+from hfpatch.patching.stages import Nesting
 
 FEWEST_MODULES = 256
-_INNERMOST = -10  # other patches must see the caller's model
 _LISTING_METHODS = ("named_parameters", "named_buffers", "named_children", "named_modules")
 _BYPASSED = ("compute_module_sizes", "find_tied_parameters", "get_max_layer_size", "clean_device_map")
 
@@ -39,7 +40,7 @@ _planning: ContextVar[_Planning | None] = ContextVar("planning", default=None)
 def apply(patch: Patch) -> None:
     patch.only_if(RELEASE < (1, 17), "its planner has not been compared with this patch")
 
-    @patch.wrap("accelerate.utils.modeling:get_balanced_memory", rank=_INNERMOST)
+    @patch.wrap(BALANCE, stage=Balancer.SPEED)
     @untraced
     def get_balanced_memory(call: Call) -> Any:
         no_split = call.no_split_module_classes
@@ -53,7 +54,7 @@ def apply(patch: Patch) -> None:
         sizes = sizes_for(call)
         return balance_for(call, sizes[""], block_size(dict(modules), sizes, no_split or ()))
 
-    @patch.wrap("accelerate.utils.modeling:infer_auto_device_map", rank=_INNERMOST)
+    @patch.wrap(PLAN, stage=Planner.SPEED)
     @untraced
     def infer_auto_device_map(call: Call) -> Any:
         if not _is_large_and_plain(named_modules(call.model)):
@@ -62,7 +63,7 @@ def apply(patch: Patch) -> None:
         with holding(_planning, _Planning(call.model, LargestLayers(), not call.get("fallback_allocation"))):
             return call.proceed()
 
-    @patch.wrap("accelerate.utils.modeling:find_tied_parameters", rank=OUTERMOST)
+    @patch.wrap("accelerate.utils.modeling:find_tied_parameters", stage=Nesting.OUTERMOST)
     def find_tied_parameters(call: Call) -> Any:
         planning = _planning.get()
         if planning is None or call.model is not planning.model:

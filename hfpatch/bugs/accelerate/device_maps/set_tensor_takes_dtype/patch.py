@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from accelerate.utils import modeling
 
+from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -15,7 +16,8 @@ def apply(patch: Patch) -> None:
     has_dtype = "dtype" in signature(modeling.set_module_tensor_to_device).parameters  # as a .dev0 build may
 
     @patch.wrap(
-        "accelerate.utils.modeling:set_module_tensor_to_device",
+        SET_TENSOR,
+        stage=Setting.CAST,
         adds=[Parameter("dtype", Parameter.POSITIONAL_OR_KEYWORD, default=None)],
     )
     def set_module_tensor_to_device(call: Call) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 from torch import nn
 
 from hfpatch.bugs.accelerate._modules import saved_tensors
+from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
@@ -36,7 +37,7 @@ def apply(patch: Patch) -> None:
             return call.proceed()
 
     # The planner never visits these names, and raises IndexError on them, as in the fixed version.
-    patch.wrap("accelerate.utils.modeling:infer_auto_device_map")(as_installed)
+    patch.wrap(PLAN, stage=Planner.MODEL)(as_installed)
     if "accelerate.utils.bnb" in sys.modules:  # it would leave such a layer unquantized
         patch.wrap("accelerate.utils.bnb:get_keys_to_not_convert")(as_installed)
 

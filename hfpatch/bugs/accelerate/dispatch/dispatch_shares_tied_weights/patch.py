@@ -11,6 +11,8 @@ from weakref import WeakValueDictionary
 import torch
 from torch import nn
 
+from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
+from hfpatch.bugs.accelerate._dispatch import DISPATCH, Dispatch
 from hfpatch.bugs.accelerate._modules import owner_of, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.patching.handle import Call, Patch
@@ -40,7 +42,7 @@ _dispatching: ContextVar[tuple[Mapping[int, Any], dict[int, _Copies]] | None] = 
 def apply(patch: Patch) -> None:
     offloaded: dict[int, _Copies] = {}  # by the id of each tensor in which a tied weight waits on the CPU
 
-    @patch.wrap("accelerate.big_modeling:dispatch_model")
+    @patch.wrap(DISPATCH, stage=Dispatch.TIES)
     def dispatch_model(call: Call) -> Any:
         groups = tied_groups(call.model, same_object=True)
         # Weakly, since an original on a GPU must go when its last name has moved.
@@ -67,7 +69,7 @@ def apply(patch: Patch) -> None:
         old = tensor_at(call.module, call.tensor_name)
         return copies[id(old)] if id(old) in tied else None
 
-    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+    @patch.wrap(SET_TENSOR, stage=Setting.TIES)
     def set_module_tensor_to_device(call: Call) -> Any:
         copies = copies_for(call)
         module, path = call.module, call.tensor_name

@@ -7,6 +7,7 @@ from typing import Any
 
 from accelerate import big_modeling
 
+from hfpatch.bugs.accelerate._dispatch import DISPATCH, Dispatch
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -15,7 +16,7 @@ def apply(patch: Patch) -> None:
         "offload_index" not in inspect.signature(big_modeling.dispatch_model).parameters, "it has the argument"
     )
 
-    @patch.wrap("accelerate.big_modeling:dispatch_model", lenient=True)
+    @patch.wrap(DISPATCH, stage=Dispatch.ARGUMENTS, lenient=True)
     def dispatch_model(call: Call) -> Any:
         if "offload_index" in call:
             # An index of weights that were written out is in the offload folder too, where this version reads it.

@@ -8,11 +8,12 @@ from typing import Any
 
 from packaging.version import Version
 
+from hfpatch.bugs.accelerate._dispatch import DISPATCH, Dispatch
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.big_modeling:dispatch_model")
+    @patch.wrap(DISPATCH, stage=Dispatch.ARGUMENTS)
     def dispatch_model(call: Call) -> Any:
         devices = set(call.device_map.values())
         if call.force_hooks or len(devices) != 1 or "disk" in devices or not _refuses_to_move(call.model):

@@ -2,9 +2,9 @@
 
 from hfpatch.patching.handle import Patch
 from hfpatch.patching.helpers.distributions import PKG_RESOURCES, strtobool
-from hfpatch.patching.helpers.loans import lend
 
 
 def apply(patch: Patch) -> None:
-    lend(patch, "accelerate.utils.torch_xla", "pkg_resources", PKG_RESOURCES)
-    lend(patch, "accelerate.utils", "distutils.util", {"strtobool": strtobool})
+    for name, value in PKG_RESOURCES.items():
+        patch.add(f"pkg_resources:{name}", value, only_for="accelerate.utils.torch_xla")
+    patch.add("distutils.util:strtobool", strtobool, only_for="accelerate.utils")

@@ -13,8 +13,10 @@ from accelerate.optimizer import AcceleratedOptimizer
 from torch import nn, optim
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs.accelerate._prepare import PREPARE_LOADER, PREPARE_MODEL, PREPARE_OPTIMIZER, Prepare
 from hfpatch.patching.by_identity import WeakMap, WeakSet
-from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 
 class _Flush:
@@ -64,7 +66,7 @@ class _Counter:
 def apply(patch: Patch) -> None:
     flushes: WeakMap[Accelerator, _Flush] = WeakMap()
     after_retry = False
-    patch.add_for_wrappers("accelerate.accelerator:Accelerator.step", _Counter(flushes))
+    patch.add("accelerate.accelerator:Accelerator.step", _Counter(flushes), can_wait=True)
 
     @patch.wrap("accelerate.accelerator:Accelerator.free_memory")
     def free_memory(call: Call) -> Any:
@@ -74,16 +76,16 @@ def apply(patch: Patch) -> None:
             flushes[accelerator] = flush
         return call.proceed()
 
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_optimizer")
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_data_loader")
+    @patch.wrap(PREPARE_MODEL, stage=Prepare.OBSERVER)
+    @patch.wrap(PREPARE_OPTIMIZER, stage=Prepare.OBSERVER)
+    @patch.wrap(PREPARE_LOADER, stage=Prepare.OBSERVER)
     def prepare(call: Call) -> Any:
         prepared = call.proceed()
         if call.self in flushes:
             flushes[call.self].note(prepared)
         return prepared
 
-    @patch.wrap("accelerate.utils.memory:should_reduce_batch_size", rank=OUTERMOST)
+    @patch.wrap("accelerate.utils.memory:should_reduce_batch_size", stage=Nesting.OUTERMOST)
     def should_reduce_batch_size(call: Call) -> bool:
         nonlocal after_retry
         retries = call.proceed()
@@ -105,7 +107,7 @@ def apply(patch: Patch) -> None:
         return call.proceed()
 
     # A checkpoint holds the position in the cycle.
-    @patch.wrap("accelerate.accelerator:Accelerator.save_state", rank=OUTERMOST)
+    @patch.wrap("accelerate.accelerator:Accelerator.save_state", stage=Nesting.OUTERMOST)
     def save_state(call: Call) -> Any:
         flush = flushes.get(call.self)
         if flush and not flush.has_prepared:

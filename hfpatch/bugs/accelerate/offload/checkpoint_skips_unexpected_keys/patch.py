@@ -9,6 +9,14 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs.accelerate._checkpoint_loading import (
+    LOAD_CHECKPOINT,
+    OFFLOAD_WEIGHT,
+    READ_SHARD,
+    SET_TENSOR,
+    Loading,
+    Setting,
+)
 from hfpatch.bugs.accelerate._modules import device_in, saved_tensors, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.offload._loads import reads_with_torch
@@ -47,7 +55,7 @@ _current: ContextVar[_Keys | None] = ContextVar("keys", default=None)
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
+    @patch.wrap(LOAD_CHECKPOINT, stage=Loading.KEYS)
     def load_checkpoint_in_model(call: Call) -> Any:
         if call.device_map is None or call.get("strict"):
             return call.proceed()
@@ -68,17 +76,17 @@ def apply(patch: Patch) -> None:
 
     if reads_with_torch():
 
-        @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+        @patch.wrap(SET_TENSOR, stage=Setting.CHECK)
         def set_module_tensor_to_device(call: Call) -> Any:
             return None if skips(call.tensor_name, call.value) else call.proceed()
 
-        @patch.wrap("accelerate.utils.offload:offload_weight")
+        @patch.wrap(OFFLOAD_WEIGHT, stage=Loading.KEYS)
         def offload_weight(call: Call) -> Any:
             return call.index if skips(call.weight_name, call.weight) else call.proceed()
 
     else:
 
-        @patch.wrap("accelerate.utils.modeling:load_state_dict")
+        @patch.wrap(READ_SHARD, stage=Loading.KEYS)
         def load_state_dict(call: Call) -> Any:
             tensors = call.proceed()
             for name in [name for name, value in tensors.items() if skips(name, value)] if _current.get() else ():

@@ -9,6 +9,7 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs.accelerate._checkpoint_loading import OFFLOAD_WEIGHT, READ_SHARD, Loading
 from hfpatch.bugs.accelerate._modules import device_in, owner_of
 from hfpatch.bugs.accelerate.offload._loads import current_load, reads_with_torch
 from hfpatch.patching.handle import Call, Patch
@@ -27,7 +28,7 @@ def apply(patch: Patch) -> None:
 
     if reads_with_torch():
 
-        @patch.wrap("accelerate.utils.offload:offload_weight")
+        @patch.wrap(OFFLOAD_WEIGHT, stage=Loading.VALUES)
         def offload_weight(call: Call) -> Any:
             load = current()
             if load is not None:
@@ -36,7 +37,7 @@ def apply(patch: Patch) -> None:
 
     else:
 
-        @patch.wrap("accelerate.utils.modeling:load_state_dict")
+        @patch.wrap(READ_SHARD, stage=Loading.VALUES)
         def load_state_dict(call: Call) -> Any:
             tensors, load = call.proceed(), current()
             if load is not None:

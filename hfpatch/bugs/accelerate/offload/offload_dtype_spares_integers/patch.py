@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate.offload._loads import current_load
 from hfpatch.patching.handle import Call, Patch
@@ -14,7 +15,7 @@ from hfpatch.patching.handle import Call, Patch
 def apply(patch: Patch) -> None:
     current = current_load(patch, lambda load: load.dtype is not None)
 
-    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+    @patch.wrap(SET_TENSOR, stage=Setting.INTEGERS)
     def set_module_tensor_to_device(call: Call) -> Any:
         dtype = call.get("dtype")
         emptying = call.value is None and current() is not None and str(call.device) == "meta"

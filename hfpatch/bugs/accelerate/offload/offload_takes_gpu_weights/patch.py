@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from hfpatch.bugs.accelerate._checkpoint_loading import OFFLOAD_WEIGHT, Loading
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.utils.offload:offload_weight")
+    @patch.wrap(OFFLOAD_WEIGHT, stage=Loading.FORMAT)
     def offload_weight(call: Call) -> Any:
         if call.weight.device.type in ("cpu", "meta"):
             return call.proceed()

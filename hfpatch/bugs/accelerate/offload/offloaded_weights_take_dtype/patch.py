@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate.offload._loads import current_load
 from hfpatch.patching.handle import Call, Patch
@@ -24,7 +25,7 @@ def apply(patch: Patch) -> None:
 
     current = current_load(patch, lambda load: load.dtype is not None)
 
-    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+    @patch.wrap(SET_TENSOR, stage=Setting.PLACEHOLDER)
     def set_module_tensor_to_device(call: Call) -> Any:
         result, load = call.proceed(), current()
         if load is None or call.value is not None or str(call.device) != "meta":

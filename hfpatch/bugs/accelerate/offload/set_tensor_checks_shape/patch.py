@@ -7,6 +7,7 @@ from typing import Any, Callable
 import torch
 from torch import nn
 
+from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.patching.handle import Call, Patch
 
@@ -24,7 +25,7 @@ def detect(patch: Patch) -> None:
 
 
 def _on_mismatch(patch: Patch, react: Callable[[str, torch.Size, torch.Size], None]) -> None:
-    @patch.wrap("accelerate.utils.modeling:set_module_tensor_to_device")
+    @patch.wrap(SET_TENSOR, stage=Setting.CHECK)
     def set_module_tensor_to_device(call: Call) -> Any:
         value = call.value
         if isinstance(value, torch.Tensor):

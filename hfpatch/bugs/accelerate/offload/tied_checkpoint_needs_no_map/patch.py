@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import Any
 
+from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, Loading
 from hfpatch.bugs.accelerate._modules import has_empty_weights
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
@@ -13,7 +14,7 @@ _is_empty: ContextVar[bool] = ContextVar("is_empty", default=False)
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
+    @patch.wrap(LOAD_CHECKPOINT, stage=Loading.DEVICE_MAP)
     def load_checkpoint_in_model(call: Call) -> Any:
         with holding(_is_empty, call.device_map is None and has_empty_weights(call.model)):
             return call.proceed()

@@ -8,6 +8,7 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, Loading
 from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.patching.handle import Call, Patch
@@ -48,7 +49,7 @@ def _choose_loaded_of_pair(patch: Patch) -> None:
 
 
 def _tie_after_load(patch: Patch) -> None:
-    @patch.wrap("accelerate.utils.modeling:load_checkpoint_in_model")
+    @patch.wrap(LOAD_CHECKPOINT, stage=Loading.TIES)
     def load_checkpoint_in_model(call: Call) -> Any:
         model = call.model
         groups = [{name: tensor_at(model, name) for name in group} for group in tied_groups(model)]

@@ -9,6 +9,7 @@ from accelerate import Accelerator, utils
 
 from hfpatch.bugs.accelerate._loader_options import with_loader_options
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 
 def apply(patch: Patch) -> None:
@@ -19,7 +20,7 @@ def apply(patch: Patch) -> None:
 
     # Innermost, since another patch has the loader options of an old Trainer.
     # Not added to the signature: code that looks there before it chooses takes the new way, as it does without hfpatch.
-    @patch.wrap("accelerate.accelerator:Accelerator.__init__", lenient=True, rank=-1)
+    @patch.wrap("accelerate.accelerator:Accelerator.__init__", lenient=True, stage=Nesting.INNERMOST)
     def init(call: Call) -> None:
         old = {name: call.get(name) for name in removed if name in call}
         if old:

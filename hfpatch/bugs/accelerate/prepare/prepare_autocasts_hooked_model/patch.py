@@ -7,12 +7,13 @@ from typing import Any
 import torch
 from accelerate.utils import convert_outputs_to_fp32
 
+from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.bugs.accelerate.prepare._models import with_settings
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
+    @patch.wrap(PREPARE_MODEL, stage=Prepare.AUTOCAST)
     def prepare_model(call: Call) -> Any:
         accelerator, model = call.self, call.model
         if not accelerator.native_amp or hasattr(model.forward, "__func__") or _gets_a_wrapper(call):

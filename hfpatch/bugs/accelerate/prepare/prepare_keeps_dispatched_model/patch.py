@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.bugs.accelerate.prepare._models import places_model, with_settings
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.placement import has_hooks, mapped_places, move_unmapped, place_of
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
+    @patch.wrap(PREPARE_MODEL, stage=Prepare.PLACEMENT)
     def prepare_model(call: Call) -> Any:
         model, device = call.model, call.self.device
         elsewhere = mapped_places(model, device) - {place_of(device, device)}

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.bugs.accelerate.prepare._models import places_model
 from hfpatch.bugs.accelerate.prepare.prepare_moves_unmapped_modules.first_call import (
     FollowsFirstInput,
@@ -24,7 +25,7 @@ from hfpatch.patching.helpers.placement import Stray, dispatched_parts, strays, 
 
 
 def apply(patch: Patch) -> None:
-    parameters = inspect.signature(patch.function("accelerate.accelerator:Accelerator.prepare_model")).parameters
+    parameters = inspect.signature(patch.function(PREPARE_MODEL)).parameters
     patch.only_if(bool({"device_placement", "kwargs"} & set(parameters)), "prepare_model() no longer places models")
     not_called_yet: WeakMap[nn.Module, list[Part]] = WeakMap()
 
@@ -51,7 +52,7 @@ def apply(patch: Patch) -> None:
             if not type(user).__module__.startswith("torch.") and own_forward.attach(user):
                 not_called_yet.setdefault(user, []).append(part)
 
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
+    @patch.wrap(PREPARE_MODEL, stage=Prepare.PLACEMENT)
     def prepare_model(call: Call) -> Any:
         model = call.model
         # Versions with verify_device_map() still move a model whose map has one entry, head and all.

@@ -8,6 +8,7 @@ from accelerate.scheduler import AcceleratedScheduler
 from torch import nn, optim
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs.accelerate._prepare import PREPARE, Prepare
 from hfpatch.patching.handle import Call, Patch
 
 _SCHEDULER: Any = getattr(optim.lr_scheduler, "LRScheduler", optim.lr_scheduler._LRScheduler)
@@ -22,7 +23,7 @@ class _Box:
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare")
+    @patch.wrap(PREPARE, stage=Prepare.OTHER_OBJECTS)
     def prepare(call: Call) -> Any:
         own_kinds = call.self.distributed_type in ("DEEPSPEED", "MEGATRON_LM")  # these prepare stand-ins of theirs too
         other = [not (hasattr(each, "__dict__") if own_kinds else isinstance(each, _PREPARABLE)) for each in call.args]

@@ -13,6 +13,7 @@ from accelerate import Accelerator
 from accelerate.utils.operations import ConvertOutputsToFp32
 from torch import nn
 
+from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.bugs.accelerate.prepare._duplicates import Duplicates
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
@@ -29,7 +30,7 @@ def apply(patch: Patch) -> None:
     wrappers: WeakMap[nn.Module, _Wrapped] = WeakMap()
     duplicates = Duplicates(patch, "model")
 
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model")
+    @patch.wrap(PREPARE_MODEL, stage=Prepare.ONCE)
     def prepare_model(call: Call) -> Any:
         if call.self.distributed_type == "FSDP":  # Trainer prepares such a model twice on purpose
             return call.proceed()

@@ -11,6 +11,7 @@ import torch
 from accelerate import Accelerator
 from torch import nn
 
+from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.bugs.accelerate.prepare._models import with_settings
 from hfpatch.patching.handle import Call, Patch
@@ -18,8 +19,7 @@ from hfpatch.patching.helpers.placement import CPU, DISK, place_of
 
 
 def apply(patch: Patch) -> None:
-    # Below the patches that read the map.
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_model", rank=-1)
+    @patch.wrap(PREPARE_MODEL, stage=Prepare.QUANTIZED)
     def prepare_model(call: Call) -> Any:
         accelerator, model = call.self, call.model
         is_quantized = getattr(model, "is_loaded_in_8bit", False) or getattr(model, "is_loaded_in_4bit", False)

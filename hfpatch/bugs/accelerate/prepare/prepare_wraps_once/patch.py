@@ -10,6 +10,7 @@ from accelerate.scheduler import AcceleratedScheduler
 from torch import nn
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs.accelerate._prepare import PREPARE, PREPARE_LOADER, PREPARE_OPTIMIZER, Prepare
 from hfpatch.bugs.accelerate.prepare._duplicates import Duplicates
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.data_loaders import is_a, layer
@@ -26,7 +27,7 @@ def apply(patch: Patch) -> None:
         patch.fired() if changes_result else patch.acted()
         return prepared
 
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare")
+    @patch.wrap(PREPARE, stage=Prepare.ONCE)
     def prepare(call: Call) -> Any:
         result = call.proceed()
         for each in result if len(call.args) > 1 else [result]:
@@ -34,7 +35,7 @@ def apply(patch: Patch) -> None:
                 vars(each)["_is_accelerate_prepared"] = True  # by which code for later versions tells them
         return result
 
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_optimizer")
+    @patch.wrap(PREPARE_OPTIMIZER, stage=Prepare.ONCE)
     def prepare_optimizer(call: Call) -> Any:
         accelerator, optimizer = call.self, call.optimizer
         is_prepared = isinstance(optimizer, AcceleratedOptimizer) and optimizer.scaler is accelerator.scaler
@@ -48,7 +49,7 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         return keep(call.scheduler, call.self._schedulers, schedulers, changes_result=call.self.num_processes > 1)
 
-    @patch.wrap("accelerate.accelerator:Accelerator.prepare_data_loader")
+    @patch.wrap(PREPARE_LOADER, stage=Prepare.ONCE)
     def prepare_data_loader(call: Call) -> Any:
         accelerator, loader, requested = call.self, call.data_loader, call.get("device_placement")
         several = accelerator.num_processes > 1

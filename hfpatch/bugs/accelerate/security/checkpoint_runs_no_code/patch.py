@@ -10,13 +10,14 @@ from typing import Any
 import torch
 from packaging.version import Version
 
+from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, READ_SHARD, Loading
+from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
 from hfpatch.patching.changes import Change
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.helpers.guarded_loads import Guard
 from hfpatch.patching.helpers.run_state import RunState
 
-_WEIGHTS = ("accelerate.utils.modeling:load_checkpoint_in_model", "accelerate.utils.modeling:load_state_dict")
 _FSDP = (
     "accelerate.utils.fsdp_utils:load_fsdp_model",
     "accelerate.utils.fsdp_utils:load_fsdp_optimizer",
@@ -28,7 +29,7 @@ _load_state: ContextVar[Call | None] = ContextVar("load_state", default=None)
 
 
 def apply(patch: Patch) -> None:
-    guard = Guard(patch, "checkpoint-runs-no-code")
+    guard = Guard(patch)
 
     def guarded(call: Call, policy: RunState, only: str = "") -> Any:
         outer = _load_state.get()
@@ -64,12 +65,11 @@ def apply(patch: Patch) -> None:
         others = [*call.models, *(call.get("dataloaders") or ())]
         return guarded(call, RunState([*call.optimizers, *call.schedulers], others))
 
-    fixes: dict[str, Any] = dict.fromkeys(_FSDP, load_fsdp)
-    if Version(str(torch.__version__)) < Version(
-        "2.6.0"
-    ):  # from then on, torch restricts these unless the user has lifted that
-        fixes.update(dict.fromkeys(_WEIGHTS, guard.weights))
-        fixes["accelerate.checkpointing:load_accelerator_state"] = load_accelerator_state
-    for target, fix in fixes.items():
+    for target in _FSDP:
         if Change(target, None).finds_target():
-            patch.wrap(target)(fix)
+            patch.wrap(target)(load_fsdp)
+    if Version(str(torch.__version__)) < Version("2.6.0"):  # from then on, torch restricts these by default
+        patch.wrap(LOAD_STATE, stage=Resuming.GUARD)(load_accelerator_state)
+        for target in (LOAD_CHECKPOINT, READ_SHARD):
+            if Change(target, None).finds_target():
+                patch.wrap(target, stage=Loading.GUARD)(guard.weights)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import extended
+from hfpatch.patching.module_view import ModuleView
 
 
 def apply(patch: Patch) -> None:
@@ -17,4 +17,4 @@ def apply(patch: Patch) -> None:
             copy = None
         return numpy.array(values, *args, copy=copy, **kwargs)
 
-    patch.replace("datasets.formatting.formatting:np", extended(numpy, {"array": array}))
+    patch.replace("datasets.formatting.formatting:np", ModuleView(numpy, {"array": array}))

@@ -8,7 +8,6 @@ from typing import Any
 import pyarrow
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import lend
 
 
 class ArrayType(pyarrow.ExtensionType):
@@ -28,4 +27,4 @@ class ArrayType(pyarrow.ExtensionType):
 
 
 def apply(patch: Patch) -> None:
-    lend(patch, "datasets", "pyarrow", {"PyExtensionType": ArrayType})
+    patch.add("pyarrow:PyExtensionType", ArrayType, only_for="datasets")

@@ -4,7 +4,6 @@ import logging
 import socket
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import lend
 
 _AGENT = "torch.distributed.elastic.agent.server.api"
 
@@ -15,5 +14,6 @@ def _get_socket_with_port() -> socket.socket:
 
 def apply(patch: Patch) -> None:
     names = {"log": logging.getLogger(_AGENT), "_get_socket_with_port": _get_socket_with_port}
-    lend(patch, "deepspeed.elasticity", _AGENT, names)
-    lend(patch, "deepspeed.autotuning", "numpy", {"BUFSIZE": 8192})
+    for name, value in names.items():
+        patch.add(f"{_AGENT}:{name}", value, only_for="deepspeed.elasticity")
+    patch.add("numpy:BUFSIZE", 8192, only_for="deepspeed.autotuning")

@@ -7,7 +7,6 @@ import sys
 from typing import Any
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.submodules import add_submodule
 
 _MODULE = "huggingface_hub.utils._errors"
 _NAMES = (
@@ -27,4 +26,4 @@ def apply(patch: Patch) -> None:
         patch.fired()
         return getattr(sys.modules["huggingface_hub.utils"], name)
 
-    add_submodule(patch, _MODULE, look_up, _NAMES)
+    patch.add(_MODULE, {"__getattr__": look_up, "__all__": _NAMES})

@@ -6,7 +6,6 @@ import gc
 import sys
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import lend
 from hfpatch.patching.helpers.stand_ins import absent_backend, names_that_peft_takes
 
 
@@ -27,6 +26,7 @@ def apply(patch: Patch) -> None:
         "is_xpu_available": absent_backend("xpu", "intel_extension_for_pytorch", "accelerate>=0.20.0"),
     }
     patch.only_if(bool(names_that_peft_takes("peft_model.py", "accelerate.utils")), "peft is built another way")
-    lend(patch, "peft", "accelerate.utils.memory", {"clear_device_cache": clear_device_cache})
-    lend(patch, "peft", "accelerate.utils", checks)
-    lend(patch, "peft", "accelerate.utils.imports", checks)
+    patch.add("accelerate.utils.memory:clear_device_cache", clear_device_cache, only_for="peft")
+    for name, value in checks.items():
+        patch.add(f"accelerate.utils:{name}", value, only_for="peft")
+        patch.add(f"accelerate.utils.imports:{name}", value, only_for="peft")

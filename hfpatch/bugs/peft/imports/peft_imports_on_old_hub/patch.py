@@ -5,8 +5,7 @@ from __future__ import annotations
 from huggingface_hub.utils import HFValidationError
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import lend
 
 
 def apply(patch: Patch) -> None:
-    lend(patch, "peft", "huggingface_hub.errors", {"HFValidationError": HFValidationError})
+    patch.add("huggingface_hub.errors:HFValidationError", HFValidationError, only_for="peft")

@@ -6,7 +6,6 @@ Only peft gets the names: other code tries such an import to tell the versions a
 from __future__ import annotations
 
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import lend
 from hfpatch.patching.helpers.stand_ins import missing_class, names_that_peft_takes
 
 _CACHES = {
@@ -22,6 +21,9 @@ def apply(patch: Patch) -> None:
     taken = names_that_peft_takes("peft_model.py", "transformers")
     patch.only_if(bool(taken), "peft is built another way")
     caches = {name: missing_class(name, needed) for name, needed in _CACHES.items() if name in taken}
-    lend(patch, "peft.peft_model", "transformers", caches)
+    for name, value in caches.items():
+        patch.add(f"transformers:{name}", value, only_for="peft.peft_model")
     if _LAYER in names_that_peft_takes("tuners/lora/model.py", _LAYERS):
-        lend(patch, "peft.tuners.lora.model", _LAYERS, {_LAYER: missing_class(_LAYER, "transformers>=4.52.0")})
+        patch.add(
+            f"{_LAYERS}:{_LAYER}", missing_class(_LAYER, "transformers>=4.52.0"), only_for="peft.tuners.lora.model"
+        )

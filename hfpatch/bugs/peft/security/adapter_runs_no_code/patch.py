@@ -10,7 +10,7 @@ from hfpatch.patching.helpers.guarded_loads import Guard
 
 
 def apply(patch: Patch) -> None:
-    guard = Guard(patch, "adapter-runs-no-code")
+    guard = Guard(patch)
     if hasattr(save_and_load, "load_peft_weights"):
         patch.wrap("peft.utils.save_and_load:load_peft_weights")(guard.weights)
     elif hasattr(PeftModel, "load_adapter"):

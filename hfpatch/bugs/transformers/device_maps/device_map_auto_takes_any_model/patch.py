@@ -11,6 +11,7 @@ from typing import Any
 from torch import nn
 from transformers.modeling_utils import PreTrainedModel
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, LOAD_WEIGHTS, FromPretrained, Weights
 from hfpatch.bugs.transformers.device_maps._blocks import blocks_of, models_in
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
@@ -25,7 +26,7 @@ _building: ContextVar[list[PreTrainedModel] | None] = ContextVar("building", def
 def apply(patch: Patch) -> None:
     named_here: WeakSet[PreTrainedModel] = WeakSet()
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.OBSERVER)
     def from_pretrained(call: Call) -> Any:
         device_map = call.get("device_map")
         with holding(_building, [] if isinstance(device_map, str) and device_map in _AUTOMATIC else None):
@@ -47,7 +48,7 @@ def apply(patch: Patch) -> None:
                 named_here.add(model)
         return call.proceed()
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._load_pretrained_model")
+    @patch.wrap(LOAD_WEIGHTS, stage=Weights.REFUSAL)
     def load_pretrained_model(call: Call) -> Any:
         """Such a model may read a weight without calling its layer, and would find an offloaded one empty."""
         places = set((call.get("device_map") or {}).values()) if call.model in named_here else set()

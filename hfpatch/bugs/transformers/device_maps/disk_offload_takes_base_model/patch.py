@@ -8,6 +8,7 @@ from typing import Any
 
 from transformers import modeling_utils
 
+from hfpatch.bugs.transformers._from_pretrained import LOAD_WEIGHTS, Weights
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
@@ -18,7 +19,7 @@ _prefix: ContextVar[str] = ContextVar("prefix", default="")
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(modeling_utils, "expand_device_map"), "it does not offload from safetensors files")
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._load_pretrained_model")
+    @patch.wrap(LOAD_WEIGHTS, stage=Weights.PREFIX)
     def load_pretrained_model(call: Call) -> Any:
         base, has_disk = call.model.base_model_prefix, "disk" in (call.get("device_map") or {}).values()
         if (

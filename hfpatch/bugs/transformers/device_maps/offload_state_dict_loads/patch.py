@@ -6,13 +6,14 @@ from typing import Any
 
 from transformers import modeling_utils
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
     if not hasattr(modeling_utils, "load_offloaded_weights"):  # the option is gone, and would go on to the model
 
-        @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+        @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.ARGUMENTS)
         def from_pretrained(call: Call) -> Any:
             if "offload_state_dict" in call:
                 patch.fired()

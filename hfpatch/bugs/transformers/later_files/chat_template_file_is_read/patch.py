@@ -12,6 +12,7 @@ from hfpatch.bugs.transformers.later_files._chat import has_later_keys
 from hfpatch.bugs.transformers.later_files._hub import file_beside, files_beside
 from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 _ALL = "_chat_templates"  # where the library has read the default one, and scripts count on a text
 
@@ -19,7 +20,7 @@ _ALL = "_chat_templates"  # where the library has read the default one, and scri
 def apply(patch: Patch) -> None:
     read: set[str] = set()
 
-    @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase.from_pretrained", rank=-1)
+    @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase.from_pretrained", stage=Nesting.INNERMOST)
     def from_pretrained(call: Call) -> Any:
         tokenizer = call.proceed()
         settings, own = getattr(tokenizer, "init_kwargs", None), getattr(tokenizer, "chat_template", None)

@@ -74,8 +74,10 @@ def apply(patch: Patch) -> None:
             compile_template
         )
     else:
-        patch.add_for_wrappers(
-            "transformers.tokenization_utils_base:PreTrainedTokenizerBase.apply_chat_template", _WithATemplate(patch)
+        patch.add(
+            "transformers.tokenization_utils_base:PreTrainedTokenizerBase.apply_chat_template",
+            _WithATemplate(patch),
+            can_wait=True,
         )
 
 

@@ -60,7 +60,7 @@ def apply(patch: Patch) -> None:
     after_reading(patch, note)
     before_writing(patch, '"dtype"', _without_stale_dtype)
     if "torch_dtype" not in vars(PretrainedConfig):
-        patch.add_for_wrappers("transformers.configuration_utils:PretrainedConfig.torch_dtype", attribute)
+        patch.add("transformers.configuration_utils:PretrainedConfig.torch_dtype", attribute, can_wait=True)
 
 
 def _has_later_dtype(config: Any) -> bool:

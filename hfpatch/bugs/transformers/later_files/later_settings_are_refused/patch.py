@@ -10,6 +10,7 @@ from hfpatch.bugs.transformers.later_files._rope import is_held_back
 from hfpatch.bugs.transformers.later_files._versions import INSTALLED, SERIES, is_later
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.refusals import refusal
+from hfpatch.patching.stages import Nesting
 
 _REFUSED = ("token_healing", "dola_layers", "watermarking_config")
 
@@ -21,7 +22,7 @@ def apply(patch: Patch) -> None:
         names = {"installed": INSTALLED, "first": f"transformers {first}", "patch_id": "later-settings-are-refused"}
         return refusal(path, key, value, **names)
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.post_init")
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.post_init", stage=Nesting.OUTER)
     def post_init(call: Call) -> Any:
         config = call.self.config
         for model in library_models(call.self) if is_later(vars(config)) or is_held_back(config) else ():

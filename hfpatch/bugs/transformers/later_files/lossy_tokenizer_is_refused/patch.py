@@ -10,7 +10,8 @@ from transformers.tokenization_utils_fast import PreTrainedTokenizerFast
 
 from hfpatch.bugs.transformers.later_files._tokenizer_files import TOKENIZERS, content_of
 from hfpatch.patching.by_identity import WeakMap
-from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 _NOTE = "_later_settings"  # plain data, which goes into a pickle
 # A word that is quick to find, and the setting that it may belong to.
@@ -24,7 +25,7 @@ _SIGNS = {
 def apply(patch: Patch) -> None:
     twins: WeakMap[Any, Any] = WeakMap()
 
-    @patch.wrap("transformers.tokenization_utils_fast:PreTrainedTokenizerFast.__init__", rank=OUTERMOST)
+    @patch.wrap("transformers.tokenization_utils_fast:PreTrainedTokenizerFast.__init__", stage=Nesting.OUTERMOST)
     def init(call: Call) -> Any:
         content = content_of(call) if TOKENIZERS < (0, 19) else b""
         result = call.proceed()

@@ -14,6 +14,7 @@ from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import Checkpoint
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 
 def keep_order(patch: Patch) -> Callable[[Trainer], int | None]:
@@ -35,7 +36,7 @@ def keep_order(patch: Patch) -> Callable[[Trainer], int | None]:
 
     seed_order(patch, resumes, seed_for)
     if SERIES < (4, 31):
-        patch.wrap("transformers.trainer:Trainer._get_train_sampler", rank=0)(get_train_sampler)
+        patch.wrap("transformers.trainer:Trainer._get_train_sampler", stage=Nesting.INNER)(get_train_sampler)
     return seeds.get
 
 

@@ -26,6 +26,7 @@ from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.weig
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
+from hfpatch.patching.stages import Nesting
 
 _resuming: ContextVar[Any] = ContextVar("resuming", default=None)  # the model and the checkpoint
 _takes_adamw_of_torch: ContextVar[bool] = ContextVar("takes_adamw_of_torch", default=False)
@@ -35,7 +36,7 @@ def apply(patch: Patch) -> None:
     as_built: WeakMap[Any, Groups] = WeakMap()  # by an optimizer that has other groups now
     restored: WeakMap[Trainer, list[tuple[Any, list[str]]]] = WeakMap()  # callbacks, and their attributes
 
-    @patch.wrap("transformers.trainer_callback:TrainerState.load_from_json")
+    @patch.wrap("transformers.trainer_callback:TrainerState.load_from_json", stage=Nesting.INNERMOST)
     def load_from_json(call: Call) -> Any:
         known = signature(call.cls.__init__).parameters
         if any(each.kind is each.VAR_KEYWORD for each in known.values()):

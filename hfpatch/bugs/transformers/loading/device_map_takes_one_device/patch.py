@@ -7,11 +7,12 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.ARGUMENTS)
     def from_pretrained(call: Call) -> Any:
         given = call.get("device_map")
         if isinstance(given, str) and re.fullmatch(r"(cpu|cuda|mps|xpu|meta)(:\d+)?", given):

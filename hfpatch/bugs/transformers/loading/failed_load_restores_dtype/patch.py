@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
 from hfpatch.patching.handle import Call, Patch
 
 # The default dtype before and after each change that this load has made. Other threads make their own.
@@ -14,8 +15,8 @@ _changes: ContextVar[list[tuple[torch.dtype, torch.dtype]] | None] = ContextVar(
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._from_config")
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.OBSERVER)
+    @patch.wrap(FROM_CONFIG, stage=FromPretrained.OBSERVER)
     def build(call: Call) -> Any:
         changes: list[tuple[torch.dtype, torch.dtype]] = []
         token = _changes.set(changes)

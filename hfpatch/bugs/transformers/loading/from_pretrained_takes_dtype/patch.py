@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
 from hfpatch.bugs.transformers._old_signatures import constructor_ignores
 from hfpatch.bugs.transformers.loading._dtypes import may_hold_a_dtype, named_dtype
 from hfpatch.patching.handle import Call, Patch
@@ -25,12 +26,12 @@ def apply(patch: Patch) -> None:
         dtype = call.get("dtype")
         return call.without("dtype").proceed(**({} if dtype is None else {"torch_dtype": named_dtype(dtype)}))
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.ARGUMENTS)
     def from_pretrained(call: Call) -> Any:
         refused = "dtype" in call and constructor_ignores(call.cls, "dtype") and not _config_takes(call)
         return renamed(call) if refused else call.proceed()
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._from_config")
+    @patch.wrap(FROM_CONFIG, stage=FromPretrained.ARGUMENTS)
     def from_config(call: Call) -> Any:
         return renamed(call) if "dtype" in call and constructor_ignores(call.cls, "dtype") else call.proceed()
 

@@ -13,6 +13,7 @@ from typing import Any, Collection, Iterator, Mapping
 
 from torch import nn
 
+from hfpatch.bugs.transformers._from_pretrained import LOAD_WEIGHTS, Weights
 from hfpatch.patching.handle import Call, Patch
 
 _SAFE_WORDS = {"gamma": "gam-ma", "beta": "be-ta"}  # no attribute has a hyphen
@@ -21,7 +22,7 @@ _safe_keys: ContextVar[Mapping[str, str] | None] = ContextVar("safe_keys", defau
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._load_pretrained_model")
+    @patch.wrap(LOAD_WEIGHTS, stage=Weights.GAMMA_AND_BETA)
     def load_pretrained_model(call: Call) -> Any:
         lost = dict(_would_be_lost(call.model, call.get("loaded_keys") or ()))
         keys = {key: _safe(key) for key in lost}

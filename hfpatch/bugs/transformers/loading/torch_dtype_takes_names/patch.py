@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
 from hfpatch.bugs.transformers.loading._dtypes import named_dtype
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained")
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._from_config")
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.DTYPE_NAME)
+    @patch.wrap(FROM_CONFIG, stage=FromPretrained.DTYPE_NAME)
     def build(call: Call) -> Any:
         given = call.get("torch_dtype")
         if named_dtype(given) is given:

@@ -10,10 +10,11 @@ import transformers
 from transformers.configuration_utils import PretrainedConfig
 from transformers.modeling_utils import PreTrainedModel
 
+from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
 from hfpatch.bugs.transformers._old_signatures import constructor_ignores
 from hfpatch.bugs.transformers.old_code._classes import takes
 from hfpatch.bugs.transformers.old_code._generation_settings import OLD_GENERATION_DEFAULTS
-from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
 
 _QUANTIZATION = ("load_in_8bit", "load_in_4bit", "llm_int8_", "bnb_4bit_")  # how their names begin
@@ -31,7 +32,7 @@ def apply(patch: Patch) -> None:
             return name == "use_flash_attention_2"
         return name in _OTHERS or name in OLD_GENERATION_DEFAULTS or str(name).startswith(_QUANTIZATION)
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.from_pretrained", rank=OUTERMOST)
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.OLD_ARGUMENTS)
     def from_pretrained(call: Call) -> Any:
         passed = call.arguments
         old = {str(name): value for name, value in passed.items() if is_removed(name)}

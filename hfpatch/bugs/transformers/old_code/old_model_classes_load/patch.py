@@ -9,6 +9,7 @@ import torch
 from transformers import initialization
 from transformers.modeling_utils import PreTrainedModel
 
+from hfpatch.bugs.transformers._from_pretrained import LOAD_WEIGHTS, Weights
 from hfpatch.bugs.transformers.old_code._classes import is_foreign, takes
 from hfpatch.bugs.transformers.old_code._loading import keep_constructor_values
 from hfpatch.bugs.transformers.old_code._mean_loss import scales_its_loss
@@ -20,6 +21,7 @@ from hfpatch.bugs.transformers.old_code.old_model_classes_load.ties import (
 )
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
+from hfpatch.patching.stages import Nesting
 
 _WITHOUT_POST_INIT = "_lacked_post_init"
 _in_override: ContextVar[bool] = ContextVar("hfpatch_in_own_tie_weights", default=False)
@@ -116,7 +118,7 @@ def apply(patch: Patch) -> None:
     keep_constructor_values(patch, may_be_old)
 
     @patch.wrap("transformers.quantizers.base:HfQuantizer.preprocess_model")
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel._load_pretrained_model")
+    @patch.wrap(LOAD_WEIGHTS, stage=Weights.OLD_CLASS)
     @patch.wrap("transformers.integrations.accelerate:_get_device_map")
     def before_loading(call: Call) -> Any:
         model = call.model
@@ -126,7 +128,7 @@ def apply(patch: Patch) -> None:
             _deny_loss_kwargs(model)
         return call.proceed()
 
-    @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
+    @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained", stage=Nesting.OUTER)
     def save_pretrained(call: Call) -> Any:
         for module in call.arguments[0].modules():
             if isinstance(module, PreTrainedModel) and isinstance(module._tied_weights_keys, (list, tuple)):

@@ -17,6 +17,7 @@ from hfpatch.bugs.transformers._loss_terms import is_among, terms_of
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
+from hfpatch.patching.stages import Nesting
 from hfpatch.patching.subclasses import owner_of
 
 _COUNT = "num_items_in_batch"
@@ -85,7 +86,7 @@ def apply(patch: Patch) -> None:
         patch.wrap("transformers.trainer:Trainer.get_batch_samples")(get_batch_samples)
     loss_hook = method_hook(patch, "compute_loss", Role.DEVICE, compute_loss)
 
-    @patch.wrap("transformers.trainer:Trainer.__init__")
+    @patch.wrap("transformers.trainer:Trainer.__init__", stage=Nesting.OUTER)
     def __init__(call: Call) -> None:
         call.proceed()
         if call.self.args.n_gpu > 1:

@@ -9,8 +9,9 @@ from contextlib import ExitStack
 from contextvars import ContextVar
 from typing import Any
 
-from hfpatch.patching.handle import OUTERMOST, Call, Patch
+from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.context import holding
+from hfpatch.patching.stages import Nesting
 
 _MAP = "hf_device_map"
 
@@ -41,7 +42,7 @@ def apply(patch: Patch) -> None:
         return model
 
     # The first two calls that the constructor makes after its check.
-    @patch.wrap("transformers.trainer:Trainer._move_model_to_device", rank=OUTERMOST)
+    @patch.wrap("transformers.trainer:Trainer._move_model_to_device", stage=Nesting.OUTERMOST)
     @patch.wrap("transformers.trainer_callback:CallbackHandler.__init__")
     def past_the_check(call: Call) -> Any:
         restore = restoring.get()

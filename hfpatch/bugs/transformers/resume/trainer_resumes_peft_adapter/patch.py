@@ -8,12 +8,13 @@ from typing import Any
 from transformers import utils
 
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 _WHOLE_MODEL = (utils.WEIGHTS_NAME, utils.WEIGHTS_INDEX_NAME, utils.SAFE_WEIGHTS_NAME, utils.SAFE_WEIGHTS_INDEX_NAME)
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")
+    @patch.wrap("transformers.trainer:Trainer._load_from_checkpoint", stage=Nesting.INNER)
     def load_from_checkpoint(call: Call) -> Any:
         model, folder = call.self.model if call.model is None else call.model, Path(call.resume_from_checkpoint)
         if not hasattr(model, "load_adapter") or any((folder / name).is_file() for name in _WHOLE_MODEL):

@@ -8,12 +8,11 @@ from types import SimpleNamespace
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.submodules import wrap_when_imported
 
-_MODULES = (
-    "gpt_neox_japanese.tokenization_gpt_neox_japanese",
-    "gptsan_japanese.tokenization_gptsan_japanese",
-    "deprecated.gptsan_japanese.tokenization_gptsan_japanese",
+_TARGETS = (
+    "transformers.models.gpt_neox_japanese.tokenization_gpt_neox_japanese:SubWordJapaneseTokenizer.clean_text",
+    "transformers.models.gptsan_japanese.tokenization_gptsan_japanese:SubWordJapaneseTokenizer.clean_text",
+    "transformers.models.deprecated.gptsan_japanese.tokenization_gptsan_japanese:SubWordJapaneseTokenizer.clean_text",
 )
 _SLOW_PATTERN_BEGINS = r"((0|[1-9]\d*|"
 _FROM_CURRENCY = re.compile(r"(?:円|ドル|ユーロ)(?:(?:千万|千|万)?(?:円|ドル|ユーロ))*(?:\(税込\)|\(税抜\)|\+tax)*")
@@ -33,8 +32,8 @@ def apply(patch: Patch) -> None:
         cleaner.content_repatter6 = SimpleNamespace(sub=replace_prices)
         return call.proceed(self=cleaner)
 
-    for module in _MODULES:
-        wrap_when_imported(patch)(f"transformers.models.{module}:SubWordJapaneseTokenizer.clean_text")(clean_text)
+    for target in _TARGETS:
+        patch.wrap_when_imported(target)(clean_text)
 
 
 def replace_prices(label: str, text: str) -> str:

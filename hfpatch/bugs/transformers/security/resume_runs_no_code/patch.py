@@ -10,12 +10,13 @@ from transformers.trainer import Trainer
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.guarded_loads import Guard
 from hfpatch.patching.helpers.run_state import RunState
+from hfpatch.patching.stages import Nesting
 
 _SHARDED = ("deepspeed", "fsdp", "is_deepspeed_enabled", "is_fsdp_enabled")
 
 
 def apply(patch: Patch) -> None:
-    guard = Guard(patch, "resume-runs-no-code")
+    guard = Guard(patch)
 
     def load_state(call: Call) -> Any:
         trainer = call.self
@@ -27,12 +28,12 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         return guard.run(call, RunState([call.get("deepspeed_engine")], sharded=True))
 
-    patch.wrap("transformers.trainer:Trainer._load_rng_state")(load_state)
-    patch.wrap("transformers.trainer:Trainer._load_from_checkpoint")(load_state)
-    patch.wrap("transformers.trainer:Trainer._load_best_model")(load_state)
-    patch.wrap("transformers.trainer:Trainer._load_optimizer_and_scheduler")(load_state)
+    patch.wrap("transformers.trainer:Trainer._load_rng_state", Nesting.OUTER)(load_state)
+    patch.wrap("transformers.trainer:Trainer._load_from_checkpoint", Nesting.OUTER)(load_state)
+    patch.wrap("transformers.trainer:Trainer._load_best_model", Nesting.OUTER)(load_state)
+    patch.wrap("transformers.trainer:Trainer._load_optimizer_and_scheduler", Nesting.OUTER)(load_state)
     if hasattr(Trainer, "_load_scaler"):
-        patch.wrap("transformers.trainer:Trainer._load_scaler")(load_state)
+        patch.wrap("transformers.trainer:Trainer._load_scaler", Nesting.OUTER)(load_state)
     if hasattr(trainer_module, "deepspeed_load_checkpoint"):
         patch.wrap("transformers.trainer:deepspeed_load_checkpoint")(load_engine)
     else:

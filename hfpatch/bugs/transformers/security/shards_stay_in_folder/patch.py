@@ -8,7 +8,6 @@ from typing import Any
 
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.folders import Fence
-from hfpatch.patching.helpers.submodules import wrap_when_imported
 
 _INDEXES = ("pytorch_model.bin.index.json", "model.safetensors.index.json")
 
@@ -18,7 +17,7 @@ def apply(patch: Patch) -> None:
         hasattr(sys.modules["transformers.utils.hub"], "get_checkpoint_shard_files"),
         "transformers finds its shards another way",
     )
-    fence, wrap = Fence(patch, "shards-stay-in-folder"), wrap_when_imported(patch)
+    fence, wrap = Fence(patch), patch.wrap_when_imported
 
     @patch.wrap("transformers.utils.hub:get_checkpoint_shard_files")
     def get_checkpoint_shard_files(call: Call) -> Any:

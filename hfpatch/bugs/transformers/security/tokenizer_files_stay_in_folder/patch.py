@@ -19,7 +19,7 @@ _NEVER_OPENED = ("special_tokens_map_file", "added_tokens_file", "tokenizer_conf
 
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(tokenization_utils_base, "_re_tokenizer_file"), "it picks the tokenizer's file another way")
-    fence = Fence(patch, "tokenizer-files-stay-in-folder")
+    fence = Fence(patch)
 
     @patch.wrap("transformers.tokenization_utils_base:get_fast_tokenizer_file")
     def get_fast_tokenizer_file(call: Call) -> Any:

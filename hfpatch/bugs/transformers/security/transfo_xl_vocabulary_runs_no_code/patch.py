@@ -13,7 +13,7 @@ _MODULE = "transformers.models.transfo_xl.tokenization_transfo_xl"
 
 
 def apply(patch: Patch) -> None:
-    guard, policy = Guard(patch, "transfo-xl-vocabulary-runs-no-code"), Vocabulary()
+    guard, policy = Guard(patch), Vocabulary()
     load = functools.partial(guard.load, policy=policy)
     patch.replace(f"{_MODULE}:pickle", PickleWith(load))
     patch.wrap(f"{_MODULE}:TransfoXLTokenizer.__init__")(functools.partial(guard.run, policy=policy))

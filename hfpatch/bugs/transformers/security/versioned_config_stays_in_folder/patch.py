@@ -10,7 +10,7 @@ from hfpatch.patching.helpers.folders import Fence
 
 
 def apply(patch: Patch) -> None:
-    fence = Fence(patch, "versioned-config-stays-in-folder")
+    fence = Fence(patch)
 
     @patch.wrap("transformers.configuration_utils:get_configuration_file")
     def get_configuration_file(call: Call) -> Any:

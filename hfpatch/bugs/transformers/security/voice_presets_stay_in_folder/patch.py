@@ -15,7 +15,7 @@ _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
 def apply(patch: Patch) -> None:
-    fence = Fence(patch, "voice-presets-stay-in-folder")
+    fence = Fence(patch)
 
     @patch.wrap("transformers.models.bark.processing_bark:BarkProcessor.from_pretrained")
     def from_pretrained(call: Call) -> Any:

@@ -4,7 +4,6 @@ from typing import Any
 
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.guarded_loads import Guard
-from hfpatch.patching.helpers.submodules import wrap_when_imported
 
 _WEIGHTS = (
     "transformers.modeling_utils:load_state_dict",
@@ -22,8 +21,8 @@ _CORPUS = (
 
 
 def apply(patch: Patch) -> None:
-    wrap = wrap_when_imported(patch)
-    guard = Guard(patch, "weights-run-no-code", wrap)
+    wrap = patch.wrap_when_imported
+    guard = Guard(patch, wrap)
 
     def load_corpus(call: Call) -> Any:
         from hfpatch.bugs.transformers.security._transfo_xl import Vocabulary

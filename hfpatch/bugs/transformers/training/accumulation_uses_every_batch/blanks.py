@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any, Iterator
 
 import torch
-from torch.utils.data import DataLoader
+import wrapt
 
 
 class Blank(dict):  # type: ignore[type-arg]
@@ -17,14 +17,15 @@ class Blank(dict):  # type: ignore[type-arg]
         super().__init__((name, value[:0]) for name, value in items if torch.is_tensor(value) and value.dim())
 
 
-class FilledLoader(DataLoader):
-    """Another loader's batches and the blanks. Its settings, such as the sampler, are that loader's."""
+class FilledLoader(wrapt.ObjectProxy):
+    """A loader's batches and the blanks."""
+
+    loader: Any = None  # a proxy keeps the attributes that its class has, and passes the others on
+    batches = blanks = 0
 
     def __init__(self, loader: Any, batches: int, blanks: int) -> None:
+        super().__init__(loader)
         self.loader, self.batches, self.blanks = loader, batches, blanks
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(object.__getattribute__(self, "loader"), name)
 
     def __len__(self) -> int:
         return self.batches + self.blanks
@@ -34,3 +35,6 @@ class FilledLoader(DataLoader):
             if number == self.batches:  # before it, since ranks exchange gradients in a cycle's last backward
                 yield from [Blank(batch)] * self.blanks
             yield batch
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return self.loader.__reduce_ex__(protocol)

@@ -24,6 +24,7 @@ from hfpatch.bugs.transformers._loop import (
 from hfpatch.bugs.transformers.training._backends import foreign_backend
 from hfpatch.bugs.transformers.training.accumulation_uses_every_batch.blanks import Blank, FilledLoader
 from hfpatch.patching.handle import Call, Patch
+from hfpatch.patching.stages import Nesting
 
 
 def apply(patch: Patch) -> None:
@@ -53,7 +54,7 @@ def apply(patch: Patch) -> None:
 
     if getattr(library, "skip_first_batches", None) is not None:  # otherwise the loop reads and drops them
 
-        @patch.wrap("accelerate.data_loader:skip_first_batches")
+        @patch.wrap("accelerate.data_loader:skip_first_batches", stage=Nesting.OUTER)
         def skip_first_batches(call: Call) -> Any:
             filled = call.dataloader
             if type(filled) is not FilledLoader:

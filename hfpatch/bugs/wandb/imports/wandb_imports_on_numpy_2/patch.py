@@ -7,7 +7,7 @@ from typing import Any
 
 from hfpatch.bugs.wandb.imports._service import patch_the_service
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.loans import extended, lend
+from hfpatch.patching.module_view import ModuleView
 
 _RENAMED = {"float_": "float64", "complex_": "complex128"}
 
@@ -20,7 +20,7 @@ def apply(patch: Patch) -> None:
         lacking = {old: getattr(module, new) for old, new in _RENAMED.items() if not hasattr(module, old)}
         if lacking:
             patch.fired()
-        return extended(module, lacking) if lacking else module
+        return ModuleView(module, lacking) if lacking else module
 
-    lend(patch, "wandb.sdk.data_types._dtypes", "wandb.util", {"get_module": get_module}, instead=True)
-    patch_the_service(patch, "numpy")
+    patch.replace("wandb.util:get_module", get_module, only_for="wandb.sdk.data_types._dtypes")
+    patch_the_service(patch)

@@ -3,9 +3,9 @@
 from hfpatch.bugs.wandb.imports._service import patch_the_service
 from hfpatch.patching.handle import Patch
 from hfpatch.patching.helpers.distributions import PKG_RESOURCES
-from hfpatch.patching.helpers.loans import lend
 
 
 def apply(patch: Patch) -> None:
-    lend(patch, "wandb", "pkg_resources", PKG_RESOURCES)
-    patch_the_service(patch, "pkg_resources")
+    for name, value in PKG_RESOURCES.items():
+        patch.add(f"pkg_resources:{name}", value, only_for="wandb")
+    patch_the_service(patch)

@@ -1,10 +1,10 @@
-"""Notices that a target module has been imported. Uses only what Python has loaded at start-up."""
+"""The one import hook. It uses only what Python has loaded at start-up."""
 
 import _thread
 import os
 import sys
 
-from hfpatch.runtime import first_watched
+from hfpatch import _watched
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from typing import Any
 
 # The registry adds the submodules that it cares about, once a library has woken it.
-watched = set(first_watched.WATCHED)
+watched = set(_watched.WATCHED)
 # Those of them that it also wants to hear of before they run.
-awaited = set(first_watched.AWAITED)
+awaited = set(_watched.AWAITED)
 _tell: "Callable[..., None] | None" = None  # takes the name of a method of the registry, and its arguments
 # Whether a .pth file or a sitecustomize has imported hfpatch, while Python was starting.
 at_startup = getattr(getattr(sys.modules.get("site"), "__spec__", None), "_initializing", False)
@@ -27,8 +27,31 @@ def flag(variable: str, default: bool) -> bool:
     return value not in ("0", "false", "no", "off") if value else default
 
 
+class Visitor:
+    """For a patch that has to meet each module of a package."""
+
+    package = ""
+
+    def stands_in_for(self, name: str) -> bool:
+        """Whether a module that does not exist is to be imported as an empty one."""
+        return False
+
+    def before(self, module: "ModuleType") -> None:
+        pass
+
+    def after(self, module: "ModuleType") -> None:
+        pass
+
+
+visitors: "list[Visitor]" = []
+
+
+def _visitors_of(name: str) -> "list[Visitor]":
+    return [each for each in visitors if each.package == name.partition(".")[0]]
+
+
 class _Loader:
-    """Stands in for the real loader until the module runs."""
+    """Stands in for the real loader, if there is one, until the module runs."""
 
     def __init__(self, spec: "ModuleSpec") -> None:
         self._spec = spec
@@ -41,24 +64,29 @@ class _Loader:
         return self._real.create_module(spec) if hasattr(self._real, "create_module") else None
 
     def exec_module(self, module: "ModuleType") -> None:
-        self._spec.loader = module.__loader__ = self._real
+        name, real = self._spec.name, self._real
+        self._spec.loader = module.__loader__ = real
         assert _tell is not None
-        if self._spec.name in awaited:
+        if name in awaited:
             _tell("before_import")
+        for visitor in _visitors_of(name):
+            visitor.before(module)
         try:
-            if hasattr(self._real, "exec_module"):
-                self._real.exec_module(module)
-            else:  # zipimport, before Python 3.10
-                self._real.load_module(self._spec.name)
+            if hasattr(real, "exec_module"):
+                real.exec_module(module)
+            elif real is not None:  # zipimport, before Python 3.10
+                real.load_module(name)
         except Exception:
             _tell("before_import")  # an advisory may explain it
             raise
-        if self._spec.name in first_watched.SILENT and "hfpatch.runtime.registry" not in sys.modules:
-            others = (sys.modules.get(name) for name in watched if name != self._spec.name)
+        for visitor in _visitors_of(name):
+            visitor.after(module)
+        if name in _watched.SILENT and "hfpatch.runtime.registry" not in sys.modules:
+            others = (sys.modules.get(each) for each in watched if each != name)
             if any(getattr(getattr(each, "__spec__", None), "_initializing", False) for each in others):
                 return  # the library that imports it wakes the registry soon, when that costs far less
-        # Not from find_spec: importing there holds the global import lock, and deadlocks other threads.
-        _tell("after_import", self._spec.name)
+        if name in watched:  # not from find_spec: importing there holds the global import lock, and deadlocks threads
+            _tell("after_import", name)
 
 
 class _Finder:
@@ -68,7 +96,7 @@ class _Finder:
     def find_spec(
         self, name: str, path: "Sequence[str] | None" = None, target: "ModuleType | None" = None
     ) -> "ModuleSpec | None":
-        if name not in watched:
+        if name not in watched and not (visitors and _visitors_of(name)):
             return None
         question = (_thread.get_ident(), name)
         if question in self._asking:  # ourselves, or another hook that delegates as we do
@@ -82,7 +110,11 @@ class _Finder:
                     if spec.loader is not None:
                         spec.loader = _Loader(spec)  # type: ignore[assignment]
                     return spec
-            return None
+            if not any(each.stands_in_for(name) for each in _visitors_of(name)):
+                return None
+            spec = type(__spec__)(name, None, origin="hfpatch", is_package=True)
+            spec.loader = _Loader(spec)  # type: ignore[assignment]
+            return spec
         finally:
             self._asking.discard(question)
 
