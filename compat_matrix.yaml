@@ -31,312 +31,312 @@ libraries:
   gradio: {known_from: "3.20"}
 
 patches:
-  - {id: accumulation-survives-evaluation, folder: accelerate/accumulation, kind: wrong-result, module: accelerate,
+  - {id: accumulation-survives-evaluation, folder: accelerate/accumulation, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.20.0"}]}
-  - {id: accumulation-survives-second-epoch, folder: accelerate/accumulation, kind: wrong-result, module: accelerate,
+  - {id: accumulation-survives-second-epoch, folder: accelerate/accumulation, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<0.21.0"}]}
-  - {id: sync-each-batch-accumulates, folder: accelerate/accumulation, kind: wrong-result, module: accelerate,
+  - {id: sync-each-batch-accumulates, folder: accelerate/accumulation, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.28.0,<0.31.0"}]}
-  - {id: scheduler-waits-for-accumulation, folder: accelerate/accumulation, kind: wrong-result, module: accelerate,
+  - {id: scheduler-waits-for-accumulation, folder: accelerate/accumulation, kind: wrong-result, since: 0.2.0, module: accelerate,
      affects: [{accelerate: "<0.16.0"}, {accelerate: ">=0.16.0,<0.17.0", torch: ">=2.0.0"}]}
-  - {id: zero-grad-sets-none, folder: accelerate/accumulation, kind: opt-in, module: accelerate,
+  - {id: zero-grad-sets-none, folder: accelerate/accumulation, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.28.0"}]}
 
-  - {id: load-state-accepts-tied-weights, folder: accelerate/checkpoints, kind: crash, module: accelerate,
+  - {id: load-state-accepts-tied-weights, folder: accelerate/checkpoints, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.25.0,<0.33.0"}]}
-  - {id: load-state-accepts-missing-step, folder: accelerate/checkpoints, kind: crash, module: accelerate,
+  - {id: load-state-accepts-missing-step, folder: accelerate/checkpoints, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.32.0,<0.34.0"}]}
-  - {id: load-state-restores-step, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+  - {id: load-state-restores-step, folder: accelerate/checkpoints, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.32.0"}]}
-  - {id: load-state-finds-relative-dir, folder: accelerate/checkpoints, kind: crash, module: accelerate,
+  - {id: load-state-finds-relative-dir, folder: accelerate/checkpoints, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.22.0,<0.24.0"}]}
-  - {id: scheduler-unsaved-after-free-memory, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+  - {id: scheduler-unsaved-after-free-memory, folder: accelerate/checkpoints, kind: wrong-result, since: 0.2.0, module: accelerate,
      affects: [{accelerate: "*"}]}
-  - {id: total-limit-deletes-oldest, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+  - {id: total-limit-deletes-oldest, folder: accelerate/checkpoints, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.16.0,<0.17.0"}]}
-  - {id: load-state-restores-random-state, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+  - {id: load-state-restores-random-state, folder: accelerate/checkpoints, kind: wrong-result, since: 0.1.0, module: accelerate,
      mismatch: true, affects: [{accelerate: "<1.1.0", torch: ">=2.6.0"}]}
-  - {id: save-model-reads-offloaded-weights, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+  - {id: save-model-reads-offloaded-weights, folder: accelerate/checkpoints, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.21.0,<0.25.0"}]}
-  - {id: save-model-writes-safetensors, folder: accelerate/checkpoints, kind: wrong-result, module: accelerate,
+  - {id: save-model-writes-safetensors, folder: accelerate/checkpoints, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.21.0,<0.23.0"}]}
 
-  - {id: ranks-share-one-shuffle, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+  - {id: ranks-share-one-shuffle, folder: accelerate/data_loaders, kind: wrong-result, since: 0.2.0, module: accelerate,
      affects: [{accelerate: ">=0.24.0,<0.30.0"}]}
-  - {id: shuffle-follows-seed, folder: accelerate/data_loaders, kind: opt-in, module: accelerate,
+  - {id: shuffle-follows-seed, folder: accelerate/data_loaders, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.14.0,<0.25.0"}, {accelerate: ">=0.30.0,<1.6.0"}]}
-  - {id: set-epoch-reaches-sampler, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+  - {id: set-epoch-reaches-sampler, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.24.0,<1.7.0"}]}
-  - {id: skip-batches-keeps-epoch, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+  - {id: skip-batches-keeps-epoch, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.24.0,<1.15.0"}]}
-  - {id: epoch-advances-after-skipping, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+  - {id: epoch-advances-after-skipping, folder: accelerate/data_loaders, kind: wrong-result, since: 0.2.0, module: accelerate,
      affects: [{accelerate: ">=0.24.0"}]}
-  - {id: empty-dataloader-yields-nothing, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+  - {id: empty-dataloader-yields-nothing, folder: accelerate/data_loaders, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.9.0"}]}
-  - {id: abandoned-dataloader-is-freed, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+  - {id: abandoned-dataloader-is-freed, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.17.0,<1.4.0"}]}
-  - {id: split-between-processes-is-exact, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+  - {id: split-between-processes-is-exact, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<1.16.0"}]}
-  - {id: accelerator-takes-loader-options, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+  - {id: accelerator-takes-loader-options, folder: accelerate/data_loaders, kind: crash, since: 0.1.0, module: accelerate,
      mismatch: true, affects: [{transformers: ">=4.32.0,<4.40.0", accelerate: ">=1.0.0"}],
      stops: Trainer cannot be created}
-  - {id: accelerator-takes-seedable-sampler, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+  - {id: accelerator-takes-seedable-sampler, folder: accelerate/data_loaders, kind: crash, since: 0.1.0, module: accelerate,
      mismatch: true, affects: [{transformers: ">=4.38.0", accelerate: "<0.26.0"}],
      stops: Trainer cannot be created}
-  - {id: set-epoch-reaches-batch-sampler, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+  - {id: set-epoch-reaches-batch-sampler, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.24.0,<1.2.0"}]}
-  - {id: total-batch-size-is-known, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+  - {id: total-batch-size-is-known, folder: accelerate/data_loaders, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.16.0"}]}
-  - {id: dispatched-batch-may-hold-text, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+  - {id: dispatched-batch-may-hold-text, folder: accelerate/data_loaders, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.13.0"}]}
-  - {id: empty-stream-yields-nothing, folder: accelerate/data_loaders, kind: crash, module: accelerate,
+  - {id: empty-stream-yields-nothing, folder: accelerate/data_loaders, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "*"}]}
-  - {id: skip-batches-keeps-settings, folder: accelerate/data_loaders, kind: wrong-result, module: accelerate,
+  - {id: skip-batches-keeps-settings, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.22.0,<1.16.0"}]}
 
-  - {id: module-sizes-are-exact, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+  - {id: module-sizes-are-exact, folder: accelerate/device_maps, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "*"}]}
-  - {id: device-map-keeps-ties-together, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+  - {id: device-map-keeps-ties-together, folder: accelerate/device_maps, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "*"}]}
-  - {id: set-tensor-takes-dtype, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: set-tensor-takes-dtype, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.16.0"}]}
-  - {id: keep-checkpoint-dtype, folder: accelerate/device_maps, kind: opt-in, module: accelerate,
+  - {id: keep-checkpoint-dtype, folder: accelerate/device_maps, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.16.0"}]}
-  - {id: ties-include-shared-layers, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+  - {id: ties-include-shared-layers, folder: accelerate/device_maps, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.34.0"}]}
-  - {id: empty-weights-stay-frozen, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+  - {id: empty-weights-stay-frozen, folder: accelerate/device_maps, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.27.0"}]}
-  - {id: device-map-places-lone-tensors, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: device-map-places-lone-tensors, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.28.0"}]}
-  - {id: max-memory-takes-any-size, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: max-memory-takes-any-size, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.28.0"}]}
-  - {id: balancing-takes-any-gpus, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: balancing-takes-any-gpus, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.16.0"}]}
-  - {id: balanced-shares-hold-the-model, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+  - {id: balanced-shares-hold-the-model, folder: accelerate/device_maps, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.21.0"}]}
-  - {id: low-zero-keeps-gpu-0-free, folder: accelerate/device_maps, kind: opt-in, module: accelerate,
+  - {id: low-zero-keeps-gpu-0-free, folder: accelerate/device_maps, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.21.0,<1.16.0"}]}
-  - {id: no-split-classes-take-a-set, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: no-split-classes-take-a-set, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.14.0"}]}
-  - {id: planner-takes-any-budget, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: planner-takes-any-budget, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.22.0"}, {accelerate: ">=1.2.0,<1.2.1"}]}
-  - {id: planner-fills-gpus-first, folder: accelerate/device_maps, kind: opt-in, module: accelerate,
+  - {id: planner-fills-gpus-first, folder: accelerate/device_maps, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.22.0"}]}
-  - {id: device-map-covers-root-buffers, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: device-map-covers-root-buffers, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.14.0"}]}
-  - {id: busy-gpu-is-skipped, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: busy-gpu-is-skipped, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.31.0"}]}
-  - {id: tied-weights-allow-absent-modules, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: tied-weights-allow-absent-modules, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.34.0,<1.0.0"}]}
-  - {id: float8-has-a-size, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+  - {id: float8-has-a-size, folder: accelerate/device_maps, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.16.0", torch: ">=2.1.0"}]}
-  - {id: planning-takes-linear-time, folder: accelerate/device_maps, kind: wrong-result, module: accelerate,
+  - {id: planning-takes-linear-time, folder: accelerate/device_maps, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "*"}]}
-  - {id: small-budget-is-explained, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: small-budget-is-explained, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "*"}]}
-  - {id: from-pretrained-explains-budget, folder: accelerate/device_maps, kind: crash, module: transformers.modeling_utils,
+  - {id: from-pretrained-explains-budget, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.52.0", accelerate: "*"}, {transformers: ">=4.52.1", accelerate: "*"}]}
-  - {id: empty-weights-take-any-buffer, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: empty-weights-take-any-buffer, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.20.0"}]}
-  - {id: parameters-may-have-attributes, folder: accelerate/device_maps, kind: crash, module: accelerate,
+  - {id: parameters-may-have-attributes, folder: accelerate/device_maps, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.13.0"}]}
 
-  - {id: dispatch-takes-offload-index, folder: accelerate/dispatch, kind: crash, module: accelerate,
+  - {id: dispatch-takes-offload-index, folder: accelerate/dispatch, kind: crash, since: 0.1.0, module: accelerate,
      mismatch: true, affects: [{accelerate: "<0.15.0", transformers: "*"}]}
-  - {id: quantized-model-is-dispatched, folder: accelerate/dispatch, kind: crash, module: accelerate,
+  - {id: quantized-model-is-dispatched, folder: accelerate/dispatch, kind: crash, since: 0.1.0, module: accelerate,
      mismatch: true, affects: [
        {accelerate: ">=1.2.0", transformers: "<4.45.0", bitsandbytes: ">=0.43.2"},
        {accelerate: ">=1.2.0", transformers: ">=4.38.0,<5.0.0", bitsandbytes: "<0.43.2"},
        {accelerate: ">=1.13.0", transformers: "<5.0.0", bitsandbytes: ">=0.48.0"},
      ]}
-  - {id: dispatch-shares-tied-weights, folder: accelerate/dispatch, kind: wrong-result, module: accelerate,
+  - {id: dispatch-shares-tied-weights, folder: accelerate/dispatch, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.27.0"}]}
-  - {id: dispatch-needs-no-gpu, folder: accelerate/dispatch, kind: crash, module: accelerate,
+  - {id: dispatch-needs-no-gpu, folder: accelerate/dispatch, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.14.0"}]}
-  - {id: dispatch-places-root-weights, folder: accelerate/dispatch, kind: opt-in, module: accelerate,
+  - {id: dispatch-places-root-weights, folder: accelerate/dispatch, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.17.0"}]}
-  - {id: given-device-map-is-not-balanced, folder: accelerate/dispatch, kind: wrong-result, module: accelerate,
+  - {id: given-device-map-is-not-balanced, folder: accelerate/dispatch, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.20.0"}]}
-  - {id: load-and-dispatch-needs-no-map, folder: accelerate/dispatch, kind: crash, module: accelerate,
+  - {id: load-and-dispatch-needs-no-map, folder: accelerate/dispatch, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.19.0"}]}
 
-  - {id: free-memory-resets-step, folder: accelerate/memory, kind: wrong-result, module: accelerate,
+  - {id: free-memory-resets-step, folder: accelerate/memory, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.20.1"}]}
-  - {id: free-memory-takes-objects, folder: accelerate/memory, kind: crash, module: accelerate,
+  - {id: free-memory-takes-objects, folder: accelerate/memory, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.30.0"}]}
-  - {id: oom-retry-knows-all-backends, folder: accelerate/memory, kind: crash, module: accelerate,
+  - {id: oom-retry-knows-all-backends, folder: accelerate/memory, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.15.0"}]}
-  - {id: free-memory-releases-deepspeed, folder: accelerate/memory, kind: wrong-result, module: accelerate,
+  - {id: free-memory-releases-deepspeed, folder: accelerate/memory, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.30.0"}]}
 
-  - {id: gather-metrics-respects-drop-last, folder: accelerate/metrics, kind: wrong-result, module: accelerate,
+  - {id: gather-metrics-respects-drop-last, folder: accelerate/metrics, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.24.0"}]}
-  - {id: gather-metrics-keeps-even-batch, folder: accelerate/metrics, kind: wrong-result, module: accelerate,
+  - {id: gather-metrics-keeps-even-batch, folder: accelerate/metrics, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.16.0"}]}
-  - {id: gather-metrics-trims-objects, folder: accelerate/metrics, kind: wrong-result, module: accelerate,
+  - {id: gather-metrics-trims-objects, folder: accelerate/metrics, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.23.0,<0.30.0"}]}
-  - {id: skip-batches-keeps-remainder, folder: accelerate/metrics, kind: wrong-result, module: accelerate,
+  - {id: skip-batches-keeps-remainder, folder: accelerate/metrics, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.16.0,<1.16.0"}]}
-  - {id: reduce-spans-ranks, folder: accelerate/metrics, kind: wrong-result, module: accelerate,
+  - {id: reduce-spans-ranks, folder: accelerate/metrics, kind: wrong-result, since: 0.2.0, module: accelerate,
      affects: [{accelerate: "<0.17.0"}]}
-  - {id: reduce-keeps-shape, folder: accelerate/metrics, kind: opt-in, module: accelerate,
+  - {id: reduce-keeps-shape, folder: accelerate/metrics, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.19.0"}]}
 
-  - {id: disk-offload-loads-buffers, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: disk-offload-loads-buffers, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.16.0"}]}
-  - {id: hooked-copy-uses-own-weights, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: hooked-copy-uses-own-weights, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.24.0"}]}
-  - {id: remove-hooks-restores-to, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: remove-hooks-restores-to, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.22.0,<0.32.0"}]}
-  - {id: ties-follow-loaded-weight, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: ties-follow-loaded-weight, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.25.0"}]}
-  - {id: offload-dtype-spares-integers, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: offload-dtype-spares-integers, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.21.0,<0.26.0"}]}
-  - {id: offload-keeps-unsaved-buffers, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: offload-keeps-unsaved-buffers, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.25.0"}]}
-  - {id: buffer-lookup-changes-nothing, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: buffer-lookup-changes-nothing, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.25.0,<1.15.0"}]}
-  - {id: tied-checkpoint-needs-no-map, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: tied-checkpoint-needs-no-map, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<0.26.0"}]}
-  - {id: checkpoint-skips-unexpected-keys, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: checkpoint-skips-unexpected-keys, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.29.0"}]}
-  - {id: set-tensor-checks-shape, folder: accelerate/offload, kind: opt-in, module: accelerate,
+  - {id: set-tensor-checks-shape, folder: accelerate/offload, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.22.0"}]}
-  - {id: whole-model-goes-to-disk, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: whole-model-goes-to-disk, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.16.0"}]}
-  - {id: tied-weights-go-to-disk, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: tied-weights-go-to-disk, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.27.0,<1.15.0"}]}
-  - {id: offload-loads-root-weights, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: offload-loads-root-weights, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.14.0"}]}
-  - {id: offload-reads-safetensors, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: offload-reads-safetensors, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.15.0"}]}
-  - {id: offload-takes-float8, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: offload-takes-float8, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.15.0", torch: ">=2.1.0"}]}
-  - {id: offload-takes-gpu-weights, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: offload-takes-gpu-weights, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.16.0"}]}
-  - {id: offload-state-dict-takes-bfloat16, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: offload-state-dict-takes-bfloat16, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.15.0"}]}
-  - {id: offloaded-weights-take-dtype, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: offloaded-weights-take-dtype, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.16.0,<0.21.0"}]}
-  - {id: checkpoint-folder-needs-no-index, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: checkpoint-folder-needs-no-index, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.22.0"}]}
-  - {id: safetensors-load-where-mapped, folder: accelerate/offload, kind: wrong-result, module: accelerate,
+  - {id: safetensors-load-where-mapped, folder: accelerate/offload, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.17.0,<0.20.1"}]}
-  - {id: gpu-checkpoint-loads-without-gpu, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: gpu-checkpoint-loads-without-gpu, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.21.0"}]}
-  - {id: aligning-skips-offloaded-children, folder: accelerate/offload, kind: crash, module: accelerate,
+  - {id: aligning-skips-offloaded-children, folder: accelerate/offload, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=1.1.0,<1.1.1"}]}
-  - {id: offloaded-state-dict-is-on-cpu, folder: accelerate/offload, kind: opt-in, module: accelerate,
+  - {id: offloaded-state-dict-is-on-cpu, folder: accelerate/offload, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.25.0,<1.1.1"}]}
 
-  - {id: prepare-keeps-dispatched-model, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: prepare-keeps-dispatched-model, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.18.0"}]}
-  - {id: prepare-moves-unmapped-modules, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: prepare-moves-unmapped-modules, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.18.0"}]}
-  - {id: optimizer-refuses-offloaded-weights, folder: accelerate/prepare, kind: wrong-result, module: accelerate,
+  - {id: optimizer-refuses-offloaded-weights, folder: accelerate/prepare, kind: wrong-result, since: 0.2.0, module: accelerate,
      affects: [{accelerate: "*"}]}
-  - {id: prepare-wraps-once, folder: accelerate/prepare, kind: wrong-result, module: accelerate,
+  - {id: prepare-wraps-once, folder: accelerate/prepare, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.20.2"}]}
-  - {id: prepare-registers-model-once, folder: accelerate/prepare, kind: wrong-result, module: accelerate,
+  - {id: prepare-registers-model-once, folder: accelerate/prepare, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.14.0"}]}
-  - {id: prepare-passes-other-objects, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: prepare-passes-other-objects, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.20.1,<0.21.0"}]}
-  - {id: prepare-autocasts-hooked-model, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: prepare-autocasts-hooked-model, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<0.21.0"}]}
-  - {id: unwrap-restores-forward, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: unwrap-restores-forward, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<1.16.0"}]}
-  - {id: optimizer-modes-are-optional, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: optimizer-modes-are-optional, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      mismatch: true, affects: [{accelerate: ">=0.30.0,<0.34.0"}],
      stops: Trainer cannot train, stops_beside: [{transformers: ">=4.45.0"}]}
-  - {id: unwrap-takes-keep-torch-compile, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: unwrap-takes-keep-torch-compile, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      mismatch: true, affects: [{transformers: ">=4.52.0", accelerate: "<1.3.0"}],
      stops: Trainer cannot train}
-  - {id: prepare-takes-quantized-model, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: prepare-takes-quantized-model, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.13.0"}]}
-  - {id: prepare-takes-frozen-model, folder: accelerate/prepare, kind: crash, module: accelerate,
+  - {id: prepare-takes-frozen-model, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.14.0"}]}
-  - {id: prepared-model-can-be-copied, folder: accelerate/prepare, kind: wrong-result, module: accelerate,
+  - {id: prepared-model-can-be-copied, folder: accelerate/prepare, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.20.0"}]}
 
-  - {id: preloaded-modules-may-be-nested, folder: accelerate/hooks, kind: crash, module: accelerate,
+  - {id: preloaded-modules-may-be-nested, folder: accelerate/hooks, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.2.0"}]}
-  - {id: skip-keys-reach-submodules, folder: accelerate/hooks, kind: wrong-result, module: accelerate,
+  - {id: skip-keys-reach-submodules, folder: accelerate/hooks, kind: wrong-result, since: 0.2.0, module: accelerate,
      affects: [{accelerate: ">=0.20.0,<1.0.0"}]}
-  - {id: unhooked-graph-can-be-edited, folder: accelerate/hooks, kind: wrong-result, module: accelerate,
+  - {id: unhooked-graph-can-be-edited, folder: accelerate/hooks, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.27.0"}]}
-  - {id: sequential-hooks-can-be-removed, folder: accelerate/hooks, kind: crash, module: accelerate,
+  - {id: sequential-hooks-can-be-removed, folder: accelerate/hooks, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.23.0"}]}
-  - {id: offloaded-module-may-call-itself, folder: accelerate/hooks, kind: crash, module: accelerate,
+  - {id: offloaded-module-may-call-itself, folder: accelerate/hooks, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.27.0,<0.28.0"}]}
-  - {id: previous-model-leaves-first, folder: accelerate/hooks, kind: wrong-result, module: accelerate,
+  - {id: previous-model-leaves-first, folder: accelerate/hooks, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.17.0,<0.19.0"}]}
 
-  - {id: datasets-load-from-local-cache, folder: datasets/loading, kind: crash, module: datasets,
+  - {id: datasets-load-from-local-cache, folder: datasets/loading, kind: crash, since: 0.1.0, module: datasets,
      affects: [{datasets: "<2.14.6", fsspec: ">=2023.10.0"}],
      stops: load_dataset() fails}
-  - {id: datasets-finds-files-on-new-fsspec, folder: datasets/loading, kind: crash, module: datasets, mismatch: true,
+  - {id: datasets-finds-files-on-new-fsspec, folder: datasets/loading, kind: crash, since: 0.1.0, module: datasets, mismatch: true,
      affects: [{datasets: "<2.14.5", fsspec: ">=2023.12.0"}],
      stops: load_dataset() finds no files}
-  - {id: datasets-imports-on-new-pyarrow, folder: datasets/imports, kind: crash, module: datasets, consumer: datasets,
+  - {id: datasets-imports-on-new-pyarrow, folder: datasets/imports, kind: crash, since: 0.1.0, module: datasets, consumer: datasets,
      mismatch: true, affects: [{datasets: "<2.14.7", pyarrow: ">=21.0.0"}],
      stops: datasets and Trainer cannot be imported}
-  - {id: datasets-arrays-work-on-new-pyarrow, folder: datasets/formatting, kind: crash, module: datasets, mismatch: true,
+  - {id: datasets-arrays-work-on-new-pyarrow, folder: datasets/formatting, kind: crash, since: 0.1.0, module: datasets, mismatch: true,
      affects: [{datasets: "<3.5.1", pyarrow: ">=20.0.0"}]}
-  - {id: datasets-formats-on-numpy-2, folder: datasets/formatting, kind: crash, module: datasets, mismatch: true,
+  - {id: datasets-formats-on-numpy-2, folder: datasets/formatting, kind: crash, since: 0.1.0, module: datasets, mismatch: true,
      affects: [{datasets: "<2.21.0", numpy: ">=2.0.0"}]}
 
-  - {id: accelerate-needs-no-pkg-resources, folder: accelerate/imports, kind: crash, module: accelerate,
+  - {id: accelerate-needs-no-pkg-resources, folder: accelerate/imports, kind: crash, since: 0.1.0, module: accelerate,
      consumer: accelerate, mismatch: true, affects: [
-       {accelerate: ">=0.16.0,<0.21.0", setuptools: ">=82.0.0"},
-       {accelerate: ">=0.16.0,<0.21.0", setuptools: absent},
+       &old-accelerate-on-new-setuptools {accelerate: ">=0.16.0,<0.21.0", setuptools: ">=82.0.0"},
+       &old-accelerate-without-setuptools {accelerate: ">=0.16.0,<0.21.0", setuptools: absent},
      ],
      stops: accelerate and Trainer cannot be imported}
-  - {id: accelerate-needs-newer-hub, folder: accelerate/imports, kind: crash, module: accelerate, consumer: accelerate,
+  - {id: accelerate-needs-newer-hub, folder: accelerate/imports, kind: crash, since: 0.1.0, module: accelerate, consumer: accelerate,
      mismatch: true, affects: [{huggingface-hub: "<0.21.0", accelerate: ">=0.32.0"}],
      stops: accelerate and Trainer cannot be imported}
-  - {id: hub-keeps-private-errors, folder: huggingface_hub/imports, kind: crash, module: huggingface_hub.utils,
+  - {id: hub-keeps-private-errors, folder: huggingface_hub/imports, kind: crash, since: 0.1.0, module: huggingface_hub.utils,
      mismatch: true, affects: [{huggingface-hub: ">=0.25.0"}],
      stops: cannot import the Hub's exceptions, uses: huggingface_hub.utils._errors}
-  - {id: hub-keeps-cached-download, folder: huggingface_hub/imports, kind: opt-in, module: huggingface_hub,
+  - {id: hub-keeps-cached-download, folder: huggingface_hub/imports, kind: opt-in, since: 0.1.0, module: huggingface_hub,
      mismatch: true, affects: [{huggingface-hub: ">=0.26.0"}],
      stops: cannot import cached_download, uses: huggingface_hub.cached_download}
-  - {id: diffusers-imports-on-new-hub, folder: diffusers/imports, kind: crash, module: diffusers, consumer: diffusers,
+  - {id: diffusers-imports-on-new-hub, folder: diffusers/imports, kind: crash, since: 0.1.0, module: diffusers, consumer: diffusers,
      mismatch: true, affects: [{diffusers: "<0.29.0", huggingface-hub: ">=0.26.0"}],
      stops: diffusers cannot be imported}
-  - {id: sentence-transformers-takes-new-hub, folder: sentence_transformers/imports, kind: crash,
+  - {id: sentence-transformers-takes-new-hub, folder: sentence_transformers/imports, kind: crash, since: 0.1.0,
      module: sentence_transformers, consumer: sentence_transformers, mismatch: true,
      affects: [{sentence-transformers: "<2.3.0", huggingface-hub: ">=0.26.0"}],
      stops: sentence_transformers cannot be imported}
-  - {id: wandb-imports-on-numpy-2, folder: wandb/imports, kind: crash, module: wandb, consumer: wandb, mismatch: true,
+  - {id: wandb-imports-on-numpy-2, folder: wandb/imports, kind: crash, since: 0.1.0, module: wandb, consumer: wandb, mismatch: true,
      affects: [{wandb: "<0.17.2", numpy: ">=2.0.0"}],
      stops: wandb cannot be imported}
-  - {id: wandb-needs-no-pkg-resources, folder: wandb/imports, kind: crash, module: wandb, consumer: wandb,
-     mismatch: true, affects: [{wandb: "<0.16.4", setuptools: ">=82.0.0"}],
+  - {id: wandb-needs-no-pkg-resources, folder: wandb/imports, kind: crash, since: 0.1.0, module: wandb, consumer: wandb,
+     mismatch: true, affects: [&old-wandb-on-new-setuptools {wandb: "<0.16.4", setuptools: ">=82.0.0"}],
      stops: wandb cannot be imported}
-  - {id: tokenizers-convert-on-new-protobuf, folder: transformers/imports, kind: crash, module: transformers,
+  - {id: tokenizers-convert-on-new-protobuf, folder: transformers/imports, kind: crash, since: 0.1.0, module: transformers,
      mismatch: true, affects: [{transformers: "<4.31.0", protobuf: ">=4.21.0"}],
      stops: sentencepiece tokenizers cannot be converted}
-  - {id: sentencepiece-takes-any-protobuf, folder: sentencepiece/imports, kind: crash, module: sentencepiece,
+  - {id: sentencepiece-takes-any-protobuf, folder: sentencepiece/imports, kind: crash, since: 0.1.0, module: sentencepiece,
      mismatch: true, affects: [
        {sentencepiece: "<0.2.0", protobuf: ">=4.21.0"},
        {sentencepiece: ">=0.2.0", protobuf: "<3.20.0"},
        {sentencepiece: ">=0.2.3", protobuf: "<7.36.1"},
      ],
      stops: sentencepiece tokenizers cannot be converted, stops_beside: [{transformers: ">=4.45.0"}]}
-  - {id: trl-imports-on-new-neighbours, folder: trl/imports, kind: crash, module: trl, consumer: trl, mismatch: true,
+  - {id: trl-imports-on-new-neighbours, folder: trl/imports, kind: crash, since: 0.1.0, module: trl, consumer: trl, mismatch: true,
      affects: [{trl: "<0.8.0", transformers: ">=4.39.0"}, {trl: ">=0.4.2,<0.7.2", peft: ">=0.10.0"}],
      stops: trl cannot be imported}
-  - {id: deepspeed-imports-on-new-torch, folder: deepspeed/imports, kind: crash, module: deepspeed, consumer: deepspeed,
+  - {id: deepspeed-imports-on-new-torch, folder: deepspeed/imports, kind: crash, since: 0.1.0, module: deepspeed, consumer: deepspeed,
      mismatch: true, affects: [{deepspeed: "<0.14.4", torch: ">=2.4.0"}],
      stops: deepspeed cannot be imported}
 
-  - {id: peft-imports-on-old-accelerate, folder: peft/imports, kind: crash, module: peft,
+  - {id: peft-imports-on-old-accelerate, folder: peft/imports, kind: crash, since: 0.1.0, module: peft,
      consumer: peft, mismatch: true, affects: [
        {accelerate: "<0.32.0", peft: ">=0.15.0"},
        {accelerate: "<0.21.0", peft: ">=0.5.0"},
      ],
      stops: peft and Trainer cannot be imported}
-  - {id: peft-imports-on-other-transformers, folder: peft/imports, kind: crash, module: peft,
+  - {id: peft-imports-on-other-transformers, folder: peft/imports, kind: crash, since: 0.1.0, module: peft,
      consumer: peft, mismatch: true, affects: [
        {transformers: "<4.43.0", peft: ">=0.14.0"},
        {transformers: "<4.44.0", peft: ">=0.16.0,<0.18.0"},
@@ -344,294 +344,295 @@ patches:
        {transformers: "<4.52.0", peft: ">=0.18.0,<0.18.1"},
      ],
      stops: peft and Trainer cannot be imported}
-  - {id: peft-imports-on-old-hub, folder: peft/imports, kind: crash, module: peft,
+  - {id: peft-imports-on-old-hub, folder: peft/imports, kind: crash, since: 0.1.0, module: peft,
      consumer: peft, mismatch: true, affects: [{peft: ">=0.13.0,<0.14.0", huggingface-hub: "<0.23.0"}],
      stops: peft and Trainer cannot be imported}
 
-  - {id: trainer-imports-on-old-accelerate, folder: transformers/imports, kind: crash, module: accelerate,
+  - {id: trainer-imports-on-old-accelerate, folder: transformers/imports, kind: crash, since: 0.1.0, module: accelerate,
      consumer: transformers.trainer, mismatch: true, affects: [
        {transformers: ">=4.43.0,<4.45.0", accelerate: "<0.29.0"},
      ],
      stops: Trainer cannot be imported}
-  - {id: from-pretrained-needs-no-accelerate, folder: transformers/imports, kind: crash,
+  - {id: from-pretrained-needs-no-accelerate, folder: transformers/imports, kind: crash, since: 0.1.0,
      module: transformers.modeling_utils, mismatch: true,
      affects: [{transformers: ">=4.51.0,<4.51.1", accelerate: absent}],
      stops: no model can be loaded}
-  - {id: parallelism-config-is-optional, folder: transformers/imports, kind: crash, module: transformers.training_args,
+  - {id: parallelism-config-is-optional, folder: transformers/imports, kind: crash, since: 0.1.0, module: transformers.training_args,
      mismatch: true, affects: [{transformers: ">=4.56.0,<4.57.0", accelerate: "<1.10.1"}],
      stops: Trainer's arguments cannot be parsed}
-  - {id: models-work-without-tensor-parallel, folder: transformers/imports, kind: crash, module: transformers.modeling_utils,
+  - {id: models-work-without-tensor-parallel, folder: transformers/imports, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      mismatch: true, affects: [
        {transformers: ">=4.52.0,<4.52.2", torch: "<2.5.0"},
        {transformers: ">=4.52.3,<4.53.0", torch: "<2.5.0"},
      ],
      stops: models cannot be loaded or saved}
 
-  - {id: gamma-and-beta-are-loaded, folder: transformers/loading, kind: wrong-result, module: transformers.modeling_utils,
+  - {id: gamma-and-beta-are-loaded, folder: transformers/loading, kind: wrong-result, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.49.0"}]}
-  - {id: failed-load-restores-dtype, folder: transformers/loading, kind: wrong-result, module: transformers.modeling_utils,
+  - {id: failed-load-restores-dtype, folder: transformers/loading, kind: wrong-result, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.49.0"}]}
-  - {id: safetensors-need-no-metadata, folder: transformers/loading, kind: crash, module: transformers.modeling_utils,
+  - {id: safetensors-need-no-metadata, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.48.0"}]}
-  - {id: save-takes-strided-tensors, folder: transformers/loading, kind: crash, module: transformers.modeling_utils,
+  - {id: save-takes-strided-tensors, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.45.0"}]}
-  - {id: torch-dtype-takes-names, folder: transformers/loading, kind: crash, module: transformers.modeling_utils,
+  - {id: torch-dtype-takes-names, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.42.0"}]}
-  - {id: from-pretrained-takes-dtype, folder: transformers/loading, kind: crash, module: transformers.modeling_utils,
+  - {id: from-pretrained-takes-dtype, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.56.0"}]}
-  - {id: config-hands-on-dtype, folder: transformers/loading, kind: crash, module: transformers.configuration_utils,
+  - {id: config-hands-on-dtype, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.configuration_utils,
      affects: [{transformers: "<4.56.0"}]}
-  - {id: device-map-takes-one-device, folder: transformers/loading, kind: crash, module: transformers.modeling_utils,
+  - {id: device-map-takes-one-device, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.30.0"}]}
 
-  - {id: trainer-keeps-split-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: trainer-keeps-split-model, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.28.0"}]}
-  - {id: trainer-keeps-model-on-its-gpu, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: trainer-keeps-model-on-its-gpu, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.30.0", accelerate: "<0.21.0"}]}
-  - {id: trainer-sends-inputs-to-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: trainer-sends-inputs-to-model, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0", accelerate: ">=0.21.0"}]}
-  - {id: trainer-accepts-cpu-device-map, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: trainer-accepts-cpu-device-map, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0,<4.32.0"}]}
-  - {id: trainer-full-eval-keeps-placement, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: trainer-full-eval-keeps-placement, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.45.0"}]}
-  - {id: trainer-keeps-offloaded-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: trainer-keeps-offloaded-model, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.57.0"}]}
-  - {id: trainer-refuses-offloaded-weights, folder: transformers/placement, kind: wrong-result,
+  - {id: trainer-refuses-offloaded-weights, folder: transformers/placement, kind: wrong-result, since: 0.2.0,
      module: transformers.trainer, affects: [{transformers: "*", accelerate: "*"}]}
-  - {id: full-eval-keeps-device-map, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: full-eval-keeps-device-map, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "*"}]}
-  - {id: search-frees-last-model, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: search-frees-last-model, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "*"}]}
-  - {id: data-parallel-takes-token-count, folder: transformers/placement, kind: wrong-result, module: transformers.trainer,
+  - {id: data-parallel-takes-token-count, folder: transformers/placement, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.46.0,<4.57.0"}]}
-  - {id: resume-loads-optimizer-on-cpu, folder: transformers/placement, kind: crash, module: transformers.trainer,
+  - {id: resume-loads-optimizer-on-cpu, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.28.0"}]}
 
-  - {id: split-model-aligns-devices, folder: transformers/device_maps, kind: crash, module: transformers.modeling_utils,
+  - {id: split-model-aligns-devices, folder: transformers/device_maps, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "*", accelerate: "*"}]}
-  - {id: device-map-auto-takes-any-model, folder: transformers/device_maps, kind: crash,
+  - {id: device-map-auto-takes-any-model, folder: transformers/device_maps, kind: crash, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: "<4.50.0"}]}
-  - {id: offloaded-weights-are-saved, folder: transformers/device_maps, kind: wrong-result,
+  - {id: offloaded-weights-are-saved, folder: transformers/device_maps, kind: wrong-result, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: "<4.42.0"}]}
-  - {id: offloaded-save-keeps-shared-layers, folder: transformers/device_maps, kind: wrong-result,
+  - {id: offloaded-save-keeps-shared-layers, folder: transformers/device_maps, kind: wrong-result, since: 0.1.0,
      module: transformers.modeling_utils, affects: [
        {transformers: ">=4.42.0,<4.52.0", accelerate: ">=0.31.0"},
        {transformers: ">=4.52.1,<5.0.0", accelerate: ">=0.31.0"},
      ]}
-  - {id: offload-state-dict-loads, folder: transformers/device_maps, kind: crash, module: transformers.modeling_utils,
+  - {id: offload-state-dict-loads, folder: transformers/device_maps, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [
        {transformers: ">=4.38.0,<4.39.0", accelerate: "*"},
        {transformers: ">=4.57.0,<4.57.1", accelerate: "*"},
      ]}
-  - {id: disk-offload-takes-base-model, folder: transformers/device_maps, kind: crash,
+  - {id: disk-offload-takes-base-model, folder: transformers/device_maps, kind: crash, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: "<4.36.0", accelerate: ">=0.15.0"}]}
-  - {id: device-map-is-ignored, folder: transformers/device_maps, kind: wrong-result,
+  - {id: device-map-is-ignored, folder: transformers/device_maps, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<4.52.1", accelerate: "*"}]}
-  - {id: from-pretrained-loads-disk-buffers, folder: transformers/device_maps, kind: wrong-result,
+  - {id: from-pretrained-loads-disk-buffers, folder: transformers/device_maps, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, affects: [
        {transformers: "<4.52.0", accelerate: "*"},
        {transformers: ">=4.52.1,<5.0.0", accelerate: "*"},
      ]}
-  - {id: resize-embeddings-keeps-hooks, folder: transformers/device_maps, kind: crash,
+  - {id: resize-embeddings-keeps-hooks, folder: transformers/device_maps, kind: crash, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: "<4.32.0", accelerate: "*"}]}
 
-  - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
+  - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0", accelerate: "*"}]}
-  - {id: resume-counts-batches, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
+  - {id: resume-counts-batches, folder: transformers/resume, kind: wrong-result, since: 0.2.0, module: transformers.trainer,
      affects: [{transformers: ">=4.27.0,<4.52.0", accelerate: "*"}]}
-  - {id: resume-keeps-found-batch-size, folder: transformers/resume, kind: wrong-result, module: transformers.trainer,
+  - {id: resume-keeps-found-batch-size, folder: transformers/resume, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.36.0", accelerate: "*"}]}
-  - {id: resume-takes-new-batch-size, folder: transformers/resume, kind: opt-in, module: transformers.trainer,
+  - {id: resume-takes-new-batch-size, folder: transformers/resume, kind: opt-in, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.36.0,<5.2.0"}]}
-  - {id: trainer-resumes-peft-adapter, folder: transformers/resume, kind: crash, module: transformers.trainer,
+  - {id: trainer-resumes-peft-adapter, folder: transformers/resume, kind: crash, since: 0.1.0, module: transformers.trainer,
      mismatch: true, affects: [{transformers: ">=4.30.0,<4.31.0", peft: "*"}]}
-  - {id: trainer-resumes-on-new-torch, folder: transformers/resume, kind: crash, module: transformers.trainer,
+  - {id: trainer-resumes-on-new-torch, folder: transformers/resume, kind: crash, since: 0.1.0, module: transformers.trainer,
      mismatch: true, affects: [
        {transformers: "<4.47.0", torch: ">=2.6.0"},
        {transformers: ">=4.51.0,<4.52.0", torch: ">=2.4.0,<2.6.0"},
      ]}
 
-  - {id: trainer-calls-old-overrides, folder: transformers/training, kind: crash, module: transformers.trainer,
+  - {id: trainer-calls-old-overrides, folder: transformers/training, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
-  - {id: accumulation-averages-batches, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
+  - {id: accumulation-averages-batches, folder: transformers/training, kind: wrong-result, since: 0.2.0, module: transformers.trainer,
      affects: [{transformers: ">=4.46.0,<4.48.1", accelerate: "*"}]}
-  - {id: accumulation-matches-large-batch, folder: transformers/training, kind: opt-in, module: transformers.trainer,
+  - {id: accumulation-matches-large-batch, folder: transformers/training, kind: opt-in, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.48.3"}]}
-  - {id: accumulation-uses-every-batch, folder: transformers/training, kind: opt-in, module: transformers.trainer,
+  - {id: accumulation-uses-every-batch, folder: transformers/training, kind: opt-in, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.52.0"}]}
-  - {id: data-seed-sets-order, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
+  - {id: data-seed-sets-order, folder: transformers/training, kind: wrong-result, since: 0.2.0, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0,<4.46.0"}]}
-  - {id: trainer-survives-second-arguments, folder: transformers/training, kind: crash, module: transformers.trainer,
+  - {id: trainer-survives-second-arguments, folder: transformers/training, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0", accelerate: "*"}]}
-  - {id: batch-size-retry-plans-anew, folder: transformers/training, kind: wrong-result, module: transformers.trainer,
+  - {id: batch-size-retry-plans-anew, folder: transformers/training, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.32.0", accelerate: "*"}]}
 
 
-  - {id: config-names-no-kernel, folder: transformers/security, kind: security,
+  - {id: config-names-no-kernel, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.utils.hub, affects: [{transformers: ">=4.52.0,<5.3.0"}]}
-  - {id: config-grants-no-trust, folder: transformers/security, kind: security,
+  - {id: config-grants-no-trust, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.utils.hub, affects: [{transformers: ">=4.54.0,<5.5.0"}]}
-  - {id: custom-generate-asks-first, folder: transformers/security, kind: security,
+  - {id: custom-generate-asks-first, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.generation.utils, affects: [{transformers: ">=4.53.0,<5.17.0"}]}
-  - {id: shards-stay-in-folder, folder: transformers/security, kind: security,
+  - {id: shards-stay-in-folder, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.utils.hub, affects: [{transformers: "*"}]}
-  - {id: checkpoint-shards-stay-in-folder, folder: accelerate/security, kind: security,
+  - {id: checkpoint-shards-stay-in-folder, folder: accelerate/security, kind: security, since: 0.1.0,
      module: accelerate, affects: [{accelerate: "*"}]}
-  - {id: versioned-config-stays-in-folder, folder: transformers/security, kind: security,
+  - {id: versioned-config-stays-in-folder, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.configuration_utils, affects: [{transformers: "<4.51.0"}]}
-  - {id: tokenizer-files-stay-in-folder, folder: transformers/security, kind: security,
+  - {id: tokenizer-files-stay-in-folder, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: "*"}]}
-  - {id: chat-templates-stay-in-folder, folder: transformers/security, kind: security,
+  - {id: chat-templates-stay-in-folder, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.52.0,<5.10.0"}]}
-  - {id: processor-templates-stay-in-folder, folder: transformers/security, kind: security,
+  - {id: processor-templates-stay-in-folder, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.processing_utils, affects: [{transformers: ">=4.52.0,<5.10.0"}]}
-  - {id: voice-presets-stay-in-folder, folder: transformers/security, kind: security,
+  - {id: voice-presets-stay-in-folder, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.models.bark.processing_bark, affects: [{transformers: ">=4.31.0,<5.10.1"}]}
-  - {id: weights-run-no-code, folder: transformers/security, kind: security,
+  - {id: weights-run-no-code, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.utils.hub, affects: [{transformers: "<4.52.0", torch: "<2.6.0"}]}
-  - {id: resume-runs-no-code, folder: transformers/security, kind: security,
+  - {id: resume-runs-no-code, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.trainer, affects: [
        {transformers: "<4.56.0", torch: "<2.6.0"},
        {transformers: ">=4.56.0,<5.0.0", torch: ">=2.2.0,<2.6.0"},
      ]}
-  - {id: checkpoint-runs-no-code, folder: accelerate/security, kind: security,
+  - {id: checkpoint-runs-no-code, folder: accelerate/security, kind: security, since: 0.1.0,
      module: accelerate, affects: [{accelerate: "*", torch: "<2.6.0"}, {accelerate: ">=1.1.0"}]}
-  - {id: adapter-runs-no-code, folder: peft/security, kind: security,
+  - {id: adapter-runs-no-code, folder: peft/security, kind: security, since: 0.1.0,
      module: peft, affects: [{peft: ">=0.1.0", torch: "<2.6.0"}]}
-  - {id: transfo-xl-vocabulary-runs-no-code, folder: transformers/security, kind: security,
+  - {id: transfo-xl-vocabulary-runs-no-code, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.models.transfo_xl.tokenization_transfo_xl, affects: [{transformers: "<4.36.0"}]}
-  - {id: rag-index-runs-no-code, folder: transformers/security, kind: security,
+  - {id: rag-index-runs-no-code, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.models.rag.retrieval_rag, affects: [{transformers: "<4.36.0"}]}
-  - {id: safetensors-only, folder: transformers/security, kind: opt-in, by_id_only: true,
+  - {id: safetensors-only, folder: transformers/security, kind: opt-in, since: 0.1.0, by_id_only: true,
      module: transformers.modeling_utils, affects: [{transformers: "*"}]}
-  - {id: download-uses-private-file, folder: transformers/security, kind: security,
+  - {id: download-uses-private-file, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.utils.hub, affects: [{transformers: "<4.30.0"}]}
-  - {id: video-url-is-checked-by-host, folder: transformers/security, kind: security,
+  - {id: video-url-is-checked-by-host, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.image_utils, affects: [{transformers: ">=4.49.0,<4.52.0"}]}
-  - {id: import-scan-is-linear, folder: transformers/security, kind: security,
+  - {id: import-scan-is-linear, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.dynamic_module_utils, affects: [{transformers: ">=4.27.0,<4.51.0"}]}
-  - {id: nougat-headings-are-linear, folder: transformers/security, kind: security,
+  - {id: nougat-headings-are-linear, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.models.nougat.tokenization_nougat_fast, affects: [{transformers: ">=4.34.0,<4.48.0"}]}
-  - {id: japanese-prices-are-linear, folder: transformers/security, kind: security,
+  - {id: japanese-prices-are-linear, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.utils.hub, affects: [{transformers: "<4.50.0"}]}
-  - {id: donut-tags-are-linear, folder: transformers/security, kind: security,
+  - {id: donut-tags-are-linear, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.models.donut.processing_donut, affects: [{transformers: "<4.52.0"}]}
-  - {id: marian-language-code-is-linear, folder: transformers/security, kind: security,
+  - {id: marian-language-code-is-linear, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.models.marian.tokenization_marian, affects: [{transformers: "<4.53.0", sentencepiece: "*"}]}
-  - {id: clvp-numbers-are-linear, folder: transformers/security, kind: security,
+  - {id: clvp-numbers-are-linear, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.models.clvp.number_normalizer, affects: [{transformers: ">=4.36.0"}]}
-  - {id: tf-weight-names-are-bounded, folder: transformers/security, kind: security,
+  - {id: tf-weight-names-are-bounded, folder: transformers/security, kind: security, since: 0.1.0,
      module: transformers.modeling_tf_pytorch_utils, affects: [{transformers: "<4.53.0"}]}
 
-  - {id: config-reads-later-rope, folder: transformers/later_files, kind: wrong-result,
+  - {id: config-reads-later-rope, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.configuration_utils, affects: [{transformers: "<5.0.0"}]}
-  - {id: config-reads-later-dtype, folder: transformers/later_files, kind: wrong-result,
+  - {id: config-reads-later-dtype, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.configuration_utils, affects: [{transformers: "<4.56.0"}]}
-  - {id: auto-model-takes-later-dtype, folder: transformers/later_files, kind: wrong-result,
+  - {id: auto-model-takes-later-dtype, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.models.auto.modeling_auto, affects: [{transformers: ">=4.27.0,<4.30.0"}]}
-  - {id: unknown-model-type-is-explained, folder: transformers/later_files, kind: crash,
+  - {id: unknown-model-type-is-explained, folder: transformers/later_files, kind: crash, since: 0.1.0,
      module: transformers.models.auto.configuration_auto, affects: [{transformers: "<5.0.0"}]}
-  - {id: rope-follows-later-config, folder: transformers/later_files, kind: wrong-result,
+  - {id: rope-follows-later-config, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: "<5.0.0"}]}
-  - {id: t5-reads-later-tying, folder: transformers/later_files, kind: wrong-result,
+  - {id: t5-reads-later-tying, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: "<5.0.0"}]}
-  - {id: weights-take-later-names, folder: transformers/later_files, kind: wrong-result,
+  - {id: weights-take-later-names, folder: transformers/later_files, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: "<5.6.0"}]}
-  - {id: clip-pools-at-later-eos, folder: transformers/later_files, kind: wrong-result,
+  - {id: clip-pools-at-later-eos, folder: transformers/later_files, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: "<4.31.0"}]}
-  - {id: sliding-window-keeps-its-size, folder: transformers/later_files, kind: wrong-result,
+  - {id: sliding-window-keeps-its-size, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.34.0,<4.35.0"}, {transformers: ">=4.37.0,<4.46.0"}]}
-  - {id: generate-reads-later-settings, folder: transformers/later_files, kind: wrong-result,
+  - {id: generate-reads-later-settings, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.generation.utils, affects: [{transformers: ">=4.26.0,<5.0.0"}]}
-  - {id: later-settings-are-refused, folder: transformers/later_files, kind: wrong-result,
+  - {id: later-settings-are-refused, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.26.0,<5.0.0"}]}
-  - {id: tokenizer-reads-later-json, folder: transformers/later_files, kind: wrong-result,
+  - {id: tokenizer-reads-later-json, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_fast, affects: [{transformers: "<4.45.0"}]}
-  - {id: lossy-tokenizer-is-refused, folder: transformers/later_files, kind: wrong-result,
+  - {id: lossy-tokenizer-is-refused, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_fast, affects: [{transformers: "<4.40.0"}]}
-  - {id: auto-tokenizer-knows-later-class, folder: transformers/later_files, kind: crash,
+  - {id: auto-tokenizer-knows-later-class, folder: transformers/later_files, kind: crash, since: 0.1.0,
      module: transformers.models.auto.tokenization_auto, affects: [{transformers: "<5.0.0"}]}
-  - {id: tokenizer-reads-later-config, folder: transformers/later_files, kind: wrong-result,
+  - {id: tokenizer-reads-later-config, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: "<5.0.0"}]}
-  - {id: chat-template-file-is-read, folder: transformers/later_files, kind: wrong-result,
+  - {id: chat-template-file-is-read, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: "<4.52.0"}]}
-  - {id: chat-template-takes-later-jinja, folder: transformers/later_files, kind: wrong-result,
+  - {id: chat-template-takes-later-jinja, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: "<4.45.0"}]}
-  - {id: trainer-resumes-later-checkpoint, folder: transformers/later_files, kind: crash,
+  - {id: trainer-resumes-later-checkpoint, folder: transformers/later_files, kind: crash, since: 0.1.0,
      module: transformers.trainer, affects: [{transformers: "<5.6.0"}]}
 
-  - {id: adapter-reads-later-config, folder: peft/later_files, kind: wrong-result,
+  - {id: adapter-reads-later-config, folder: peft/later_files, kind: wrong-result, since: 0.1.0,
      module: peft, affects: [{peft: ">=0.1.0,<0.16.0"}]}
-  - {id: adapter-takes-later-names, folder: peft/later_files, kind: wrong-result,
+  - {id: adapter-takes-later-names, folder: peft/later_files, kind: wrong-result, since: 0.2.0,
      module: peft, affects: [{peft: "*", transformers: "<5.6.0"}]}
-  - {id: lossy-adapter-is-refused, folder: peft/later_files, kind: wrong-result,
+  - {id: lossy-adapter-is-refused, folder: peft/later_files, kind: wrong-result, since: 0.1.0,
      module: peft, affects: [{peft: ">=0.1.0,<0.22.0"}]}
 
-  - {id: accelerator-takes-old-arguments, folder: accelerate/old_code, kind: crash, module: accelerate,
+  - {id: accelerator-takes-old-arguments, folder: accelerate/old_code, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.16.0"}]}
-  - {id: arguments-take-old-names, folder: transformers/old_code, kind: crash, module: transformers.training_args,
+  - {id: arguments-take-old-names, folder: transformers/old_code, kind: crash, since: 0.1.0, module: transformers.training_args,
      affects: [{transformers: ">=4.32.0", accelerate: "*"}]}
-  - {id: parser-takes-old-flags, folder: transformers/old_code, kind: crash, module: transformers.hf_argparser,
+  - {id: parser-takes-old-flags, folder: transformers/old_code, kind: crash, since: 0.1.0, module: transformers.hf_argparser,
      affects: [{transformers: ">=4.32.0", accelerate: "*"}]}
-  - {id: trainer-takes-old-arguments, folder: transformers/old_code, kind: crash, module: transformers.trainer,
+  - {id: trainer-takes-old-arguments, folder: transformers/old_code, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
-  - {id: trainer-calls-old-checkpointing, folder: transformers/old_code, kind: crash, module: transformers.trainer,
+  - {id: trainer-calls-old-checkpointing, folder: transformers/old_code, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.35.0", accelerate: "*"}]}
-  - {id: old-checkpointing-hook-is-called, folder: transformers/old_code, kind: crash,
+  - {id: old-checkpointing-hook-is-called, folder: transformers/old_code, kind: crash, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.36.0"}]}
-  - {id: from-pretrained-takes-old-arguments, folder: transformers/old_code, kind: crash,
+  - {id: from-pretrained-takes-old-arguments, folder: transformers/old_code, kind: crash, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.53.0"}]}
-  - {id: undeclared-ties-are-saved, folder: transformers/old_code, kind: wrong-result,
+  - {id: undeclared-ties-are-saved, folder: transformers/old_code, kind: wrong-result, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0"}]}
-  - {id: old-model-classes-load, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+  - {id: old-model-classes-load, folder: transformers/old_code, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: ">=5.0.0"}]}
-  - {id: constructor-values-survive-loading, folder: transformers/old_code, kind: wrong-result,
+  - {id: constructor-values-survive-loading, folder: transformers/old_code, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.36.0"}]}
-  - {id: pickled-adapter-is-found, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+  - {id: pickled-adapter-is-found, folder: transformers/old_code, kind: crash, since: 0.2.0, module: transformers.modeling_utils,
      mismatch: true, affects: [{transformers: ">=5.0.0", peft: "*"}]}
-  - {id: prompt-survives-empty-cache, folder: transformers/old_code, kind: wrong-result,
+  - {id: prompt-survives-empty-cache, folder: transformers/old_code, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils,
      affects: [{transformers: ">=4.42.0,<5.0.0"}, {transformers: ">=5.1.0,<5.24.0"}]}
-  - {id: use-auth-token-is-honoured, folder: transformers/old_code, kind: crash, module: transformers,
+  - {id: use-auth-token-is-honoured, folder: transformers/old_code, kind: crash, since: 0.2.0, module: transformers,
      affects: [{transformers: ">=5.0.0"}]}
-  - {id: redeclared-arguments-are-honoured, folder: transformers/old_code, kind: wrong-result,
+  - {id: redeclared-arguments-are-honoured, folder: transformers/old_code, kind: wrong-result, since: 0.2.0,
      module: transformers.training_args, affects: [{transformers: ">=4.51.0", accelerate: "*"}]}
-  - {id: state-dict-takes-old-buffers, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+  - {id: state-dict-takes-old-buffers, folder: transformers/old_code, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: ">=4.31.0"}]}
-  - {id: generate-calls-old-forward, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+  - {id: generate-calls-old-forward, folder: transformers/old_code, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: ">=4.38.0"}]}
-  - {id: generate-reads-model-config, folder: transformers/old_code, kind: crash, module: transformers.modeling_utils,
+  - {id: generate-reads-model-config, folder: transformers/old_code, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: ">=5.0.0"}]}
-  - {id: generation-config-is-saved, folder: transformers/old_code, kind: crash,
+  - {id: generation-config-is-saved, folder: transformers/old_code, kind: crash, since: 0.1.0,
      module: transformers.generation.configuration_utils, affects: [{transformers: ">=4.37.0"}]}
-  - {id: tokenizer-takes-vocab-file, folder: transformers/old_code, kind: wrong-result,
+  - {id: tokenizer-takes-vocab-file, folder: transformers/old_code, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_tokenizers, affects: [{transformers: ">=5.0.0"}]}
-  - {id: tokenizer-calls-old-pad, folder: transformers/old_code, kind: crash,
+  - {id: tokenizer-calls-old-pad, folder: transformers/old_code, kind: crash, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.45.0"}]}
-  - {id: tokenizer-sets-vocabulary-late, folder: transformers/old_code, kind: crash,
+  - {id: tokenizer-sets-vocabulary-late, folder: transformers/old_code, kind: crash, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.34.0"}]}
-  - {id: tokenizer-class-has-old-name, folder: transformers/old_code, kind: crash,
+  - {id: tokenizer-class-has-old-name, folder: transformers/old_code, kind: crash, since: 0.1.0,
      module: transformers.models.auto.tokenization_auto, affects: [{transformers: ">=4.28.0,<5.0.0"}]}
-  - {id: sentencepiece-needs-no-protobuf, folder: transformers/old_code, kind: crash,
+  - {id: sentencepiece-needs-no-protobuf, folder: transformers/old_code, kind: crash, since: 0.1.0,
      module: transformers.convert_slow_tokenizer, affects: [{transformers: ">=5.0.0", protobuf: absent}]}
-  - {id: adapter-survives-state-dict-hook, folder: peft/old_code, kind: wrong-result, module: peft,
+  - {id: adapter-survives-state-dict-hook, folder: peft/old_code, kind: wrong-result, since: 0.1.0, module: peft,
      affects: [{peft: ">=0.3.0,<0.20.0"}, {peft: ">=0.21.0"}]}
-  - {id: transformers-keeps-old-names, folder: transformers/old_code, kind: old-api, module: transformers,
+  - {id: transformers-keeps-old-names, folder: transformers/old_code, kind: old-api, since: 0.1.0, module: transformers,
      rolling: true, affects: [{transformers: ">=4.28.0"}]}
-  - {id: accelerate-keeps-old-names, folder: accelerate/old_code, kind: old-api, module: accelerate,
+  - {id: accelerate-keeps-old-names, folder: accelerate/old_code, kind: old-api, since: 0.1.0, module: accelerate,
      rolling: true, affects: [{accelerate: ">=0.17.0"}]}
-  - {id: peft-keeps-old-names, folder: peft/old_code, kind: old-api, module: peft,
+  - {id: peft-keeps-old-names, folder: peft/old_code, kind: old-api, since: 0.1.0, module: peft,
      rolling: true, affects: [{peft: ">=0.5.0"}]}
-  - {id: generate-serves-old-models, folder: transformers/old_code, kind: old-api, module: transformers.modeling_utils,
+  - {id: generate-serves-old-models, folder: transformers/old_code, kind: old-api, since: 0.1.0, module: transformers.modeling_utils,
      rolling: true, affects: [{transformers: ">=4.41.0"}]}
-  - {id: config-keeps-old-defaults, folder: transformers/old_code, kind: old-api,
+  - {id: config-keeps-old-defaults, folder: transformers/old_code, kind: old-api, since: 0.1.0,
      module: transformers.configuration_utils, affects: [{transformers: ">=5.0.0"}]}
-  - {id: model-type-may-be-taken, folder: transformers/old_code, kind: old-api,
+  - {id: model-type-may-be-taken, folder: transformers/old_code, kind: old-api, since: 0.1.0,
      module: transformers.models.auto.auto_factory, rolling: true, affects: [{transformers: ">=4.36.0"}]}
-  - {id: trainer-serves-old-code, folder: transformers/old_code, kind: old-api, module: transformers.trainer,
+  - {id: trainer-serves-old-code, folder: transformers/old_code, kind: old-api, since: 0.1.0, module: transformers.trainer,
      rolling: true, affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
 
-advisories:
+# What has no patch. First the advisories: bugs of a release, each with a folder and a probe.
+problems:
   - {id: accelerate-needs-newer-torch, folder: accelerate/imports, kind: advisory, module: accelerate,
      pin: "accelerate==1.10.1", mismatch: true, affects: [{accelerate: ">=1.10.0,<1.10.1", torch: "<2.2.0"}],
      stops: accelerate cannot be imported}
@@ -670,6 +671,186 @@ advisories:
 
   - {id: second-arguments-break-trainer, folder: transformers/training, kind: advisory, module: transformers.trainer,
      affects: [{transformers: ">=4.30.0"}]}
+
+  # A project's code, or its list of requirements, does not fit what is installed.
+  - id: code-needs-pkg-resources
+    summary: The code imports pkg_resources, which setuptools no longer has.
+    pin: setuptools<82
+    affects: [{setuptools: ">=82.0.0"}, {setuptools: absent}]
+    uses: [pkg_resources]
+    errors: ["No module named 'pkg_resources'"]
+  - id: distutils-needs-setuptools
+    summary: Python 3.12 has removed distutils, and only setuptools still provides it.
+    pin: setuptools<82
+    affects: [{setuptools: absent}]
+    errors: ["No module named 'distutils'"]
+  - id: code-needs-numpy-1
+    summary: The code uses a name that numpy 2 has removed.
+    pin: numpy<2 pyarrow<26
+    affects: [{numpy: ">=2.0.0"}]
+    uses: [numpy.float_, numpy.complex_, numpy.Inf, numpy.NaN]
+    errors: [was removed in the NumPy 2.0 release]
+  - id: code-needs-openai-0
+    summary: The code uses the interface that openai had before version 1.
+    pin: openai<1
+    affects: [{openai: ">=1.0.0"}]
+    uses: [openai.openai_object, openai.error]
+    errors:
+      - cannot import name 'openai_object' from 'openai'
+      - No module named 'openai.openai_object'
+      - No module named 'openai.error'
+      - no longer supported in openai>=1.0.0
+  - id: code-needs-setup-chat-format
+    summary: The code imports setup_chat_format, which trl has removed.
+    pin: trl<0.26
+    affects: [{trl: ">=0.26.0"}]
+    uses: [trl.setup_chat_format]
+    errors: ["cannot import name 'setup_chat_format' from 'trl"]
+  - id: code-needs-project-configuration
+    summary: The code uses ProjectConfiguration or project_dir, which this accelerate does not have yet.
+    pin: accelerate>=0.16.0
+    affects: [{accelerate: "<0.16.0"}]
+    uses: [accelerate.utils.ProjectConfiguration, accelerate.Accelerator(project_dir=)]
+    errors:
+      - cannot import name 'ProjectConfiguration' from 'accelerate
+      - Accelerator.__init__() got an unexpected keyword argument 'project_
+  - id: code-needs-newer-trainer
+    summary: A subclass hands num_items_in_batch on to a Trainer that is too old to know it.
+    pin: transformers>=4.46.0
+    affects: [{transformers: "<4.46.0"}]
+    errors: ["Error: Trainer.compute_loss() got an unexpected keyword argument 'num_items_in_batch'"]
+
+  - id: trainer-needs-accelerate
+    summary: Trainer needs accelerate, which transformers does not declare.
+    pin: accelerate
+    affects: [{transformers: ">=4.29.0", accelerate: absent}]
+    uses:
+      - transformers.Trainer
+      - transformers.TrainingArguments
+      - transformers.Seq2SeqTrainer
+      - transformers.Seq2SeqTrainingArguments
+    added_for: [torch, (no code)]
+    caution: Trainer will need accelerate, which nothing here installs. To train, add accelerate to the requirements.
+    errors: ["Using the `Trainer` with `PyTorch` requires `accelerate", "name 'PartialState' is not defined"]
+  - id: trainer-needs-torch
+    summary: Trainer needs torch, which transformers does not declare.
+    pin: torch
+    affects: [{transformers: "*", torch: absent}]
+    added_for: [transformers.Trainer]
+  - id: loading-needs-accelerate
+    summary: Loading with device_map or low_cpu_mem_usage needs accelerate, which transformers does not declare.
+    pin: accelerate
+    affects: [{transformers: "*", accelerate: absent}]
+    errors: ["`device_map` requires Accelerate", "`device_map`...requires `accelerate`"]
+  - id: transformers-needs-pkg-resources
+    summary: This transformers imports pkg_resources, which setuptools no longer has.
+    pin: setuptools<82
+    affects:
+      - {transformers: ">=4.1.0,<4.5.0", setuptools: ">=82.0.0"}
+      - {transformers: ">=4.1.0,<4.5.0", setuptools: absent}
+    added_for: [transformers]
+    caution: This transformers imports pkg_resources. From Python 3.9 on, add setuptools<82 to the requirements.
+    errors: ["No module named 'pkg_resources'"]
+    frames: [last=transformers/]
+  - id: libraries-need-pkg-resources
+    summary: Libraries of that time import pkg_resources, which setuptools no longer has.
+    pin: setuptools<82
+    affects: [*old-accelerate-without-setuptools, *old-accelerate-on-new-setuptools, *old-wandb-on-new-setuptools,
+              {torch: "<2.2.0"}, {pytorch-lightning: "<2.3.0"}, {librosa: "<0.10.0"}, {tensorboard: "<2.21.0"},
+              {openai-clip: "*"}, {clip: "*"}]
+    added_for: [(any)]
+  - id: kernels-need-setuptools
+    summary: DeepSpeed and triton import setuptools to build their kernels.
+    pin: setuptools
+    affects: [{deepspeed: "*"}, {triton: "<3.2.0"}]
+    added_for: [(any)]
+  - id: tokenizer-needs-protobuf
+    summary: Converting a sentencepiece tokenizer needs protobuf and sentencepiece, which transformers does not declare.
+    pin: protobuf sentencepiece
+    affects: [{transformers: "*", protobuf: absent}, {transformers: "*", sentencepiece: absent}]
+    added_for: [sentencepiece, transformers.AutoTokenizer, transformers.LlamaTokenizer, transformers.LlamaTokenizerFast,
+                transformers.T5Tokenizer, transformers.T5TokenizerFast, transformers.XLMRobertaTokenizer]
+    errors:
+      - requires the protobuf library but it was not found
+      - requires the SentencePiece library but it was not found
+      - Cannot instantiate this tokenizer from a slow version. If it's based on sentencepiece
+      - "`tiktoken` is required to read a `tiktoken` file"
+  - id: datasets-is-not-declared
+    summary: datasets is not installed. Adding it later, on its own, can lift huggingface_hub past what transformers accepts.
+    pin: datasets
+    affects: [{datasets: absent}]
+    errors: ["No module named 'datasets'"]
+  - id: trl-needs-rich
+    summary: This trl imports rich, and does not declare it.
+    pin: rich
+    affects: [{trl: ">=0.8.0,<0.12.0"}]
+    added_for: [trl]
+    caution: This trl imports rich, and does not declare it. Add rich to the requirements.
+    errors: ["No module named 'rich'"]
+    frames: [trl/]
+  - id: bitsandbytes-needs-scipy
+    summary: This bitsandbytes imports scipy, and does not declare it.
+    pin: scipy
+    affects: [{bitsandbytes: "<0.43.0"}]
+    added_for: [bitsandbytes]
+    errors: ["No module named 'scipy'"]
+    frames: [bitsandbytes/]
+  - id: transformers-refuses-new-hub
+    summary: Another install has lifted huggingface_hub to a version that transformers 4 refuses.
+    pin: huggingface-hub<1
+    affects: [{transformers: "<5.0.0", huggingface-hub: ">=1.0.0"}]
+    errors: ["<1.0 is required for a normal functioning of this module, but found huggingface"]
+  - id: torch-is-older-than-it-says
+    summary: The torch that was imported is older than transformers expects, as with an early 2.2 build or two installs.
+    pin: torch>=2.2.0
+    affects: [{transformers: "*"}]
+    errors: ["module 'torch.utils._pytree' has no attribute 'register_pytree_node'"]
+
+  # These have patches, which `check` and `diagnose` name. `lock` avoids them, so that a lock runs without hfpatch too.
+  - id: code-needs-int8-training
+    summary: The code imports prepare_model_for_int8_training, which peft now calls prepare_model_for_kbit_training.
+    pin: peft<0.10
+    affects: [{peft: ">=0.10.0"}]
+    uses: [peft.prepare_model_for_int8_training]
+  - id: code-needs-logging-dir
+    summary: The code passes logging_dir to Accelerator, which now calls it project_dir.
+    pin: accelerate<0.20
+    affects: [{accelerate: ">=0.20.0"}]
+    uses: [accelerate.Accelerator(logging_dir=)]
+  - id: code-needs-default-chat-template
+    summary: The code reads a tokenizer's default_chat_template, which transformers has removed.
+    pin: transformers<4.44
+    affects: [{transformers: ">=4.44.0"}]
+    uses: [.default_chat_template]
+  - id: code-needs-transformers-adamw
+    summary: The code imports AdamW from transformers, which has removed it in favour of torch's.
+    pin: transformers<4.50
+    affects: [{transformers: ">=4.50.0"}]
+    uses: [transformers.AdamW, transformers.optimization.AdamW]
+  - id: code-needs-evaluation-strategy
+    summary: The code passes evaluation_strategy, which TrainingArguments now calls eval_strategy.
+    pin: transformers<4.51
+    affects: [{transformers: ">=4.51.0"}]
+    uses: [transformers.TrainingArguments(evaluation_strategy=)]
+  - id: code-needs-transformers-4
+    summary: The code passes an argument that transformers 5 has removed, such as tokenizer to Trainer, or load_in_8bit.
+    pin: transformers<5
+    affects: [{transformers: ">=5.0.0"}]
+    uses:
+      - transformers.Trainer(tokenizer=)
+      - transformers.TrainingArguments(overwrite_output_dir=)
+      - transformers.from_pretrained(load_in_8bit=)
+      - transformers.from_pretrained(load_in_4bit=)
+  - id: code-needs-group-by-length
+    summary: The code passes group_by_length, which TrainingArguments no longer has.
+    pin: transformers<5.2
+    affects: [{transformers: ">=5.2.0"}]
+    uses: [transformers.TrainingArguments(group_by_length=)]
+  - id: code-needs-warmup-ratio
+    summary: The code passes warmup_ratio, which TrainingArguments no longer has.
+    pin: transformers<5.15
+    affects: [{transformers: ">=5.15.0"}]
+    uses: [transformers.TrainingArguments(warmup_ratio=)]
 
 # What nox builds. Unpinned packages come from the day of the newest pin; "latest" is today's release.
 stacks:

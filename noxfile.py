@@ -18,6 +18,7 @@ sys.path.insert(0, str(Path(__file__).parent))
 
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
+from lab import catalogue
 from lab.cache import environment
 from lab.environments import quick, stacks, venvs
 
@@ -43,6 +44,12 @@ def pytest(session: nox.Session, *arguments: str, executable: object = sys.execu
 
 def quick_only() -> list[str]:
     return ["--quick"] if os.environ.get(QUICK) else []
+
+
+def mark_as_measured(session: nox.Session, report: Path) -> None:
+    """After a whole run, whose tests have checked the counts in it."""
+    if not session.posargs and not quick_only():
+        catalogue.mark_as_measured(report)
 
 
 @nox.session
@@ -116,6 +123,7 @@ def upstream(session: nox.Session) -> None:
 def later_files(session: nox.Session) -> None:
     """New releases write models, tokenizers, adapters and checkpoints, and old ones read them. In `test`, three."""
     pytest(session, "tests/later_files", *quick_only())
+    mark_as_measured(session, catalogue.REPORTS / "later-files.md")
 
 
 @nox.session(name="old-code", tags=["ci"])
@@ -152,6 +160,7 @@ def bench_planning(session: nox.Session) -> None:
 def newer_tests(session: nox.Session) -> None:
     """The newest accelerate's tests on old releases, and a real model on GPUs, CPU and disk. Not part of CI."""
     pytest(session, "-rP", "tests/newer")
+    mark_as_measured(session, catalogue.REPORTS / "newer-tests.md")
 
 
 @nox.session

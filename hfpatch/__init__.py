@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from hfpatch.runtime.status import Status
 del TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["activate", "deactivate", "status"]
 
 

@@ -11,6 +11,7 @@ import yaml
 from packaging.version import Version
 
 from hfpatch.catalog.entries import ADVISORY, KINDS, Combination, Entry, MatrixError
+from hfpatch.catalog.problems import CAUSE, Problem
 from hfpatch.catalog.versions import Range
 
 FILE_NAME = "compat_matrix.yaml"
@@ -19,7 +20,7 @@ _ID = re.compile(r"[a-z0-9]+(-[a-z0-9]+)*")
 _TEXT_FIELDS = ("id", "folder", "kind", "module")
 _OPTIONAL_TEXT_FIELDS = ("consumer", "pin")
 _FLAGS = ("mismatch", "rolling", "by_id_only")
-_FOR_CHECK = ("stops", "stops_beside", "uses")  # no job needs these, so an Entry lacks them
+_FOR_COMMANDS = ("stops", "stops_beside", "uses", "since")  # no job needs these, so an Entry lacks them
 
 
 class Library(NamedTuple):
@@ -46,11 +47,20 @@ class Matrix(NamedTuple):
     libraries: dict[str, Library]
     oldest: dict[str, Version]
     patches: tuple[Entry, ...]
-    advisories: tuple[Entry, ...]
+    problems: tuple[Problem, ...]
     broken: dict[str, str]  # the name of each entry that was left out, and why
     stacks: dict[str, Any]  # only the project's own sessions read these
     stops: dict[str, Stop]  # by id
     uses: dict[str, list[str]]  # by id: only code that uses one of these names meets the bug
+    since: dict[str, str]  # by id: the first release of hfpatch that fixes it as this one does
+
+    @property
+    def advisories(self) -> tuple[Problem, ...]:
+        return tuple(each for each in self.problems if each.kind == ADVISORY)
+
+    @property
+    def causes(self) -> tuple[Problem, ...]:
+        return tuple(each for each in self.problems if each.kind == CAUSE)
 
     @property
     def patched(self) -> list[str]:
@@ -83,25 +93,28 @@ def parse_matrix(text: str | bytes) -> Matrix:
     broken: dict[str, str] = {}
     stops: dict[str, Stop] = {}
     uses: dict[str, list[str]] = {}
-    for section, kinds in (("patches", KINDS), ("advisories", (ADVISORY,))):
+    since: dict[str, str] = {}
+    for section in ("patches", "problems"):
         for position, fields in enumerate(document.get(section) or (), 1):
             name = str((isinstance(fields, dict) and fields.get("id")) or f"{section} #{position}")
             try:
                 if name in entries or name in broken:
                     entries.pop(name, None)
                     raise ValueError("the id is used twice")
-                entry = _entry(fields, kinds, modules)
+                entry = _entry(fields, KINDS, modules) if section == "patches" else _problem(fields, modules)
                 if "stops" in fields:
                     beside = _combinations(fields["stops_beside"]) if "stops_beside" in fields else ()
                     stops[name] = Stop(str(fields["stops"]), beside)
-                if "uses" in fields:
+                if "since" in fields:
+                    since[name] = str(fields["since"])
+                if "uses" in fields and section == "patches":
                     uses[name] = str(fields["uses"]).split()
                 entries[name] = entry
             except ValueError as error:
                 broken[name] = f"{FILE_NAME}, entry {name}: {error}"
-    patches = tuple(entry for entry in entries.values() if entry.kind != ADVISORY)
-    advisories = tuple(entry for entry in entries.values() if entry.kind == ADVISORY)
-    return Matrix(libraries, oldest, patches, advisories, broken, document.get("stacks", {}), stops, uses)
+    patches = tuple(entry for entry in entries.values() if not isinstance(entry, Problem))
+    problems = tuple(entry for entry in entries.values() if isinstance(entry, Problem))
+    return Matrix(libraries, oldest, patches, problems, broken, document.get("stacks", {}), stops, uses, since)
 
 
 def _library(name: str, fields: object) -> Library:
@@ -116,11 +129,24 @@ def _library(name: str, fields: object) -> Library:
     return Library(**values)
 
 
+def _problem(fields: object, modules: list[str]) -> Problem:
+    if not isinstance(fields, dict) or "folder" in fields:
+        return Problem.of(_entry(fields, (ADVISORY,), modules), {})
+    if wrong := (fields.keys() - {"uses", "errors", "frames", "caution", "added_for"}) ^ {
+        "id",
+        "summary",
+        "pin",
+        "affects",
+    }:
+        raise ValueError(f"the field {min(wrong)!r} is unknown or missing")
+    return Problem.of(Entry(fields["id"], "", CAUSE, "", _combinations(fields["affects"]), pin=fields["pin"]), fields)
+
+
 def _entry(fields: object, kinds: tuple[str, ...], modules: list[str]) -> Entry:
     if not isinstance(fields, dict):
         raise ValueError("it is not a mapping")
     for name in fields:
-        if name not in (*Entry._fields, *_FOR_CHECK):
+        if name not in (*Entry._fields, *_FOR_COMMANDS):
             raise ValueError(f"unknown field {name!r}")
     texts = (*_TEXT_FIELDS, *(name for name in _OPTIONAL_TEXT_FIELDS if name in fields))
     for name in texts:

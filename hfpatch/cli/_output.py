@@ -73,6 +73,7 @@ def entry_fields(entry: Entry) -> dict[str, Any]:
         "pin": entry.pin,
         "affects": affects,
         "fixed_in": entry.fixed_in,
+        "since": load_matrix().since.get(entry.id),
     }
 
 

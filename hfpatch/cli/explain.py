@@ -9,6 +9,7 @@ from typing import Any
 import hfpatch
 from hfpatch.catalog.diagnosis import fixes
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
+from hfpatch.catalog.index.shared_functions import SHARED
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.vulnerabilities import first_to_install, load_vulnerabilities
 from hfpatch.cli import _output, explain_vulnerability
@@ -35,11 +36,13 @@ def main(options: argparse.Namespace) -> int:
         raise _output.CommandError("explain takes one id")
     [entry] = entries
     is_patch = entry.kind != ADVISORY
-    here = next(each for each in hfpatch.status() if each.id == entry.id) if is_patch else _output.advisory_state(entry)
+    records = {each.id: each for each in hfpatch.status()}
+    here = records[entry.id] if is_patch else _output.advisory_state(entry)
+    beside = _others_on_its_functions(entry.id, [name for name, each in records.items() if each.state != "not-needed"])
     readme = entry.readme
     if options.json:
         prose = {name: getattr(readme, name) for name in ("title", "example", "details", "limits")}
-        fields = {**_output.entry_fields(entry), **prose, **here, "switches": _switches(entry)}
+        fields = {**_output.entry_fields(entry), **prose, **here, "beside": beside, "switches": _switches(entry)}
         _output.print_json({"patches": [], "advisories": [], "patches" if is_patch else "advisories": [fields]})
         return 0
     _output.print_text(readme.title)
@@ -54,14 +57,26 @@ def main(options: argparse.Namespace) -> int:
         "Errors": readme.errors,
         "Affects": [entry.required],
         "Fixed in": [" or ".join(fixed_in) or "no release"],
+        "Patched": [f"since hfpatch {matrix.since[entry.id]}"] if entry.id in matrix.since else [],
         "Published": [each.id for each in load_vulnerabilities() if entry.id in each.patches],
         "Upstream": readme.upstream,
         "Pin": [entry.pin] if entry.pin else [],
         "Here": [f"{here['state']}: {here['reason']}"],
+        "Beside": [f"{', '.join(others)} on {name.partition(':')[2]}" for name, others in beside.items()],
         **{label: [setting] for label, setting in _switches(entry).items()},
     }
     _output.print_sections(facts)
     return 0
+
+
+def _others_on_its_functions(patch_id: str, needed: list[str]) -> dict[str, list[str]]:
+    """Those that this stack needs or, if it does not need this patch, all of them."""
+    shared = {name: ids for name, ids in SHARED.items() if patch_id in ids}
+    others = {
+        name: [each for each in ids if each != patch_id and (each in needed or patch_id not in needed)]
+        for name, ids in shared.items()
+    }
+    return {name: ids for name, ids in others.items() if ids}
 
 
 def _print_prose(heading: str, markdown: str) -> None:

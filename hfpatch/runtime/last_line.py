@@ -8,10 +8,10 @@ from types import TracebackType
 
 import hfpatch
 from hfpatch.catalog import gate
-from hfpatch.catalog.causes import CAUSE, Cause
 from hfpatch.catalog.compiled import OLDEST
 from hfpatch.catalog.diagnosis import fixes, matching
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
+from hfpatch.catalog.problems import CAUSE, Problem
 from hfpatch.catalog.versions import InUse
 
 
@@ -41,7 +41,7 @@ def _fix(entry: Entry) -> str:
     [record] = [each for each in hfpatch.status() if each.id == entry.id]
     # A patch of many names is applied, and still lacks those that went before the release that the user has named.
     if entry.kind == OLD_API and (
-        record.state == "available" or (isinstance(entry, Cause) and record.state == "applied")
+        record.state == "available" or (isinstance(entry, Problem) and record.state == "applied")
     ):
         return f"To fix it, set {fixes.written_for(entry)} {more}"
     if record.state == "available":

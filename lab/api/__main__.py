@@ -1,4 +1,4 @@
-"""python -m lab api: writes hfpatch/catalog/removed, and the tables of docs/old-code.md."""
+"""python -m lab api: writes hfpatch/catalog/removed, and the tables of its report."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from packaging.version import Version
 
 from hfpatch.catalog import removed
+from lab import catalogue
 from lab.api import measure, removals, usage
-from lab.cache import CHECKOUT
 
-PAGE = CHECKOUT / "docs" / "old-code.md"
+PAGE = catalogue.REPORTS / "removed-names.md"
 _KINDS = ("names", "members", "arguments")
 _COMMON = 2  # packages of the sample
 
@@ -52,6 +52,7 @@ def main() -> None:
     rows = [row for library in counts for row in _count_rows(library, counts[library])]
     page = _with_table(PAGE.read_text(), ("Removed in", "Names", "Methods and attributes", "Arguments"), rows)
     PAGE.write_text(_with_table(page, ("With hfpatch", "Name, and the packages that use it"), list(_common_rows())))
+    catalogue.mark_as_measured(PAGE)
 
 
 if __name__ == "__main__":

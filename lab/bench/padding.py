@@ -47,7 +47,7 @@ def write_padded_copy(folder: Path, python: Path) -> None:
     shutil.copytree(CHECKOUT / "hfpatch", folder / "hfpatch")
     matrix = yaml.load((CHECKOUT / FILE_NAME).read_text(), yaml.BaseLoader)
     models = [row for row in matrix["patches"] if row["module"] in functions and "consumer" not in row]
-    missing = ENTRIES - len(matrix["patches"]) - len(matrix["advisories"])
+    missing = ENTRIES - len(matrix["patches"])
     for number, row in zip(range(missing), itertools.cycle(models)):
         matrix["patches"].append({**row, "id": f"padding-{number}"})
         bug = folder / "hfpatch" / "bugs" / row["folder"] / f"padding_{number}"

@@ -1,4 +1,4 @@
-"""docs/grid.md and its picture, from the grid's results."""
+"""The grid's report and its picture, from the grid's results."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from lab.cache import CHECKOUT
+from lab import catalogue
 from lab.grid import results
 from lab.grid.cells import ACCELERATES, PEFTS, REFERENCE, TORCHES, Cell
 from lab.grid.results import FAILS, REFUSED, RUNS, WRONG
@@ -29,7 +29,8 @@ and resume. It **runs** if its losses, weights and tokens are within 0.0001 of a
 - Columns are the last release of each minor series of transformers.
 - accelerate is the oldest that this transformers accepts, the one of its time, or the newest that installs beside
   the rest. peft is the one of its time, or the newest that installs. All else is resolved as of today.
-- Each cell that does not run with hfpatch has an [advisory](compatibility.md#advisories), and has run with that pin.
+- Each cell that does not run with hfpatch has an [advisory](../../docs/compatibility.md#advisories), and has run
+  with that pin.
 - No stage that was right without hfpatch differs with it by one bit.
 
 ## Pinned projects
@@ -57,7 +58,7 @@ def figures() -> list[str]:
             f"  In {patched[REFUSED]} of the other {len(cells) - patched[RUNS]}, "
             "transformers refuses on purpose to resume on a vulnerable torch."
         )
-    return lines
+    return [*lines, f"- {catalogue.sentence(results.measured_on())}"]
 
 
 def files() -> dict[Path, str]:
@@ -67,12 +68,12 @@ def files() -> dict[Path, str]:
     reference = ", ".join(f"{name} {each}" for name, each in REFERENCE.versions.items() if name != "huggingface-hub")
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
     page = _PAGE.format(reference=reference, figures="\n".join(figures()), projects=table)
-    return {CHECKOUT / "docs" / "grid.md": page}
+    return {catalogue.REPORTS / "grid.md": page}
 
 
 def charts() -> dict[Path, Chart]:
     panels = [_panel("Without hfpatch", "without"), _panel("With hfpatch", "patched")]
-    return {CHECKOUT / "docs" / "grid.svg": Chart(panels, _LEGEND)}
+    return {catalogue.REPORTS / "grid.svg": Chart(panels, _LEGEND)}
 
 
 def _panel(title: str, run: str) -> Panel:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from lab import catalogue
 from lab.cache import CHECKOUT
 from lab.grid.cells import Cell
 
@@ -27,7 +28,11 @@ def record(projects: Mapping[str, Verdict], grid: Mapping[Cell, Verdict]) -> Non
         f'"{section}": {{\n' + ",\n".join(f' "{name}": {json.dumps(each)}' for name, each in rows.items()) + "\n}"
         for section, rows in sections.items()
     ]
-    FILE.write_text("{\n" + ",\n".join(texts) + "\n}\n")
+    FILE.write_text("{\n" + ",\n".join([f'"catalogue": "{catalogue.present()}"', *texts]) + "\n}\n")
+
+
+def measured_on() -> str:
+    return json.loads(FILE.read_text())["catalogue"]
 
 
 def of_projects() -> dict[str, Verdict]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import FILE_NAME, parse_matrix
-from lab.index.targets import awaits, parts_of
+from lab.index.targets import awaits, parts_of, wrapped_by
 
 _HEAD = '"""Generated from compat_matrix.yaml by `python -m lab docs`."""\n\n'
 
@@ -46,6 +46,12 @@ def files(root: Path) -> dict[Path, str]:
             if modules[entry.module.partition(".")[0]] == library
         ]
         found[folder / f"{library.replace('-', '_')}.py"] = f"{_HEAD}ROWS = [\n{''.join(rows)}]\n"
+    patches_on: dict[str, list[str]] = {}
+    for entry in sorted(matrix.patches):
+        for target in wrapped_by(root, f"{entry.package}.patch"):
+            patches_on.setdefault(target, []).append(entry.id)
+    shared = "".join(f"    {name!r}: {ids!r},\n" for name, ids in sorted(patches_on.items()) if len(ids) > 1)
+    found[folder / "shared_functions.py"] = f'{_HEAD}SHARED: "dict[str, list[str]]" = {{\n{shared}}}\n'
     return found
 
 

@@ -8,6 +8,7 @@ from typing import Dict, List
 
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
+from lab import catalogue
 from lab.cache import CHECKOUT
 from lab.grid import page as page_of_the_grid
 from lab.pages.charts import Chart, Panel
@@ -23,6 +24,7 @@ _PAGE = """\
 Every bug that hfpatch knows: {patches} with a patch, and {advisories} [advisories](#advisories) without one.
 Each links to its own page, with an example, what the patch does and its limits. `hfpatch explain ID` prints the same.
 Patches of the kinds `crash`, `wrong-result` and `security` are on by default, and `opt-in` ones are off.
+"Since" is the first release of hfpatch that fixes the bug in that way.
 
 {contents}
 - [Which versions were checked](#which-versions-were-checked)
@@ -42,8 +44,9 @@ with 1 if a pin would fix one. `HFPATCH_DISABLE=ID` accepts an advisory, and sil
 ![Each bug against each release, as the sweep found it](compatibility.svg)
 
 The [sweep](testing.md#the-sweep) ran the probes on {swept},
-each beside a companion of its own time, on the CPU. Where a range names two packages, the picture holds for
-those pairs and the tables for all. Mismatches between releases have [a picture of their own](grid.md).
+each with the other libraries of its time, on the CPU. {measured_on}
+Where a range names two packages, the picture shows only those pairs. For releases of different times, see
+[the grid](../lab/reports/grid.md).
 A release that is newer than these gets only the patches whose range is open, and only if their structural check passes.
 """
 _LEGEND = {
@@ -69,6 +72,7 @@ def files() -> dict[Path, str]:
         topics=_sections(topics),
         pins=_pins(matrix.advisories),
         swept=swept,
+        measured_on=catalogue.sentence(findings.measured_on()),
     )
     return {**page_of_the_grid.files(), CHECKOUT / "docs" / "compatibility.md": page}
 
@@ -89,7 +93,9 @@ def _by_topic(entries: Iterable[Entry]) -> Topics:
     topics: Topics = {}
     for entry in sorted(entries, key=lambda entry: entry.folder):
         library, topic = entry.folder.split("/")
-        topics.setdefault(library, {}).setdefault(topic.replace("_", " "), []).append(entry)
+        topics.setdefault(library, {}).setdefault(
+            topic.replace("later_files", "files_from_newer_releases").replace("_", " "), []
+        ).append(entry)
     return topics
 
 
@@ -103,7 +109,10 @@ def _contents(topics: Topics) -> str:
 def _sections(topics: Topics) -> str:
     return "\n\n".join(
         f"## {library}: {topic}\n\n"
-        + _table(("Bug", "Kind", "Affects"), [(_bug(each), each.kind, _affects(each)) for each in entries])
+        + _table(
+            ("Bug", "Kind", "Affects", "Since"),
+            [(_bug(each), each.kind, _affects(each), load_matrix().since.get(each.id, "")) for each in entries],
+        )
         for library, own in topics.items()
         for topic, entries in own.items()
     )

@@ -1,4 +1,4 @@
-"""What the projects' session found, what must hold of that, and the table in docs/projects.md."""
+"""What the projects' session found, what must hold of that, and the table in its report."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from typing import Any
 
 import yaml
 
+from lab import catalogue
 from lab.cache import CHECKOUT
 
 FILE = CHECKOUT / "lab" / "results" / "projects.json"
-PAGE = CHECKOUT / "docs" / "projects.md"
+PAGE = catalogue.REPORTS / "projects.md"
 WAYS = ("plain", "patched", "locked")
 
 
@@ -26,7 +27,7 @@ def load() -> dict[str, dict[str, Any]]:
 
 
 def record(name: str, found: dict[str, Any]) -> None:
-    every = {**load(), name: found}
+    every = {**load(), name: {**found, "catalogue": catalogue.present()}}
     FILE.write_text(json.dumps({each: every[each] for each in projects() if each in every}, indent=1) + "\n")
 
 
@@ -50,6 +51,12 @@ def figure() -> str:
     return f"Of {len(load())} public projects, {without_a_lock}, and **{locked} from `hfpatch lock`**"
 
 
+def measured_on() -> str:
+    """The sentence for the oldest of the results."""
+    stamps = [each["catalogue"] for each in load().values()]
+    return catalogue.sentence(next((each for each in stamps if each != catalogue.present()), stamps[0]))
+
+
 def page() -> str:
     """The page as it is, with its table written anew."""
     rows = ["| Project | Today | Plain | With hfpatch | Locked, with hfpatch | The lock |", "| --- " * 6 + "|"]
@@ -61,4 +68,5 @@ def page() -> str:
         title, python = projects()[name]["title"], projects()[name]["python"]
         cells = title, f"Python {python}, {today}", plain, patched, locked, f"{found['day']}, {lock}"
         rows.append(f"| {' | '.join(cells)} |")
-    return re.sub(r"(?m)^\| Project .*\n(?:\|.*\n)*", lambda _: "\n".join(rows) + "\n", PAGE.read_text())
+    table = "\n".join([*rows, "", measured_on()])
+    return re.sub(r"(?m)^\| Project .*\n(?:\|.*\n)*\nMeasured on .*", lambda _: table, PAGE.read_text())

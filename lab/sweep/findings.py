@@ -10,6 +10,7 @@ from packaging.version import Version
 
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
+from lab import catalogue
 from lab.cache import CHECKOUT
 from lab.environments import stacks
 from lab.environments.stacks import Stack
@@ -60,6 +61,10 @@ def load() -> dict[str, dict[str, Finding]]:
     return found
 
 
+def measured_on() -> str:
+    return json.loads(FILE.read_text())["catalogue"]
+
+
 def record(swept: Mapping[tuple[str, str], tuple[Stack, Mapping[str, Any]]], partial: bool) -> None:
     """A sweep of some ids keeps what is known of the others."""
     found, anew = load() if partial else {}, {name for _, results in swept.values() for name in results}
@@ -78,4 +83,5 @@ def record(swept: Mapping[tuple[str, str], tuple[Stack, Mapping[str, Any]]], par
     lines = [
         json.dumps([name, pins, "".join(marks.get(each, NOT_RUN) for each in ids)]) for name, (pins, marks) in rows
     ]
-    FILE.write_text(f'{{\n"ids": {json.dumps(ids, indent=1)},\n"releases": [\n ' + ",\n ".join(lines) + "\n]\n}\n")
+    head = f'"catalogue": "{catalogue.present()}",\n"ids": {json.dumps(ids, indent=1)}'
+    FILE.write_text(f'{{\n{head},\n"releases": [\n ' + ",\n ".join(lines) + "\n]\n}\n")

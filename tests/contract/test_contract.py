@@ -4,6 +4,7 @@ import importlib
 import json
 import logging
 import os
+import random
 import subprocess
 import sys
 from types import ModuleType
@@ -13,10 +14,12 @@ import torch
 
 import hfpatch
 from hfpatch import _watcher
-from hfpatch.catalog.compiled import all_rows
+from hfpatch.catalog.compiled import all_rows, rows_of
 from hfpatch.catalog.entries import KINDS
+from hfpatch.catalog.index import COMPANIONS
+from hfpatch.catalog.index.shared_functions import SHARED
 from hfpatch.cli.verify.outcome import Outcome
-from hfpatch.cli.verify.worker import Job
+from hfpatch.cli.verify.worker import Job, run_forked
 from hfpatch.patching.changes import Awaited, Wrap
 from hfpatch.patching.handle import Patch
 from hfpatch.patching.sites import Layer, function_of
@@ -32,6 +35,7 @@ COVERED_BY_AN_OPT_IN = {
     "accumulation-averages-batches": "accumulation-matches-large-batch",
     "resume-counts-batches": "accumulation-uses-every-batch",
 }
+BY_ID_ONLY = {entry.id for entry in here.NEEDED if entry.by_id_only}
 each_patch = pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
 
 
@@ -152,11 +156,38 @@ def test_undoing_restores_the_very_same_objects(entry):
 
 @each_patch
 @pytest.mark.slow
-def test_disabling_it_leaves_the_others(entry):
-    hfpatch.activate(enable=here.EVERY_OPT_IN, strict=True)
+def test_without_it_the_others_on_its_functions_give_right_results(entry, tmp_path):
+    """Where its own bug then stops a probe, that is no wrong result."""
+    beside = {name for ids in SHARED.values() if entry.id in ids for name in ids} - {entry.id}
+    others = [each for each in here.NEEDED if each.id in beside]
     hfpatch.activate(enable=here.EVERY_OPT_IN, disable=entry.id, strict=True)
     states = here.states()
     assert states == {**dict.fromkeys(states, "applied"), entry.id: "disabled"}
+    wrong = {}
+    for other in others:
+        hfpatch.activate(enable=here.EVERY_OPT_IN, disable=[entry.id, *BY_ID_ONLY - {other.id}])
+        outcome = run_forked(Job(other.id, f"{other.package}.probe", other.module), str(tmp_path))
+        if outcome.verdict(other.readme.errors) != "right" and outcome.verdict(entry.readme.errors) != "bug":
+            wrong[other.id] = str(outcome)
+    assert wrong == {}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_of_the_fixes_is_the_same_however_the_patches_are_loaded(seed):
+    def order():
+        wraps = [wrap for entry in here.NEEDED for wrap in layers(entry)]
+        return {wrap.target: [(layer.order, layer.fix.__name__) for layer in wrap.site.layers] for wrap in wraps}
+
+    hfpatch.activate(enable=here.EVERY_OPT_IN, strict=True)
+    expected, chance = order(), random.Random(seed)
+    assert all(len(set(each)) == len(each) for each in expected.values())
+    hfpatch.deactivate()
+    for library in COMPANIONS:
+        chance.shuffle(rows_of(library))
+    hfpatch.activate(enable=here.EVERY_OPT_IN)
+    for entry in chance.sample(here.NEEDED, len(here.NEEDED)):
+        registry._load(registry.installation(entry.id))
+    assert order() == expected
 
 
 @each_patch

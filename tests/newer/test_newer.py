@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from lab.cache import CHECKOUT
+from lab import catalogue
 from tests.newer import runs
 from tests.newer.remaining import KINDS, REMAINING, explanations
 
@@ -45,7 +45,7 @@ def test_nothing_is_lost_and_the_page_has_the_counts(release, machine):
     cells = [release, machine, len(passing(without)), len(passing(patched)), *(kinds[kind] for kind in KINDS)]
     row = f"| {' | '.join(map(str, cells))} |"
     print(row)
-    assert row in (CHECKOUT / "docs" / "newer-tests.md").read_text().splitlines(), "update docs/newer-tests.md"
+    assert row in (catalogue.REPORTS / "newer-tests.md").read_text().splitlines(), "update lab/reports/newer-tests.md"
 
 
 def test_each_entry_is_still_needed():

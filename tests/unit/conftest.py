@@ -85,11 +85,11 @@ class Project:
             self.write_matrix()
 
     def write_matrix(self):
-        matrix = {"libraries": self.libraries, "patches": [], "advisories": []}
+        matrix = {"libraries": self.libraries, "patches": [], "problems": []}
         for name, fields in self.entries.items():
             self.write(f"hfpatch/bugs/toy/{name}/__init__.py", "")
             self.write(f"hfpatch/bugs/toy/{name}/README.md", "# Toy\n\nIt is wrong.\n\n## What to do\n\nFixes it.\n")
-            matrix["advisories" if fields["kind"] == "advisory" else "patches"].append(fields)
+            matrix["problems" if fields["kind"] == "advisory" else "patches"].append(fields)
         self.write("compat_matrix.yaml", json.dumps(matrix))
         for file, text in index.files(self.root).items():
             self.write(file, text)

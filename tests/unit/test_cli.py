@@ -156,7 +156,7 @@ RIGHT, BUG, OTHER = Outcome(1, 1), Outcome(2, 1), Outcome(error="ImportError: no
 def test_verifys_verdicts(kind, unpatched, patched, state, result, needs_action):
     entry = ENTRIES["torch-dtype-takes-names"]._replace(kind=kind)
     finding = judge(entry, unpatched, patched._replace(state=state))
-    assert (finding["result"], finding["needs_action"], finding["cured"]) == (result, needs_action, result == "cured")
+    assert (finding["result"], finding["needs_action"]) == (result, needs_action)
 
 
 def test_verify_says_why_a_probe_cannot_run(project):
@@ -181,7 +181,7 @@ def test_verify_fails_when_no_probe_can_run(project):
     said = project.python("-m", "hfpatch", "verify", code=1).stderr
     assert "nothing was verified, since 4 of 4 probes could not run: ImportError: libcudart.so.12" in said
     report = json.loads(project.python("-m", "hfpatch", "verify", "--json", code=1).stdout)
-    assert (report["cannot_run"], len(report["problems"])) == (4, 1)
+    assert ([each["result"] for each in report["patches"]].count("cannot-run"), len(report["problems"])) == (4, 1)
     assert [each["result"] for each in report["patches"]] == ["cannot-run"] * 4
 
 

@@ -8,7 +8,7 @@ def test_the_keys_of_a_verified_patch_and_of_a_status_record(project):
         "hfpatch/bugs/toy/doubles/probe.py", "import accelerate\nEXPECTED = 4\nprobe = lambda: accelerate.double(2)"
     )
     [verified] = json.loads(project.python("-m", "hfpatch", "verify", "doubles", "--json").stdout)["patches"]
-    assert set(verified) >= {"id", "kind", "state", "present", "cured", "result", "needs_action", "detail"}
+    assert set(verified) >= {"id", "kind", "state", "present", "result", "needs_action", "detail"}
     assert verified["result"] == "cured"
     project.run("""
         import hfpatch, json

@@ -3,6 +3,7 @@
 import pytest
 
 from hfpatch.catalog.matrix import load_matrix
+from lab import catalogue
 from lab.cache import CHECKOUT
 from lab.environments import releases
 from lab.grid import page, results
@@ -59,4 +60,14 @@ def test_check_and_diagnose_were_right_about_every_project():
 
 def test_the_manual_has_the_results_of_the_projects():
     assert of_projects.PAGE.read_text() == of_projects.page(), "run: python -m lab projects"
-    assert of_projects.figure() in (CHECKOUT / "README.md").read_text()
+    readme = (CHECKOUT / "README.md").read_text()
+    assert of_projects.figure() in readme
+    assert of_projects.measured_on() in readme
+
+
+def test_a_page_says_when_its_figures_are_of_an_earlier_catalogue():
+    assert "an earlier" in catalogue.sentence(catalogue.stamp_of(load_matrix().patches[1:]))
+    assert "the present" in catalogue.sentence(catalogue.present())
+    assert [page.name for page, text in catalogue.pages().items() if page.read_text() != text] == [], (
+        "run: python -m lab docs"
+    )

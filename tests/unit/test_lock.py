@@ -178,7 +178,7 @@ def test_it_names_a_python_that_has_the_wheels(lock):
 def test_it_adds_what_the_stack_needs(lock):
     locked = lock("transformers==4.31.0\ntorch")
     assert (locked.pins["accelerate"], locked.pins["setuptools"]) == ("0.21.0", "67.0.0")
-    assert "Added accelerate: Trainer needs it" in locked.header
+    assert "Added accelerate: Trainer needs accelerate" in locked.header
     assert "accelerate" not in lock("transformers==4.28.1\ntorch", "--date=2023-08-01").pins
     assert "accelerate" in lock("transformers==4.31.0").pins
     assert "accelerate" not in lock({"count.py": "from transformers import BertTokenizer"}).pins

@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 import hfpatch
 from hfpatch.catalog.compiled import all_rows
@@ -35,7 +36,7 @@ def test_the_matrix_is_whole():
 
 
 def test_the_index_equals_the_matrix():
-    assert [row.entry for row in all_rows()] == [*MATRIX.patches, *MATRIX.advisories]
+    assert {row.entry for row in all_rows()} == {*MATRIX.patches, *MATRIX.advisories}
     files = [*(PACKAGE / "catalog" / "index").glob("*.py"), PACKAGE / "_watched.py"]
     written = {file: file.read_text() for file in files}
     assert written == index.files(PACKAGE.parent), "run: python -m lab docs"
@@ -48,13 +49,34 @@ def test_entries_and_files_pair_off(name):
     assert folders == {entry.package for entry in entries}
 
 
+OWNERS = [file for file in PACKAGE.glob("bugs/*/_*.py") if "(Stage):" in file.read_text() and file.name != "_loop.py"]
+
+
+def test_only_its_owner_names_a_crowded_function_and_each_fix_on_it_has_a_stage():
+    owned = dict(each for file in OWNERS for each in re.findall(r'^([A-Z_]+) = ("[\w.:]+")', file.read_text(), re.M))
+    assert len(OWNERS) == 7
+    strays = [
+        (file.parent.name, name)
+        for file in {*PACKAGE.glob("bugs/**/*.py")} - {*OWNERS}
+        for name, target in owned.items()
+        if re.search(rf"wrap\w*\(\s*({re.escape(target)}|{name}\b(?!,\s+stage=(?!Nesting)))", file.read_text())
+    ]
+    assert strays == []
+
+
+def test_each_patch_says_since_which_release_it_exists():
+    assert MATRIX.since.keys() == {entry.id for entry in MATRIX.patches}
+    assert max(map(Version, MATRIX.since.values())) <= Version(hfpatch.__version__)
+
+
 def test_a_bug_imports_only_its_own_files_and_the_helpers_of_its_topic_or_library():
     strays = []
     for file in (PACKAGE / "bugs").rglob("*.py"):
         for module, names in re.findall(r"from (hfpatch\.bugs[\w.]*) import (\w+)", file.read_text()):
             named = PACKAGE.parent.joinpath(*module.split("."))
             folder = named if named.is_dir() else named.parent
-            if folder not in file.parents or (folder / names).is_dir():
+            is_shared = "._shared" in module or named.with_suffix(".py") in OWNERS
+            if not is_shared and (folder not in file.parents or (folder / names).is_dir()):
                 strays.append(f"{file.relative_to(PACKAGE)}: {module}")
     assert strays == []
 

@@ -6,11 +6,12 @@ import re
 from typing import Callable, Iterable, Iterator, NamedTuple
 
 from hfpatch.catalog import gate
-from hfpatch.catalog.causes import Cause, load_causes
 from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.diagnosis import removed_names
 from hfpatch.catalog.diagnosis.tracebacks import Log, Raised
 from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.problems import Problem
 
 _ALONE = "(none)"  # among an entry's frames: its message counts if it is pasted without a traceback
 _NOT_ALONE = "(none) unless "
@@ -48,7 +49,7 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     log = Log()
     signatures = [
         _Signature(_squeezed(text).split("..."), text, entry)
-        for entry in (*(row.entry for row in all_rows()), *load_causes())
+        for entry in (*(row.entry for row in all_rows()), *load_matrix().causes)
         for text in entry.readme.errors
     ]
     found: dict[Entry, _Fit] = {}
@@ -75,7 +76,7 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
         for entry, fit in kept.items()
     ]
     matches.sort(key=lambda each: (not each.confirmed, each.rivals, -len(each.frames.split())))
-    bugs_ruled_out = [entry for entry in ruled_out if not isinstance(entry, Cause)]
+    bugs_ruled_out = [entry for entry in ruled_out if not isinstance(entry, Problem)]
     return Diagnosis(matches, log.versions, bugs_ruled_out, [] if found else list(wants_frames))
 
 
@@ -113,7 +114,11 @@ def _is_outranked(entry: Entry, fit: _Fit, possible: dict[Entry, _Fit]) -> bool:
     Libraries raise an error anew under other frames, so this looks at the whole log.
     """
     return any(
-        (isinstance(entry, Cause) and not isinstance(other, Cause) and (other in fit.others or fit.error in its.error))
+        (
+            isinstance(entry, Problem)
+            and not isinstance(other, Problem)
+            and (other in fit.others or fit.error in its.error)
+        )
         or (not fit.frames and its.frames and fit.error == its.error)
         for other, its in possible.items()
     )

@@ -6,8 +6,8 @@ import re
 from typing import Iterator
 
 from hfpatch.catalog import removed
-from hfpatch.catalog.causes import CAUSE, Cause
 from hfpatch.catalog.entries import OLD_API
+from hfpatch.catalog.problems import CAUSE, Problem
 from hfpatch.catalog.removed import Removal
 
 _MODULE = rf"(?P<module>(?:{'|'.join(removed.LIBRARIES)})(?:\.\w+)*)"
@@ -19,7 +19,7 @@ _MEMBER = re.compile(r"AttributeError: (?:(?:type object )?'?(\w+)'?(?: object)?
 _ARGUMENT = re.compile(r"\b(\w+)\.__init__\(\)\s+got\s+an\s+unexpected\s+keyword\s+argument\s+'(\w+)'")
 
 
-def causes_of(message: str) -> Iterator[Cause]:
+def causes_of(message: str) -> Iterator[Problem]:
     """One for each range of releases that lacks the name."""
     for text, label, found in _candidates(message):
         yield from (_cause(each, text, label or each.label) for each in {it.span: it for it in found}.values())
@@ -42,13 +42,13 @@ def _candidates(message: str) -> Iterator[tuple[str, str, list[Removal]]]:
         yield match[0], "", [each for each in arguments if match[1].endswith(each.name.partition("(")[0])]
 
 
-def _cause(removal: Removal, text: str, label: str) -> Cause:
+def _cause(removal: Removal, text: str, label: str) -> Problem:
     library, span = removal.library, removal.span
     affects = ({library: span},)
     if not removal.comes_back:
-        cause = Cause("code-uses-removed-name", "", CAUSE, "", affects, pin=f"{library}<{span.first}")
+        cause = Problem("code-uses-removed-name", "", CAUSE, "", affects, pin=f"{library}<{span.first}")
     else:
-        cause = Cause(removal.patch, "", "crash" if removal.is_argument else OLD_API, "", affects)
+        cause = Problem(removal.patch, "", "crash" if removal.is_argument else OLD_API, "", affects)
     back = "" if not span.fixed else f" {span.fixed} has it again."
     cause.row = {"summary": f"{library} {span.first} has removed {label}.{back}", "errors": [" ".join(text.split())]}
     if removal.comes_back:

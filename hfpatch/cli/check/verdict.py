@@ -7,9 +7,9 @@ from typing import Iterator, NamedTuple
 from packaging.version import Version
 
 from hfpatch.catalog import gate
-from hfpatch.catalog.causes import CAUSE, load_causes
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.problems import CAUSE
 from hfpatch.project import code, resolve
 from hfpatch.project.code import Code
 from hfpatch.project.model import Reading
@@ -41,7 +41,11 @@ def used_by_the_code(stack: Stack, project: Code) -> dict[str, str]:
         entry.id: matrix.uses[entry.id] for entry in matrix.patches if entry.id in matrix.uses and _has(stack, entry)
     }
     wanted.update(
-        {cause.id: cause.uses for cause in load_causes() if cause.uses and cause.readme.errors and _has(stack, cause)}
+        {
+            cause.id: cause.uses
+            for cause in load_matrix().causes
+            if cause.uses and cause.readme.errors and _has(stack, cause)
+        }
     )
     found: dict[str, str] = {}
     for use in project.uses([code.last_word(each) for names in wanted.values() for each in names], MOST_BYTES):
@@ -61,7 +65,9 @@ def obstacles(stack: Stack, lacking: list[Undeclared], used: dict[str, str], old
 def cautions(stack: Stack, reading: Reading, lacking: list[Undeclared], used: dict[str, str]) -> list[str]:
     """What may stop the stack, though it cannot be told from the files."""
     named = {pin.name for pin in reading.pins if not pin.constraint}
-    open_ones = [each for each in load_causes() if each.caution and each.id not in used and each.pin not in named]
+    open_ones = [
+        each for each in load_matrix().causes if each.caution and each.id not in used and each.pin not in named
+    ]
     return [each.caution for each in open_ones if _has(stack, each)] + [it.text for it in lacking if not it.is_main]
 
 
@@ -96,7 +102,7 @@ def _bugs(stack: Stack, used: dict[str, str]) -> Iterator[Obstacle]:
 
 
 def _causes(stack: Stack, used: dict[str, str]) -> Iterator[Obstacle]:
-    for cause in load_causes():
+    for cause in load_matrix().causes:
         if cause.id in used:
             text = f"{used[cause.id]}: {cause.readme.summary} Here {_releases(stack, cause)}."
             yield Obstacle(cause.id, text, False, cause.pin.split())

@@ -39,7 +39,7 @@ def main(options: argparse.Namespace) -> int:
             f"{name} cannot be imported, and the probes need it: {outcome}" for name, outcome in lacking.items()
         ]
     if options.json:
-        report = {"versions": versions, "problems": problems, "patches": findings, "cannot_run": len(stopped)}
+        report = {"versions": versions, "problems": problems, "patches": findings}
         _output.print_json(report)
     else:
         _print(findings)
@@ -73,7 +73,6 @@ def judge(entry: Entry, unpatched: Outcome, patched: Outcome) -> dict[str, Any]:
         "kind": entry.kind,
         "state": patched.state,
         "present": {"bug": True, "right": False}.get(before),
-        "cured": result == "cured",
         "result": result,
         "needs_action": result in ("remains", "broken"),
         "detail": detail,

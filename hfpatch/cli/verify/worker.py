@@ -47,7 +47,7 @@ def serve(request: dict[str, Any]) -> None:
     with open(request["results"], "a", buffering=1) as results:
         for job in jobs:
             with tempfile.TemporaryDirectory(prefix="hfpatch-probe-") as folder:
-                outcome = _run_forked(job, folder) if CAN_FORK else _run(job, folder)
+                outcome = run_forked(job, folder) if CAN_FORK else _run(job, folder)
             print(json.dumps(outcome), file=results)
 
 
@@ -65,7 +65,7 @@ def _warm_up(libraries: list[str]) -> None:
         traceback.print_exc()
 
 
-def _run_forked(job: Job, folder: str) -> Outcome:
+def run_forked(job: Job, folder: str) -> Outcome:
     with tempfile.TemporaryFile("w+") as answer, tempfile.TemporaryFile("w+", errors="replace") as log:
         sys.stdout.flush()
         child = os.fork()

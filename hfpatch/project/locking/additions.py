@@ -10,12 +10,12 @@ from typing import Iterator, Mapping, NamedTuple
 from packaging.requirements import Requirement
 
 from hfpatch.catalog import gate
-from hfpatch.catalog.causes import load_causes
-from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.problems import ANY, NO_CODE
 from hfpatch.project import code
 from hfpatch.project.code import Code
-from hfpatch.project.locking import known
+from hfpatch.project.locking.providers import providers
 from hfpatch.project.locking.uv import Request
 from hfpatch.project.model import Reading, name_of
 
@@ -47,38 +47,40 @@ class Advisor:
     def __init__(self, reading: Reading, project: Code) -> None:
         self._optional = reading.optional
         self._has_no_code = project.is_empty and not reading.complete
-        self._imported: dict[str, str] = {}  # a module of known.yaml -> where
+        self._imported: dict[str, str] = {}  # a module that has a provider -> where
         self._unknown: list[str] = []
         for module, where, at_top in project.imports():
             top = module.partition(".")[0]
-            listed = [each for each in known.providers() if f"{module}.".startswith(f"{each}.")]
+            listed = [each for each in providers() if f"{module}.".startswith(f"{each}.")]
             for each in listed:
                 self._imported.setdefault(each, where)
             if at_top and not listed and not _is_standard(top) and not project.has_folder(top):
                 self._unknown.append(top)
-        sought = {name for need in known.needs() for name in need.uses}.union(*(each.uses for each in load_causes()))
+        sought = {
+            name
+            for each in load_matrix().causes
+            for name in (*each.uses, *each.added_for)
+            if "." in name or name in each.uses
+        }
         self._used: dict[str, str] = {}
         for use in project.uses([code.last_word(each) for each in sought]):
             self._used.update((each, use.where) for each in sought - self._used.keys() if code.is_meant(each, use))
 
     def wishes(self, versions: Versions) -> Iterator[Wish]:
         for module, where in self._imported.items():
-            names = known.providers()[module]
+            names = providers()[module]
             if self._optional.isdisjoint(names) and versions.keys().isdisjoint(names):
                 yield _to_add(names[0], f"{where} imports it")
-        for need in known.needs():
-            is_used = not need.uses or any(each in self._used for each in need.uses)
-            is_used = self._has_no_code if need.if_no_code else is_used
-            if is_used and _has(versions, need.stacks) and not _is_met(need.requirement, versions):
-                yield _to_add(need.requirement, need.why)
-        for cause in load_causes():
-            places = [self._used[each] for each in cause.uses if each in self._used]
-            if places and _has(versions, cause):
-                held = tuple(cause.pin.split())
-                yield Wish((Way(constraints=held),), f"Held to {' '.join(held)}. {places[0]}: {cause.readme.summary}")
-        for advisory in load_matrix().advisories:
-            if advisory.pin and _has(versions, advisory):
-                yield Wish(_ways_around(advisory, versions), f"Avoided {advisory.id}: {advisory.readme.summary}")
+        present = {ANY, *versions, *self._used, *[NO_CODE] * self._has_no_code}
+        for problem in filter(lambda each: _has(versions, each), load_matrix().problems):
+            pins, summary = tuple(problem.pin.split()), problem.readme.summary
+            places = [self._used[each] for each in problem.uses if each in self._used]
+            if present.intersection(problem.added_for):
+                yield from (_to_add(each, summary.rstrip(".")) for each in pins if not _is_met(each, versions))
+            elif places:
+                yield Wish((Way(constraints=pins),), f"Held to {' '.join(pins)}. {places[0]}: {summary}")
+            elif pins and problem.kind == ADVISORY:
+                yield Wish(_ways_around(problem, versions), f"Avoided {problem.id}: {summary}")
 
     def unprovided(self, versions: Versions) -> list[str]:
         """Imported modules that no locked package is named after."""

@@ -10,7 +10,7 @@ from typing import Collection, Iterable, Sequence
 from packaging.specifiers import SpecifierSet
 
 from hfpatch.project import resolve
-from hfpatch.project.locking import known
+from hfpatch.project.locking.providers import distributions
 from hfpatch.project.locking.uv import Answer, Package, Request, Uv
 from hfpatch.project.locking.wanted import Wanted, is_exact, line
 from hfpatch.project.model import EXTRA, LINKS, MAIN, NO_INDEX, Index, Pin, Reading
@@ -78,7 +78,7 @@ class Origins:
         """The index, what it offers, and whether the usual index has the same project under that name."""
         named = self._named.get(pin.name)
         indexes = [self._by_name(each, named) for each in named.indexes] if named else []
-        is_known, is_strict = pin.name in known.distributions(), self._reading.first_index
+        is_known, is_strict = pin.name in distributions(), self._reading.first_index
         if self._takes_newest_torch and any(_TORCH_BUILDS.match(each.url) for each in indexes):
             return None
         own = [each for each in indexes if not self._resolver.settings.is_usual(each)] if named else self._places()

@@ -14,8 +14,8 @@ from packaging.version import Version
 
 from hfpatch.catalog.releases import load_releases
 from hfpatch.project import resolve
-from hfpatch.project.locking import known
 from hfpatch.project.locking.history import History
+from hfpatch.project.locking.providers import distributions
 from hfpatch.project.locking.uv import Package, Request, Uv, progress
 from hfpatch.project.model import Pin, Reading, name_of
 from hfpatch.project.user_text import InputError, excerpt
@@ -42,7 +42,7 @@ class Wanted:
                 notes.append(f"{pin.where} gives no version of {pin.name}, only a path that is not here.")
                 pin = pin._replace(source="", location="", conda=True)
             # On PyPI, a conda package's name may be a stranger's.
-            if pin.conda and (pin.indexes or pin.name not in known.distributions()):
+            if pin.conda and (pin.indexes or pin.name not in distributions()):
                 of_conda.append(pin.name)
                 self.absent.update({pin.name: pin} if pin.indexes else {})
             elif not pin.path:
