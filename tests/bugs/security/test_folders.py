@@ -89,6 +89,10 @@ def test_a_vocabulary_elsewhere_is_refused_unless_the_ids_are_the_same(caplog):
     backend.enable_truncation(5)
     backend.save(other)
     assert BertTokenizerFast.from_pretrained(str(folder)).tokenize("own") == ["own"]
+    added = BertTokenizerFast.from_pretrained(str(folder))
+    added.add_tokens(["new"])
+    added.backend_tokenizer.save(str(folder / "tokenizer.json"))
+    assert BertTokenizerFast.from_pretrained(str(folder)).tokenize("own new") == ["own", "new"]
     backend.add_tokens(["secret"])
     backend.save(other)
     with pytest.raises(ValueError, match="has tokenizer_file"):

@@ -6,6 +6,7 @@ from typing import Any
 
 OLD_OPTIMIZER = "adamw_hf"
 OF_OLD_CODE = "_old_names"  # on the arguments: those that were honoured
+MAY_BE_NEW = "_may_be_new_code"  # on the arguments: the library would have ignored those, so they prove nothing
 # Each with the type of its flag, and its default.
 OLD_ARGUMENTS: dict[str, tuple[type, Any]] = {
     "adafactor": (bool, False),
@@ -57,4 +58,5 @@ def removed_from(cls: Any) -> list[str]:
 
 
 def is_of_old_code(arguments: Any) -> bool:
-    return OF_OLD_CODE in getattr(arguments, "__dict__", ())
+    attributes = getattr(arguments, "__dict__", {})
+    return OF_OLD_CODE in attributes and not attributes.get(MAY_BE_NEW)

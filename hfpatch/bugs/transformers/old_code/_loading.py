@@ -73,6 +73,17 @@ def keep_constructor_values(patch: Patch, concerns: Callable[[Any], bool]) -> No
                 loading.mark()
             return call.proceed()
 
+        if hasattr(modeling_utils.PreTrainedModel, "_get_key_renaming_mapping"):
+
+            @patch.wrap("transformers.modeling_utils:PreTrainedModel._fix_state_dict_key_on_load")
+            def rename(call: Call) -> Any:
+                """It renames these for the newer weight_norm, and the older one would get new values."""
+                loading = own()
+                if loading and call.key.endswith(("weight_g", "weight_v")) and loading.expects(call.key):
+                    patch.fired()
+                    return call.key, False
+                return call.proceed()
+
         return
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.get_init_context")
@@ -106,6 +117,7 @@ class _Loading:
         self._tape = Tape()
         self._built: dict[str, torch.Tensor] = {}
         self._names: dict[object, list[str]] = {}  # of each weight
+        self._keys: set[str] = set()
         self._frozen: list[str] = []
         self._marked: dict[str, torch.Tensor] = {}
 
@@ -128,12 +140,19 @@ class _Loading:
     def begin(self, model: Any) -> None:
         self.model, self.stage = model, "loading"
         for name, tensor in tensors_of(model).items():
+            self._keys.add(name)
             if IS_FIVE or tensor.is_meta or self._tape.is_unfinished(tensor):
                 self._built[name] = tensor.detach()
             if isinstance(tensor, torch.nn.Parameter) and tensor.numel():
-                place = memory_of(tensor), tensor.shape, tensor.stride(), tensor.storage_offset()
-                self._names.setdefault(place, []).append(name)
+                place = memory_of(tensor), tensor.shape, tensor.stride(), tensor.storage_offset(), tensor.requires_grad
+                is_rewrapped = tensor.is_meta and not IS_FIVE  # version 4 makes a new Parameter for each name
+                self._names.setdefault(place if is_rewrapped else id(tensor), []).append(name)
         self._frozen = [name for name, each in model.named_parameters() if not each.requires_grad]
+
+    def expects(self, key: str) -> bool:
+        """With or without the base model's prefix."""
+        prefix = f"{getattr(self.model, 'base_model_prefix', '')}."
+        return not self._keys.isdisjoint((key, prefix + key, key.replace(prefix, "", 1)))
 
     def mark(self) -> None:
         """Before `_init_weights`, so that what it leaves out shows."""
@@ -170,7 +189,7 @@ class _Loading:
             f"{prefix}.{name}".lstrip("."): value
             for prefix, module in self.model.named_modules()
             for name, value in vars(module).items()
-            if IS_FIVE and is_plain(value) and value.is_meta and is_foreign(type(module))
+            if IS_FIVE and is_plain(value) and self._tape.has_lost(value) and is_foreign(type(module))
             if memory_of(value) not in weights
         }
         wanted = {**{name: self._marked[name] for name in unset}, **attributes}
@@ -212,6 +231,7 @@ class _Loading:
                 self.patch.fired()
 
 
-def _skip(function: Callable[..., Any], tensor: Any, *args: Any, **kwargs: Any) -> None:
+def _skip(function: Callable[..., Any], tensor: Any, *args: Any, **kwargs: Any) -> Any:
     if (loading := _current.get()) is not None:
         loading._tape.skip(function, tensor, *args, **kwargs)
+    return tensor

@@ -9,22 +9,27 @@ from hfpatch.bugs.transformers._old_signatures import COUNT, names_in, syntax_of
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 
 
-def average_over_accumulation(trainer: Any) -> bool:
+def average_over_accumulation(trainer: Any, is_certain: bool = True) -> bool:
     """For old code, which made no such promise. Says whether the Trainer had believed it."""
     if not getattr(trainer, "model_accepts_loss_kwargs", False) or trainer.compute_loss_func is not None:
         return False
     model = trainer.accelerator.unwrap_model(trainer.model)
     model = getattr(model, "_orig_mod", model)
     model = model.get_base_model() if hasattr(model, "get_base_model") else model
-    asks_the_model = True
+    asks_the_model, may_be_counted = trainer.label_smoother is None, False
     for name in ("training_step", "compute_loss"):
         method = getattr(trainer, name)
-        used = names_in(syntax_of(method) or []) if is_foreign(method) else [name]
-        hands_up = name in used
-        if _divides_by_itself(used) or (COUNT in used and not hands_up):
+        if not is_foreign(method):
+            continue
+        nodes = syntax_of(method) or []
+        upward = _calls(nodes, name)
+        if _divides_by_itself(nodes) or (COUNT in names_in(nodes) and not upward):
             return False
-        asks_the_model &= hands_up
+        asks_the_model &= bool(upward) and (COUNT in names_in(nodes) or any(map(_hands_on, upward)))
+        may_be_counted |= any(map(_hands_on, nodes))
     if asks_the_model and scales_its_loss(type(model)):
+        return False
+    if not is_certain and (may_be_counted or any(map(_hands_on, syntax_of(type(model).forward) or []))):
         return False
     trainer.model_accepts_loss_kwargs = False
     return True
@@ -32,15 +37,33 @@ def average_over_accumulation(trainer: Any) -> bool:
 
 def scales_its_loss(cls: Any) -> bool:
     nodes = syntax_of(cls.forward) or []
-    used = names_in(nodes)
-    if COUNT in used or _divides_by_itself(used):
+    if COUNT in names_in(nodes) or _divides_by_itself(nodes):
         return True
     # The library's loss for sequences counts in only one of its three kinds of problem.
-    calls = [each for each in nodes if isinstance(each, ast.Call) and getattr(each.func, "attr", "") == "loss_function"]
-    is_told = any(keyword.arg is None for each in calls for keyword in each.keywords)
-    return is_told and "ForSequenceClassification" not in cls.__name__
+    return any(map(_hands_on, _calls(nodes, "loss_function"))) and "ForSequenceClassification" not in cls.__name__
 
 
-def _divides_by_itself(used: list[str]) -> bool:
-    """The usual workaround."""
-    return any("accum" in name.lower() and " " not in name for name in used)
+def _calls(nodes: list[ast.AST], *names: str) -> list[ast.Call]:
+    return [each for each in nodes if isinstance(each, ast.Call) and getattr(each.func, "attr", "") in names]
+
+
+def _hands_on(node: ast.AST) -> bool:
+    """A call with `*args` or `**kwargs`, which may hold the count."""
+    return isinstance(node, ast.Call) and (
+        any(each.arg is None for each in node.keywords) or any(isinstance(each, ast.Starred) for each in node.args)
+    )
+
+
+def _divides_by_itself(nodes: list[ast.AST]) -> bool:
+    """The usual workaround: by the number of accumulated batches, or by a variable that was given it."""
+    aliases: set[str] = set()
+
+    def is_steps(node: ast.AST) -> bool:
+        return any("accum" in name.lower() or name in aliases for name in names_in(list(ast.walk(node))))
+
+    for each in nodes:
+        if isinstance(each, ast.Assign) and is_steps(each.value):
+            aliases.update(it.id for it in each.targets if isinstance(it, ast.Name))
+    divisions: list[Any] = [each for each in nodes if isinstance(getattr(each, "op", None), ast.Div)]
+    divisors = [each.right if isinstance(each, ast.BinOp) else each.value for each in divisions]
+    return any(map(is_steps, [*divisors, *(it for each in _calls(nodes, "div", "div_") for it in each.args[-1:])]))

@@ -14,6 +14,7 @@ from transformers.trainer_utils import IntervalStrategy
 from transformers.training_args import OptimizerNames, TrainingArguments
 
 from hfpatch.bugs.transformers.old_code._argument_names import (
+    MAY_BE_NEW,
     OF_OLD_CODE,
     OLD_ARGUMENTS,
     OLD_DEFAULTS,
@@ -77,6 +78,7 @@ class OldArguments:
             changes["optim"], arguments.old_optim = "adamw_torch", OLD_OPTIMIZER
             self._optimizer.put_on(transformers.Trainer, "get_optimizer_cls_and_kwargs")
         if old or changes:
+            vars(arguments)[MAY_BE_NEW] = False
             self._keep(arguments, old)
         return changes
 
@@ -110,6 +112,7 @@ class OldArguments:
             self._warmup.put_on(TrainingArguments, "get_warmup_steps")
         if "eval_strategy" in changes:
             vars(arguments)[_MAY_NOT_EVALUATE] = True
+        vars(arguments).setdefault(MAY_BE_NEW, True)
         self._keep(arguments, kept)
         return changes
 
@@ -212,5 +215,5 @@ def _make_trainer(call: Call) -> None:
     if getattr(arguments, _MAY_NOT_EVALUATE, False) and call.get("eval_dataset") is None:
         arguments.eval_strategy = IntervalStrategy.NO  # as without hfpatch: Trainer would refuse to start
     call.proceed()
-    if is_of_old_code(arguments):
-        average_over_accumulation(call.self)
+    if hasattr(arguments, OF_OLD_CODE):
+        average_over_accumulation(call.self, is_certain=is_of_old_code(arguments))

@@ -7,16 +7,20 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import re
 import zlib
 from typing import Any, Callable, NamedTuple
 
+import numpy
 import torch
 from torch.multiprocessing.reductions import StorageWeakRef
 from torch.overrides import TorchFunctionMode
 
 _LARGE = 2**20  # elements. A real tensor up to this size is kept, and not computed again
 _EMPTY = ("empty", "empty_like", "empty_strided", "new_empty")
-_IN_PLACE = ("__setitem__", "__iadd__", "__isub__", "__imul__", "__itruediv__", "__idiv__", "__ipow__", "__ior__")
+_IN_PLACE = re.compile(r"__(setitem|i(add|sub|mul|(true|floor)?div|mod|pow|x?or|and|[lr]shift))__|.*[^_]_")
+_RANDOM = re.compile(r"rand.*|.*(normal|uniform)_?|bernoulli_?|multinomial|exponential_|orthogonal_")
+_OVERWRITE = ("fill_", "zero_", "copy_", "constant_", "zeros_", "ones_")  # as the random ones do
 _NO_VALUES = ("requires_grad_", "detach_", "share_memory_", "t_", "transpose_", "squeeze_", "unsqueeze_")
 _MAKE_NOTHING = ("__get__", "size", "stride", "detach")
 _READERS = ("item", "tolist", "cpu", "__bool__", "__int__", "__float__", "__index__")
@@ -43,7 +47,7 @@ def _is_whole(tensor: torch.Tensor) -> bool:
 def written_by(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """The tensor that this call of torch changes in place, or None."""
     name = getattr(function, "__name__", "")
-    is_in_place = name in _IN_PLACE or (name.endswith("_") and not name.endswith("__") and name not in _NO_VALUES)
+    is_in_place = (_IN_PLACE.fullmatch(name) and name not in _NO_VALUES) or kwargs.get("inplace")
     target = (args[0] if args else kwargs.get("tensor")) if is_in_place else kwargs.get("out")
     return target if is_plain(target) else None
 
@@ -64,12 +68,31 @@ def _mapped(value: Any, convert: Callable[[Any], Any]) -> Any:
     return {key: _mapped(each, convert) for key, each in value.items()} if type(value) is dict else convert(value)
 
 
+class _Draws(NamedTuple):
+    """A tensor without memory draws nothing, so its generator stays where it is."""
+
+    state: bytes
+    is_seeded: bool  # by the constructor, which then expects the very numbers of that seed
+
+
+def _state_of(generator: torch.Generator) -> bytes:
+    return bytes(generator.get_state().tolist())
+
+
+def _as_it_is_now(leaf: Any) -> Any:
+    """The constructor may go on to change it."""
+    if isinstance(leaf, numpy.ndarray):
+        return leaf.copy()
+    return leaf.detach().clone() if is_plain(leaf) and not leaf.is_meta and leaf.numel() <= _LARGE else leaf
+
+
 class _Step(NamedTuple):
     function: Callable[..., Any]
     arguments: Any  # positional and by keyword, with a _View for each tensor that is on the tape
     reads: list[StorageWeakRef]
     made: dict[int, _View]  # by their place among the results
     written: StorageWeakRef | None
+    draws: _Draws | None = None
 
 
 class Tape(TorchFunctionMode):
@@ -80,6 +103,9 @@ class Tape(TorchFunctionMode):
         self._starts: dict[StorageWeakRef, torch.Tensor] = {}  # of those that no step has made
         self._filled: set[StorageWeakRef] = set()
         self._skipped: set[StorageWeakRef] = set()
+        self._meant_for_meta: set[StorageWeakRef] = set()
+        self._first_state = _state_of(torch.default_generator)
+        self._states: dict[bytes, bytes] = {}  # so that each is kept once
         self.has_read = False
 
     def __torch_function__(self, function: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
@@ -108,7 +134,16 @@ class Tape(TorchFunctionMode):
                 self._starts[view.memory] = tensor.detach()
             self._noted.add(view.memory)
             self._skipped.add(view.memory)
-            self._steps.append(_Step(function, ((view, *args), kwargs), [view.memory], {}, view.memory))
+            self._add(_Step(function, ((view, *args), kwargs), [view.memory], {}, view.memory))
+
+    def _add(self, step: _Step) -> None:
+        (args, kwargs), draws = _mapped(step.arguments, _as_it_is_now), None
+        generator = kwargs.get("generator") or torch.default_generator
+        if _RANDOM.fullmatch(getattr(step.function, "__name__", "")) and generator.device.type == "cpu":
+            state, is_own = _state_of(generator), kwargs.pop("generator", None) is not None
+            is_fresh = state == _state_of(torch.Generator().manual_seed(generator.initial_seed()))
+            draws = _Draws(self._states.setdefault(state, state), is_own or (is_fresh and state != self._first_state))
+        self._steps.append(step._replace(arguments=(args, kwargs), draws=draws))
 
     def _note(self, function: Any, args: Any, kwargs: Any, result: Any) -> None:
         name, given = getattr(function, "__name__", ""), set()
@@ -126,7 +161,8 @@ class Tape(TorchFunctionMode):
         new = {place: view for place, view in views.items() if view.memory not in given}
         target = written_by(function, args, kwargs)
         written = None if target is None else memory_of(target)
-        is_overwritten = target is not None and name != "__setitem__" and _is_whole(target)
+        overwrites = bool(name in _OVERWRITE or _RANDOM.fullmatch(name) or "out" in kwargs)
+        is_overwritten = target is not None and overwrites and _is_whole(target)
         is_waiting = any(each in self._skipped and each not in self._filled for each in given - {written})
         if not is_waiting:
             self._filled.update(
@@ -141,35 +177,55 @@ class Tape(TorchFunctionMode):
         }
         if is_waiting:
             self._skipped.update(each.memory for each in made.values())
+        if kwargs.get("device") == "meta":  # as a text, so it is not some weight's device
+            self._meant_for_meta.update(each.memory for each in made.values())
         if made or written in self._noted:
-            self._steps.append(_Step(function, arguments, [*given & self._noted], made, written))
+            self._add(_Step(function, arguments, [*given & self._noted], made, written))
             self._noted.update(each.memory for each in made.values())
 
     def is_unfinished(self, tensor: torch.Tensor) -> bool:
         """It has memory, and nothing but a function that was turned off was to fill that."""
         return memory_of(tensor) in self._skipped and memory_of(tensor) not in self._filled
 
+    def has_lost(self, tensor: torch.Tensor) -> bool:
+        """It has no memory only because of how the library builds the model."""
+        return tensor.is_meta and memory_of(tensor) in self._noted and memory_of(tensor) not in self._meant_for_meta
+
     def values_of(self, tensors: list[torch.Tensor]) -> list[torch.Tensor]:
         """What they would hold, had the constructor run on the CPU."""
         lacking = [each.is_meta or self.is_unfinished(each) for each in tensors]
-        needed, steps = {memory_of(each) for each, lacks in zip(tensors, lacking) if lacks}, []
-        for step in reversed(self._steps):
-            if step.written in needed or any(each.memory in needed for each in step.made.values()):
-                steps.append(step)
-                needed.update(step.reads)
+        needed: set[object] = {memory_of(each) for each, lacks in zip(tensors, lacking) if lacks}
+        steps = []
+        for number, step in reversed(list(enumerate(self._steps))):
+            is_needed = step.written in needed or any(each.memory in needed for each in step.made.values())
+            if is_needed or (step.draws in needed and _is_small(step)):
+                steps.append((number, step))
+                needed.update(step.reads, [step.draws] if step.draws and step.draws.is_seeded else [])
         real = {memory: copy.deepcopy(start).cpu() for memory, start in self._starts.items() if memory in needed}
-        with torch.no_grad(), torch.random.fork_rng(devices=[]):
-            # Its own stream of numbers, so that the script's later draws stay as they are.
-            torch.default_generator.manual_seed(zlib.crc32(bytes(torch.get_rng_state().tolist())))
-            for step in reversed(steps):
+        reached: dict[_Draws | None, bytes] = {}
+        seed, generator = zlib.crc32(self._first_state), torch.default_generator
+        with torch.no_grad(), torch.random.fork_rng(devices=[]), on_the_cpu():  # the script's later draws stay
+            for number, step in reversed(steps):
+                if step.draws and step.draws.is_seeded:
+                    state = bytearray(reached.get(step.draws, step.draws.state))
+                    generator.set_state(torch.frombuffer(state, dtype=torch.uint8))
+                else:  # the same numbers whenever this step is repeated, and others for the next
+                    generator.manual_seed(zlib.crc32(str(number).encode(), seed))
                 _repeat(step, real)
+                if step.draws:
+                    reached[step.draws] = _state_of(generator)
         return [_on_cpu(_view(each), real) if lacks else each for each, lacks in zip(tensors, lacking)]
+
+
+def _is_small(step: _Step) -> bool:
+    """After a seed, each draw depends on the earlier ones. That is no reason to build a large model."""
+    views = [*step.made.values(), *(each for each in step.arguments[0] if isinstance(each, _View))]
+    return all(each.layout[0].numel() <= _LARGE for each in views)
 
 
 def _repeat(step: _Step, real: dict[StorageWeakRef, torch.Tensor]) -> None:
     args, kwargs = _mapped(step.arguments, lambda each: _on_cpu(each, real))
-    with on_the_cpu():
-        result = step.function(*args, **kwargs)
+    result = step.function(*args, **kwargs)
     for place, view in step.made.items():
         value = result[place] if isinstance(result, (tuple, list)) else result
         real[view.memory] = torch.empty_strided(*view.layout[:2], dtype=view.dtype, device="cpu").copy_(value)

@@ -67,6 +67,59 @@ def test_the_gradient_of_an_old_script_is_the_mean(tmp_path, cls, sign):
     assert (trainer.train().training_loss, model.weight.item()) == pytest.approx((1.0, 0.2))
 
 
+class Accumulating(Line):
+    def forward(self, x, labels, **kwargs):
+        accumulated = (self.weight * x - labels).pow(2).mean()
+        return {"loss": accumulated}
+
+
+class Willing(Line):
+    def forward(self, x, labels, **kwargs):
+        return {"loss": (self.weight * x - labels).pow(2).sum() / kwargs.get("num_items_in_batch", len(x))}
+
+
+class HandingOn(Willing):
+    def forward(self, x, labels, **kwargs):
+        return super().forward(x, labels, **kwargs)
+
+
+class Logging(Trainer):
+    def compute_loss(self, model, inputs, **kwargs):
+        self.is_boundary = self.state.global_step % self.args.gradient_accumulation_steps == 0
+        return model(**inputs)["loss"]
+
+
+class Dropping(Trainer):
+    def compute_loss(self, model, inputs, return_outputs=False, **kwargs):
+        return super().compute_loss(model, inputs, return_outputs)
+
+
+class Scaling(Trainer):
+    def compute_loss(self, model, inputs, **kwargs):
+        steps = self.args.gradient_accumulation_steps
+        return model(**inputs)["loss"] / steps
+
+
+@newest
+@pytest.mark.parametrize(
+    ("trainer", "cls"), [(Trainer, Accumulating), (Logging, Line), (Dropping, Willing), (Scaling, Line)]
+)
+def test_only_code_that_really_divides_is_left_alone(tmp_path, trainer, cls):
+    arguments = TrainingArguments(tmp_path, **EIGHT, evaluation_strategy="no")
+    trainer(model := cls(), arguments, train_dataset=[{"x": 1.0, "labels": 1.0}] * 8).train()
+    assert model.weight.item() == pytest.approx(0.2)
+
+
+@newest
+def test_a_redeclared_field_does_not_take_the_count_from_a_model_that_hands_it_on(tmp_path):
+    @dataclasses.dataclass
+    class Logged(TrainingArguments):
+        logging_dir: str = "logs"
+
+    assert Trainer(HandingOn(), Logged(tmp_path)).model_accepts_loss_kwargs
+    assert not Trainer(Line(), Logged(tmp_path)).model_accepts_loss_kwargs
+
+
 @newest
 def test_so_is_that_of_the_librarys_classifier(tmp_path):
     def loss(**settings):

@@ -60,9 +60,10 @@ def _outside(source: str | None, files: Mapping[str, Any]) -> Iterator[tuple[str
 
 
 def _has_the_same_ids(own: str | None, other: str) -> bool:
-    """A tokenizer.json that has been saved again also holds the padding and the truncation of its last call."""
+    """A tokenizer.json that has been saved again also holds its last call's padding and truncation, and new tokens."""
     ours, theirs = ({**read_entries(each, "utf-8"), "padding": None, "truncation": None} for each in (own, other))
-    return "model" in ours and ours == theirs
+    added, added_before = (each.pop("added_tokens", None) or [] for each in (ours, theirs))
+    return "model" in ours and ours == theirs and all(each in added for each in added_before)
 
 
 def _is_beside(source: str, name: str) -> bool:
