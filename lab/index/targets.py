@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Iterable, Iterator
 
 _TARGET = re.compile(r"[a-z_][\w.]*:[A-Za-z_][\w.]*")
-_OWN_CODE = ("hfpatch.bugs.", "hfpatch.patching.helpers.")
 
 
 def parts_of(root: Path, module: str) -> dict[str, tuple[str, ...] | None]:
@@ -81,7 +80,7 @@ def _definitions(root: Path, module: str) -> dict[str, ast.AST]:
             found[node.name] = node
         elif isinstance(node, ast.Assign):
             found.update((each.id, node) for each in node.targets if isinstance(each, ast.Name))
-        elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith(_OWN_CODE):
+        elif isinstance(node, ast.ImportFrom) and (node.module or "").startswith("hfpatch.bugs."):
             found.update((each.name, node) for each in node.names)
     return found
 

@@ -16,7 +16,7 @@ import torch
 import transformers
 from accelerate import Accelerator
 
-from hfpatch.patching.probing.smallest_run import line_trainer
+from hfpatch.bugs._shared.probing.smallest_run import line_trainer
 from tests.stack import here
 from tests.stack.forks import on_two_ranks
 

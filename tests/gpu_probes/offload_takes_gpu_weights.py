@@ -1,7 +1,7 @@
 import torch
 from accelerate import disk_offload
 
-from hfpatch.patching.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.models import Pair, folder
 from tests import gpus
 
 EXPECTED = {"same_output": True}

@@ -9,7 +9,7 @@ import pytest
 import torch
 
 import hfpatch
-from hfpatch.patching.probing.fresh_memory import fill_fresh_memory_with_nan
+from hfpatch.cli.verify.fresh_memory import fill_fresh_memory_with_nan
 from tests.stack import here, sharing
 from tests.stack.forks import in_fork
 

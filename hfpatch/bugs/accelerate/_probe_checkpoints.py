@@ -7,7 +7,7 @@ import os
 import torch
 from torch import nn
 
-from hfpatch.patching.probing.models import folder
+from hfpatch.bugs._shared.probing.models import folder
 
 
 def saved(model: nn.Module, name: str = "weights.bin") -> str:

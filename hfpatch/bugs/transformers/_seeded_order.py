@@ -8,6 +8,7 @@ from torch.utils.data import RandomSampler
 from transformers.trainer import Trainer
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
+from hfpatch.bugs._shared.training.epoch_sampler import EpochSampler
 from hfpatch.bugs.transformers._loop import (
     Concerns,
     Role,
@@ -20,7 +21,6 @@ from hfpatch.bugs.transformers._loop import (
 )
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.epoch_sampler import EpochSampler
 from hfpatch.patching.stages import Nesting
 
 

@@ -57,6 +57,7 @@ SHARED: "dict[str, list[str]]" = {
     'transformers.generation.configuration_utils:GenerationConfig.from_dict': ['generate-reads-later-settings', 'later-settings-are-refused'],
     'transformers.generation.utils:GenerationMixin.generate': ['generate-reads-later-settings', 'generate-reads-model-config', 'generate-serves-old-models'],
     'transformers.modeling_utils:PreTrainedModel.__init__': ['device-map-auto-takes-any-model', 'generate-calls-old-forward', 'generate-serves-old-models', 'old-model-classes-load', 'prompt-survives-empty-cache'],
+    'transformers.modeling_utils:PreTrainedModel._fix_state_dict_key_on_load': ['constructor-values-survive-loading', 'old-model-classes-load'],
     'transformers.modeling_utils:PreTrainedModel._from_config': ['failed-load-restores-dtype', 'from-pretrained-takes-dtype', 'torch-dtype-takes-names'],
     'transformers.modeling_utils:PreTrainedModel._initialize_missing_keys': ['constructor-values-survive-loading', 'old-model-classes-load'],
     'transformers.modeling_utils:PreTrainedModel._initialize_weights': ['constructor-values-survive-loading', 'old-model-classes-load'],

@@ -115,7 +115,7 @@ def _run(job: Job, folder: str) -> Outcome:
         importlib.import_module(job.library.partition(".")[0])
         module = importlib.import_module(job.probe)
         if "torch" in sys.modules:
-            importlib.import_module("hfpatch.patching.probing.fresh_memory").fill_fresh_memory_with_nan()
+            importlib.import_module("hfpatch.cli.verify.fresh_memory").fill_fresh_memory_with_nan()
         outcome = Outcome(module.probe(), module.EXPECTED)
     except Exception as error:
         traceback.print_exc()

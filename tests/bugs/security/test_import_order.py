@@ -25,7 +25,7 @@ def test_a_function_is_guarded_whenever_its_module_is_imported():
 import hfpatch, transformers
 from transformers.modeling_utils import load_state_dict
 import torch
-from hfpatch.patching.probing.hostile import Marker, write_tar_checkpoint
+from hfpatch.bugs._shared.probing.hostile import Marker, write_tar_checkpoint
 marker = Marker()
 write_tar_checkpoint(marker.path)
 load_state_dict(marker.path)

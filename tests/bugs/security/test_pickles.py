@@ -18,9 +18,9 @@ from torch.optim.swa_utils import SWALR
 from transformers import GPT2LMHeadModel, modeling_utils
 
 import hfpatch
+from hfpatch.bugs._shared.probing.hostile import Marker
 from hfpatch.bugs.transformers._probe_trainer import Line, rows, trainer_for
 from hfpatch.bugs.transformers.security._probing import model_folder, saved_gpt2
-from hfpatch.patching.probing.hostile import Marker
 from tests.stack import here
 
 needs, on_both_ends = pytest.mark.needs, pytest.mark.share("ends")

@@ -121,7 +121,7 @@ def serve(order):
 def main(orders):
     torch.set_num_threads(1)
     # By its path, since importing it would activate hfpatch.
-    assert runpy.run_path("hfpatch/patching/probing/fresh_memory.py")["fill_fresh_memory_with_nan"]()
+    assert runpy.run_path("hfpatch/cli/verify/fresh_memory.py")["fill_fresh_memory_with_nan"]()
     torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports torch's compiler
     gc.freeze()
     for order in orders:

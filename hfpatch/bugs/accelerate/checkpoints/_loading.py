@@ -7,8 +7,8 @@ from typing import Any, Callable
 
 from accelerate import Accelerator
 
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 
 def who_is_loading(patch: Patch) -> Callable[[], Accelerator | None]:

@@ -9,10 +9,10 @@ from typing import Any, Callable, Iterator
 from accelerate import Accelerator, data_loader
 from torch.utils.data import BatchSampler, DataLoader
 
+from hfpatch.bugs._shared.training.data_loaders import ONE_STATE_FOR_ALL, drops_last, is_a, layer
 from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import ONE_STATE_FOR_ALL, drops_last, is_a, layer
 
 GATHER = "accelerate.accelerator:Accelerator.gather_for_metrics"
 KEEP_ALL = -1

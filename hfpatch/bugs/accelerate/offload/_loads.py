@@ -8,8 +8,8 @@ from typing import Any, Callable
 from accelerate.utils import modeling
 
 from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, Loading
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 
 def reads_with_torch() -> bool:

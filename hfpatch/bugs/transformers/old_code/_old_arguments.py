@@ -13,6 +13,7 @@ import transformers
 from transformers.trainer_utils import IntervalStrategy
 from transformers.training_args import OptimizerNames, TrainingArguments
 
+from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
 from hfpatch.bugs.transformers.old_code._argument_names import (
     MAY_BE_NEW,
     OF_OLD_CODE,
@@ -23,7 +24,6 @@ from hfpatch.bugs.transformers.old_code._argument_names import (
 )
 from hfpatch.bugs.transformers.old_code._mean_loss import average_over_accumulation
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.real_release import way_to_real_release
 
 # Each counts only where it differs from its old default.
 _RENAMED = {

@@ -14,8 +14,8 @@ import safetensors.torch
 import torch
 from transformers import modeling_utils
 
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _OLD_OPTIONS = ("safe_serialization", "save_function")  # an upload would hand them to the Hub
 _write: ContextVar[Callable[[Any, str], object] | None] = ContextVar("hfpatch_write_pickle", default=None)

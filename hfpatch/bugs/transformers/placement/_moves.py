@@ -10,8 +10,8 @@ from packaging.version import Version
 from torch import nn
 from transformers.trainer import Trainer
 
+from hfpatch.bugs._shared.placement import move_unmapped
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.placement import move_unmapped
 
 MustStay = Callable[[Trainer, nn.Module, torch.device], bool]
 

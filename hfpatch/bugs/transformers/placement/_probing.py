@@ -8,7 +8,7 @@ import torch
 from torch import nn
 from transformers import Trainer, TrainingArguments
 
-from hfpatch.patching.probing.models import MAIN_GPU, folder, use_main_gpu
+from hfpatch.bugs._shared.probing.models import MAIN_GPU, folder, use_main_gpu
 
 
 class _FirstStep(Exception):

@@ -6,8 +6,8 @@ from contextvars import ContextVar
 from typing import Any
 
 from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 trusted: ContextVar[bool] = ContextVar("trusted", default=False)
 

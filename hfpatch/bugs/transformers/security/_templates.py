@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from hfpatch.patching.helpers.folders import Fence
+from hfpatch.bugs._shared.safe_loading.path_traversal import Fence
 
 
 def check_template_names(fence: Fence, owner: Any, source: str, save_directory: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from hfpatch.patching.helpers.restricted_pickle import Policy
+from hfpatch.bugs._shared.safe_loading.restricted_pickle import Policy
 
 _PARTS = {
     "tokenization_transfo_xl": ("TransfoXLTokenizer", "TransfoXLCorpus"),

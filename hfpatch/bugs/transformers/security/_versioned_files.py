@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from hfpatch.bugs._shared.safe_loading.path_traversal import Fence, is_inside
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.folders import Fence, is_inside
 
 
 def pick(patch: Patch, fence: Fence, call: Call, parameter: str, stem: str, where: tuple[str, str]) -> Any:

@@ -6,7 +6,7 @@ from accelerate import Accelerator
 from safetensors.torch import load_file
 from torch import nn
 
-from hfpatch.patching.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.models import Pair, folder
 
 pytestmark = pytest.mark.needs("save-model-writes-safetensors")
 

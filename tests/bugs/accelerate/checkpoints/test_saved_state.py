@@ -7,8 +7,8 @@ from accelerate import data_loader, utils
 from torch import nn
 
 import hfpatch
+from hfpatch.bugs._shared.probing.checkpoints import allow_numpy_state
 from hfpatch.bugs.accelerate._probe_updates import updates_in
-from hfpatch.patching.probing.checkpoints import allow_numpy_state
 from tests.stack import here
 from tests.stack.forks import in_fork, on_two_ranks
 from tests.stack.loops import alone_and_with_all, on_cpu, prepare, untouched

@@ -12,10 +12,10 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
 import hfpatch
+from hfpatch.bugs._shared.probing.checkpoints import allow_numpy_state
 from hfpatch.bugs.accelerate._probe_loaders import Shifting, ShiftingStream, samples
 from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle import agreement
 from hfpatch.bugs.transformers.resume.resume_keeps_data_order.probe import Recorder
-from hfpatch.patching.probing.checkpoints import allow_numpy_state
 from tests.stack import here
 from tests.stack.forks import in_fork, on_two_ranks
 from tests.stack.loops import alone_and_with_all, on_cpu, prepare, untouched

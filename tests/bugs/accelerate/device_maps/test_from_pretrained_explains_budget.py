@@ -3,7 +3,7 @@ import re
 import pytest
 import torch
 
-from hfpatch.patching.probing.models import folder
+from hfpatch.bugs._shared.probing.models import folder
 from tests import gpus
 
 pytestmark = pytest.mark.needs("from-pretrained-explains-budget")

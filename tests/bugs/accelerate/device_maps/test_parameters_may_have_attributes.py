@@ -4,7 +4,7 @@ from accelerate import init_empty_weights
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.patching.probing.models import Pair
+from hfpatch.bugs._shared.probing.models import Pair
 
 pytestmark = pytest.mark.needs("parameters-may-have-attributes")
 

@@ -5,7 +5,7 @@ from accelerate import utils as accelerate_utils
 from torch import nn
 
 import hfpatch
-from hfpatch.patching.probing.models import Pair, half_on_disk
+from hfpatch.bugs._shared.probing.models import Pair, half_on_disk
 from tests import gpus
 from tests.stack import here
 

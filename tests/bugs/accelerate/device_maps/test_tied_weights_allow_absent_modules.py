@@ -4,8 +4,8 @@ from accelerate import load_checkpoint_and_dispatch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
-from hfpatch.patching.probing.models import Pair
 
 pytestmark = pytest.mark.needs("tied-weights-allow-absent-modules")
 

@@ -2,8 +2,8 @@ import pytest
 import torch
 from accelerate import load_checkpoint_and_dispatch
 
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
-from hfpatch.patching.probing.models import Pair
 
 pytestmark = pytest.mark.needs("dispatch-needs-no-gpu")
 

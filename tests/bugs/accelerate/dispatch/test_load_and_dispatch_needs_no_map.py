@@ -1,8 +1,8 @@
 import pytest
 from accelerate import load_checkpoint_and_dispatch
 
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
-from hfpatch.patching.probing.models import Pair
 
 pytestmark = pytest.mark.needs("load-and-dispatch-needs-no-map")
 

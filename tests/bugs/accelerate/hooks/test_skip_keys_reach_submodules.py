@@ -4,7 +4,7 @@ from accelerate import dispatch_model
 from torch import nn
 
 import hfpatch
-from hfpatch.patching.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.models import Pair, folder
 from tests import gpus
 
 pytestmark = pytest.mark.needs("skip-keys-reach-submodules")

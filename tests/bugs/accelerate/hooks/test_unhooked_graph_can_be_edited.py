@@ -5,7 +5,7 @@ import torch
 from accelerate import hooks
 from torch import fx
 
-from hfpatch.patching.probing.models import Pair
+from hfpatch.bugs._shared.probing.models import Pair
 
 pytestmark = pytest.mark.needs("unhooked-graph-can-be-edited")
 

@@ -5,7 +5,7 @@ import torch
 from accelerate import Accelerator, cpu_offload
 from torch import nn
 
-from hfpatch.patching.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.models import Pair, folder
 
 pytestmark = pytest.mark.needs("aligning-skips-offloaded-children")
 

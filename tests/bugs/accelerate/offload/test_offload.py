@@ -10,9 +10,9 @@ from accelerate import hooks, utils
 from torch import nn
 
 import hfpatch
+from hfpatch.bugs._shared.probing.models import Pair, folder, half_on_disk
 from hfpatch.bugs.accelerate.offload._probing import checkpoint_of, tied_pair
 from hfpatch.catalog.entries import KINDS
-from hfpatch.patching.probing.models import Pair, folder, half_on_disk
 from tests import gpus
 from tests.stack import here
 

@@ -2,8 +2,8 @@ import pytest
 import torch
 from accelerate import dispatch_model
 
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
-from hfpatch.patching.probing.models import Pair
 from tests import gpus
 
 pytestmark = pytest.mark.needs("offload-reads-safetensors")

@@ -2,8 +2,8 @@ import pytest
 import torch
 from accelerate import load_checkpoint_in_model
 
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
-from hfpatch.patching.probing.models import Pair
 
 pytestmark = pytest.mark.needs("offload-state-dict-takes-bfloat16")
 

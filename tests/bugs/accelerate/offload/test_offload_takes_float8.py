@@ -2,7 +2,7 @@ import pytest
 import torch
 from accelerate.utils import offload
 
-from hfpatch.patching.probing.models import folder
+from hfpatch.bugs._shared.probing.models import folder
 
 pytestmark = pytest.mark.needs("offload-takes-float8")
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from accelerate import dispatch_model
 
-from hfpatch.patching.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.models import Pair, folder
 from tests import gpus
 
 pytestmark = pytest.mark.needs("offload-takes-gpu-weights")

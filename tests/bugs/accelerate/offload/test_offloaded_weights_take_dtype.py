@@ -6,8 +6,8 @@ from accelerate import load_checkpoint_and_dispatch
 from torch import nn
 
 import hfpatch
+from hfpatch.bugs._shared.probing.models import folder
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
-from hfpatch.patching.probing.models import folder
 from tests import gpus
 
 pytestmark = pytest.mark.needs("offloaded-weights-take-dtype")

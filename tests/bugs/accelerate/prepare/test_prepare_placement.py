@@ -10,7 +10,7 @@ from accelerate import Accelerator, dispatch_model
 from torch import nn
 
 import hfpatch
-from hfpatch.patching.probing.models import half_on_disk
+from hfpatch.bugs._shared.probing.models import half_on_disk
 from tests import gpus, simgpu
 from tests.stack import here
 from tests.stack.forks import in_fork

@@ -3,7 +3,7 @@ import torch
 from accelerate import Accelerator, dispatch_model
 from torch import nn
 
-from hfpatch.patching.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.models import Pair, folder
 from tests import gpus
 
 pytestmark = pytest.mark.needs("prepare-takes-quantized-model")

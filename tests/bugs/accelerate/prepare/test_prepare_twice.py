@@ -10,7 +10,7 @@ from accelerate import Accelerator
 from torch import nn
 
 import hfpatch
-from hfpatch.patching.probing.models import split_over_two_gpus
+from hfpatch.bugs._shared.probing.models import split_over_two_gpus
 from tests import gpus
 from tests.stack import here
 from tests.stack.forks import on_two_ranks

@@ -9,7 +9,7 @@ from accelerate import Accelerator
 from torch import nn
 
 import hfpatch
-from hfpatch.patching.probing.models import Pair
+from hfpatch.bugs._shared.probing.models import Pair
 
 pytestmark = pytest.mark.needs("prepared-model-can-be-copied")
 

@@ -12,8 +12,8 @@ from torch import nn
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
 import hfpatch
+from hfpatch.bugs._shared.probing.models import folder
 from hfpatch.bugs.transformers.loading._probing import Config, Model, saved
-from hfpatch.patching.probing.models import folder
 from tests import gpus
 from tests.stack import here
 

@@ -6,9 +6,9 @@ from typing import Any, Iterator
 
 from accelerate.state import GradientState
 
+from hfpatch.bugs._shared.training.data_loaders import ONE_STATE_FOR_ALL
 from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import ONE_STATE_FOR_ALL
 
 
 class _Loop:

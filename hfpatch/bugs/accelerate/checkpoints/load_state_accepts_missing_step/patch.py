@@ -8,10 +8,10 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs._shared.training import random_states
 from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
 from hfpatch.bugs.accelerate.checkpoints._loading import who_is_loading
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers import random_states
 
 
 def apply(patch: Patch) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from hfpatch.bugs._shared.safe_loading.numpy_random_state import numpy_state_allowed
 from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.safe_load import numpy_state_allowed
 
 
 def apply(patch: Patch) -> None:

@@ -12,13 +12,13 @@ from typing import Any, Iterator
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs._shared.training import random_states
+from hfpatch.bugs._shared.training.data_loaders import batch_samplers, is_a
 from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
 from hfpatch.bugs.accelerate.checkpoints._loading import who_is_loading
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers import random_states
-from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a
 from hfpatch.patching.stages import Nesting
 
 

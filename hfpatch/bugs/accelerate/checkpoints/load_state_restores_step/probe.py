@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from accelerate import Accelerator
 
+from hfpatch.bugs._shared.probing.checkpoints import allow_numpy_state
+from hfpatch.bugs._shared.probing.models import folder
 from hfpatch.bugs.accelerate._probe_updates import updates_in
-from hfpatch.patching.probing.checkpoints import allow_numpy_state
-from hfpatch.patching.probing.models import folder
 
 EXPECTED = {"updates_at": [2, 6]}
 

@@ -14,9 +14,9 @@ from accelerate import data_loader
 from accelerate.state import GradientState
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs._shared.training.data_loaders import is_a
 from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a
 
 
 class _LeftEarly:

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from transformers import TrainingArguments
 
-from hfpatch.patching.probing.smallest_run import line_trainer
+from hfpatch.bugs._shared.probing.smallest_run import line_trainer
 
 EXPECTED = {"honoured": True, "steps": 4}
 

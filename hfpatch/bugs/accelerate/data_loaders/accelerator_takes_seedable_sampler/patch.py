@@ -11,10 +11,10 @@ import torch
 from accelerate import Accelerator
 from torch.utils.data import RandomSampler
 
+from hfpatch.bugs._shared.training.data_loaders import batch_samplers, sampler_of
+from hfpatch.bugs._shared.training.epoch_sampler import EpochSampler
 from hfpatch.bugs.accelerate._prepare import PREPARE_LOADER, Prepare
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import batch_samplers, sampler_of
-from hfpatch.patching.helpers.epoch_sampler import EpochSampler
 
 _OPTION = "use_seedable_sampler"
 

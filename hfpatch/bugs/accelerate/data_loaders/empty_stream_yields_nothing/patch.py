@@ -10,8 +10,8 @@ from accelerate import data_loader
 from torch.utils.data import DataLoader
 
 from hfpatch.bugs.accelerate._prepared_loader import ITERATE_DISPATCHER, Pass
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 
 class _NoBatch(Exception):

@@ -12,10 +12,10 @@ from typing import Any, Callable, Iterator
 import torch
 from accelerate.data_loader import BatchSamplerShard
 
+from hfpatch.bugs._shared.training.data_loaders import is_a, layer, unwrapped
 from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle.agreement import Agreement, collective_calls
 from hfpatch.patching.by_identity import WeakMap, WeakSet
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a, layer, unwrapped
 
 
 class RngState:

@@ -13,9 +13,9 @@ from weakref import WeakValueDictionary
 
 from torch.utils.data import DataLoader, DistributedSampler
 
+from hfpatch.bugs._shared.training.data_loaders import batch_samplers, layer
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
-from hfpatch.patching.helpers.data_loaders import batch_samplers, layer
 from hfpatch.patching.stages import Nesting
 
 _by_the_loader: ContextVar[bool] = ContextVar("by_the_loader", default=False)

@@ -12,10 +12,10 @@ from typing import Any
 
 from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
 
+from hfpatch.bugs._shared.training.data_loaders import batch_samplers, is_a, sampler_of
+from hfpatch.bugs._shared.training.epoch_sampler import EpochSampler
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a, sampler_of
-from hfpatch.patching.helpers.epoch_sampler import EpochSampler
 
 _EPOCH_NAMES = ("epoch", "_epoch", "current_epoch", "_current_epoch", "cur_epoch")
 

@@ -7,8 +7,8 @@ from typing import Any, Callable
 import torch
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs._shared.training.data_loaders import is_a, sampler_of
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a, sampler_of
 
 
 def apply(patch: Patch) -> None:

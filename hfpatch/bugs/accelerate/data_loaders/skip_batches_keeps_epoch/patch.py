@@ -7,10 +7,10 @@ from typing import Any
 from accelerate.data_loader import DataLoaderShard, IterableDatasetShard, SkipBatchSampler
 from torch.utils.data import BatchSampler, DataLoader, DistributedSampler
 
+from hfpatch.bugs._shared.training.data_loaders import is_a
 from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a
 
 
 def apply(patch: Patch) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from hfpatch.bugs._shared.training.data_loaders import is_a
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a
 
 
 def apply(patch: Patch) -> None:

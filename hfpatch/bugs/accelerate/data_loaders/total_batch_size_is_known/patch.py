@@ -12,11 +12,11 @@ from typing import Any, Iterator
 
 from accelerate import data_loader
 
+from hfpatch.bugs._shared.training.data_loaders import batch_samplers, is_a
 from hfpatch.bugs.accelerate._prepared_loader import ITERATE_SHARD, Pass
 from hfpatch.bugs.accelerate._version import RELEASE
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
-from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a
 
 _starting: ContextVar[bool] = ContextVar("starting", default=False)
 

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 from accelerate.utils import modeling
 
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _is_sharding: ContextVar[bool] = ContextVar("is_sharding", default=False)
 

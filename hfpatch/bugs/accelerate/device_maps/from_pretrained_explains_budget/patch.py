@@ -13,8 +13,8 @@ from torch import nn
 from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate.device_maps._shortfall import Shortfall
 from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.stages import Nesting
 
 _planned: ContextVar[list[tuple[nn.Module, Shortfall]] | None] = ContextVar("planned", default=None)

@@ -17,8 +17,8 @@ from torch import nn
 from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, SET_TENSOR, Loading, Setting
 from hfpatch.bugs.accelerate._modules import saved_tensors, tensor_at
 from hfpatch.patching.by_identity import WeakMap
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 # Inside load_checkpoint_in_model(): whether it was called without a dtype.
 _load_is_undecided: ContextVar[bool | None] = ContextVar("load_is_undecided", default=None)

@@ -18,8 +18,8 @@ from hfpatch.bugs.accelerate.device_maps._untraced import untraced
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.cleaning import join_entries
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.layers import LargestLayers
 from hfpatch.bugs.accelerate.device_maps.planning_takes_linear_time.shares import block_size
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.sites import site_of
 from hfpatch.patching.stages import Nesting
 

@@ -11,8 +11,8 @@ from torch import nn
 from hfpatch.bugs.accelerate._modules import saved_tensors
 from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _as_installed: ContextVar[bool] = ContextVar("as_installed", default=False)
 

@@ -15,8 +15,8 @@ from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.bugs.accelerate._dispatch import DISPATCH, Dispatch
 from hfpatch.bugs.accelerate._modules import owner_of, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 
 class _Copies:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import torch
 from accelerate import load_checkpoint_and_dispatch
 
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
-from hfpatch.patching.probing.models import Pair
 
 EXPECTED = {"same_output": True}
 

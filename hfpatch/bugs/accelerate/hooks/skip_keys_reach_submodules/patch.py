@@ -13,8 +13,8 @@ import torch
 from accelerate import hooks
 
 from hfpatch.patching.by_identity import WeakMap
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _skip_keys: ContextVar[Any] = ContextVar("skip_keys", default=None)
 

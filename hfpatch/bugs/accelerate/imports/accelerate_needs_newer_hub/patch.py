@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from hfpatch.bugs._shared.removed_names.sharding import split
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.shards import split
 
 
 class Shards(NamedTuple):

@@ -1,7 +1,7 @@
 """accelerate asks pkg_resources for the version of torch, and only to install torch_xla."""
 
+from hfpatch.bugs._shared.removed_names.pkg_resources import PKG_RESOURCES, strtobool
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.distributions import PKG_RESOURCES, strtobool
 
 
 def apply(patch: Patch) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from hfpatch.bugs._shared.training.data_loaders import drops_last
 from hfpatch.bugs.accelerate.metrics._last_batch import correct_remainder
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.data_loaders import drops_last
 
 
 def apply(patch: Patch) -> None:

@@ -12,11 +12,11 @@ import torch
 from accelerate.utils import gather_object
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs._shared.training.data_loaders import is_a, layer
 from hfpatch.bugs.accelerate.metrics._last_batch import GATHER, KEEP_ALL, count_samples, gathered_size, true_remainder
 from hfpatch.bugs.accelerate.metrics._leaves import leaves
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a, layer
 
 
 def apply(patch: Patch) -> None:

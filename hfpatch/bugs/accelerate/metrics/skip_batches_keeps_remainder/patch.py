@@ -7,9 +7,9 @@ from typing import Any
 from accelerate import data_loader
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs._shared.training.data_loaders import is_a, layer
 from hfpatch.bugs.accelerate.metrics._last_batch import correct_remainder, count_samples, true_remainder
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a, layer
 
 
 def apply(patch: Patch) -> None:

@@ -6,7 +6,7 @@ from accelerate import cpu_offload
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.patching.probing.models import Pair
+from hfpatch.bugs._shared.probing.models import Pair
 
 EXPECTED = {"tensors": 4}
 

@@ -20,8 +20,8 @@ from hfpatch.bugs.accelerate._checkpoint_loading import (
 from hfpatch.bugs.accelerate._modules import device_in, saved_tensors, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.offload._loads import reads_with_torch
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 
 class _Keys:

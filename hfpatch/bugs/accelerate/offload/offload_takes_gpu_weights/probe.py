@@ -5,7 +5,7 @@ from __future__ import annotations
 import torch
 from accelerate.utils import offload
 
-from hfpatch.patching.probing.models import folder
+from hfpatch.bugs._shared.probing.models import folder
 
 EXPECTED = {"shape": [2]}
 

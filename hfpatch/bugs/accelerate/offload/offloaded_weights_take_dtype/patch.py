@@ -11,8 +11,8 @@ from torch import nn
 from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate.offload._loads import current_load
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _will_run: ContextVar[bool] = ContextVar("will_run", default=False)
 

@@ -6,8 +6,8 @@ from unittest import mock
 
 from accelerate.utils import modeling
 
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
-from hfpatch.patching.probing.models import Pair
 
 EXPECTED = {"whole_file_to_gpu": False}
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, Loading
 from hfpatch.bugs.accelerate._modules import has_empty_weights
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _is_empty: ContextVar[bool] = ContextVar("is_empty", default=False)
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
+from hfpatch.bugs._shared.placement import has_hooks, mapped_places, move_unmapped, place_of
 from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.bugs.accelerate.prepare._models import places_model, with_settings
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.placement import has_hooks, mapped_places, move_unmapped, place_of
 
 
 def apply(patch: Patch) -> None:

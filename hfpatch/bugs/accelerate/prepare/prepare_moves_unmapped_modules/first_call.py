@@ -10,8 +10,8 @@ import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode
 
+from hfpatch.bugs._shared.placement import Stray
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.placement import Stray
 
 
 class Part:

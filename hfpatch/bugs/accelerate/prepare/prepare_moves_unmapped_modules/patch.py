@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import nn
 
+from hfpatch.bugs._shared.placement import Stray, dispatched_parts, strays, unhooked_home
 from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.bugs.accelerate.prepare._models import places_model
 from hfpatch.bugs.accelerate.prepare.prepare_moves_unmapped_modules.first_call import (
@@ -21,7 +22,6 @@ from hfpatch.bugs.accelerate.prepare.prepare_moves_unmapped_modules.first_call i
 )
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.placement import Stray, dispatched_parts, strays, unhooked_home
 
 
 def apply(patch: Patch) -> None:

@@ -11,11 +11,11 @@ import torch
 from accelerate import Accelerator
 from torch import nn
 
+from hfpatch.bugs._shared.placement import CPU, DISK, place_of
 from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.bugs.accelerate.prepare._models import with_settings
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.placement import CPU, DISK, place_of
 
 
 def apply(patch: Patch) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 from accelerate import Accelerator
 from torch import nn
 
-from hfpatch.patching.probing.models import MAIN_GPU, use_main_gpu
+from hfpatch.bugs._shared.probing.models import MAIN_GPU, use_main_gpu
 
 EXPECTED = {"prepared": 2}
 

@@ -10,10 +10,10 @@ from accelerate.scheduler import AcceleratedScheduler
 from torch import nn
 from torch.utils.data import DataLoader
 
+from hfpatch.bugs._shared.training.data_loaders import is_a, layer
 from hfpatch.bugs.accelerate._prepare import PREPARE, PREPARE_LOADER, PREPARE_OPTIMIZER, Prepare
 from hfpatch.bugs.accelerate.prepare._duplicates import Duplicates
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.data_loaders import is_a, layer
 
 
 def apply(patch: Patch) -> None:

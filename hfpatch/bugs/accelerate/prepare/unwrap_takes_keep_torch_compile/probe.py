@@ -1,4 +1,4 @@
-from hfpatch.patching.probing.smallest_run import line_trainer
+from hfpatch.bugs._shared.probing.smallest_run import line_trainer
 
 EXPECTED = 4
 

@@ -10,13 +10,13 @@ from typing import Any
 import torch
 from packaging.version import Version
 
+from hfpatch.bugs._shared.safe_loading.allowed_in_checkpoints import RunState
+from hfpatch.bugs._shared.safe_loading.guarded_loads import Guard
 from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, READ_SHARD, Loading
 from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
 from hfpatch.patching.changes import Change
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
-from hfpatch.patching.helpers.guarded_loads import Guard
-from hfpatch.patching.helpers.run_state import RunState
 
 _FSDP = (
     "accelerate.utils.fsdp_utils:load_fsdp_model",

@@ -6,8 +6,8 @@ import functools
 import sys
 from typing import Any
 
+from hfpatch.bugs._shared.removed_names.cached_download import cached_download
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.downloads import cached_download
 
 
 def apply(patch: Patch) -> None:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import gc
 import sys
 
+from hfpatch.bugs._shared.removed_names.import_only import absent_backend, names_that_peft_takes
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.stand_ins import absent_backend, names_that_peft_takes
 
 
 def clear_device_cache(garbage_collection: bool = False) -> None:

@@ -1,4 +1,4 @@
-from hfpatch.patching.probing.smallest_run import peft_imports
+from hfpatch.bugs._shared.probing.smallest_run import peft_imports
 
 EXPECTED = True
 

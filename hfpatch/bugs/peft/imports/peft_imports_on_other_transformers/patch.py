@@ -5,8 +5,8 @@ Only peft gets the names: other code tries such an import to tell the versions a
 
 from __future__ import annotations
 
+from hfpatch.bugs._shared.removed_names.import_only import missing_class, names_that_peft_takes
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.stand_ins import missing_class, names_that_peft_takes
 
 _CACHES = {
     "Cache": "transformers>=4.36.0",

@@ -8,9 +8,9 @@ from typing import Any, Iterator
 import peft
 import torch
 
+from hfpatch.bugs._shared.removed_names.lookup import OldNames, is_installed
+from hfpatch.bugs._shared.removed_names.real_release import say_changed_default
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.old_names import OldNames, is_installed
-from hfpatch.patching.helpers.real_release import say_changed_default
 
 _SOURCES = {
     "prepare_model_for_int8_training": "peft:prepare_model_for_kbit_training",

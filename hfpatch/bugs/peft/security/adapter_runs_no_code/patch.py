@@ -5,8 +5,8 @@ from __future__ import annotations
 from peft import PeftModel, tuners
 from peft.utils import save_and_load
 
+from hfpatch.bugs._shared.safe_loading.guarded_loads import Guard
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.guarded_loads import Guard
 
 
 def apply(patch: Patch) -> None:

@@ -8,7 +8,7 @@ import peft
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
 
-from hfpatch.patching.probing.hostile import Marker, error_of, write_tar_checkpoint
+from hfpatch.bugs._shared.probing.hostile import Marker, error_of, write_tar_checkpoint
 
 EXPECTED = {"code ran": False, "reads a tar file": False}
 

@@ -1,7 +1,7 @@
 """sentence-transformers fetches each file of a model with `cached_download`."""
 
+from hfpatch.bugs._shared.removed_names.hub import old_names
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.old_hub import old_names
 
 
 def apply(patch: Patch) -> None:

@@ -1,7 +1,7 @@
 """The generated code is tied to a version of protobuf. The schema that it holds is not."""
 
+from hfpatch.bugs._shared.removed_names.protobuf import rebuild_sentencepiece_messages
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.messages import rebuild_sentencepiece_messages
 
 
 def apply(patch: Patch) -> None:

@@ -14,8 +14,8 @@ from transformers.modeling_utils import PreTrainedModel
 from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, LOAD_WEIGHTS, FromPretrained, Weights
 from hfpatch.bugs.transformers.device_maps._blocks import blocks_of, models_in
 from hfpatch.patching.by_identity import WeakSet
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _AUTOMATIC = ("auto", "balanced", "balanced_low_0", "sequential")
 

@@ -9,8 +9,8 @@ from typing import Any
 from transformers import modeling_utils
 
 from hfpatch.bugs.transformers._from_pretrained import LOAD_WEIGHTS, Weights
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 # What the checkpoint's names have and the model's lack, in the load that is under way.
 _prefix: ContextVar[str] = ContextVar("prefix", default="")

@@ -5,8 +5,8 @@ from __future__ import annotations
 import torch
 from accelerate import dispatch_model
 
+from hfpatch.bugs._shared.probing.models import folder
 from hfpatch.bugs.transformers.device_maps._probing import IDS, WITH_DISK, saved_gpt2
-from hfpatch.patching.probing.models import folder
 
 EXPECTED = {"same_output": True}
 

@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from safetensors.torch import storage_ptr, storage_size
 
+from hfpatch.bugs._shared.removed_names.import_only import missing_class
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.stand_ins import missing_class
 
 # The names that a model's plan is checked against. Asking for tensor parallelism is still refused.
 _STYLES = frozenset(

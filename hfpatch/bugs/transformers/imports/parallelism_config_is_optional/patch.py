@@ -6,8 +6,8 @@ import sys
 
 from accelerate import Accelerator
 
+from hfpatch.bugs._shared.removed_names.import_only import missing_class
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.stand_ins import missing_class
 
 
 def apply(patch: Patch) -> None:

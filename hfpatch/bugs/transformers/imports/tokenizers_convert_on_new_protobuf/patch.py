@@ -1,7 +1,7 @@
 """transformers ships code from a protoc that protobuf 4 no longer runs."""
 
+from hfpatch.bugs._shared.removed_names.protobuf import rebuild_sentencepiece_messages
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.messages import rebuild_sentencepiece_messages
 
 
 def apply(patch: Patch) -> None:

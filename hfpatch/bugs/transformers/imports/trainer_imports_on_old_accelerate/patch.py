@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from typing import Any
 
+from hfpatch.bugs._shared.removed_names.import_only import absent_backend
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.stand_ins import absent_backend
 
 
 def apply(patch: Patch) -> None:

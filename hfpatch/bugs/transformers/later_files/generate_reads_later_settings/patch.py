@@ -9,8 +9,8 @@ from typing import Any
 from hfpatch.bugs.transformers.later_files._generation import SETTINGS, keep_unknown_settings, unknown_settings
 from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, written_by
 from hfpatch.patching.by_identity import WeakMap
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _NO_SETTINGS = ("_from_model_config", "transformers_version")
 

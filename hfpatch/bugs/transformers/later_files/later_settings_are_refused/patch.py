@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from hfpatch.bugs._shared.newer_files.refusals import refusal
 from hfpatch.bugs.transformers.later_files._configs import cached_length, library_models, note_original_version
 from hfpatch.bugs.transformers.later_files._generation import SETTINGS, keep_unknown_settings, unknown_settings
 from hfpatch.bugs.transformers.later_files._rope import is_held_back
 from hfpatch.bugs.transformers.later_files._versions import INSTALLED, SERIES, is_later
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.refusals import refusal
 from hfpatch.patching.stages import Nesting
 
 _REFUSED = ("token_healing", "dola_layers", "watermarking_config")

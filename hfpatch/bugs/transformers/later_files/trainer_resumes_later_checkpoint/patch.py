@@ -24,8 +24,8 @@ from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.opti
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.order import keep_order
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.weights import load_weights
 from hfpatch.patching.by_identity import WeakMap
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.stages import Nesting
 
 _resuming: ContextVar[Any] = ContextVar("resuming", default=None)  # the model and the checkpoint

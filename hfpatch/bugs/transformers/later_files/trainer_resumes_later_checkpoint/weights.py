@@ -5,11 +5,11 @@ from __future__ import annotations
 import copy
 from typing import Any
 
+from hfpatch.bugs._shared.newer_files.refusals import renamed_weights
+from hfpatch.bugs._shared.newer_files.weight_names import in_one_layer, own_names, tensors_of
 from hfpatch.bugs.transformers.later_files._versions import INSTALLED, SERIES
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import Checkpoint
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.later_names import in_one_layer, own_names, tensors_of
-from hfpatch.patching.helpers.refusals import renamed_weights
 
 
 def load_weights(patch: Patch, load: Call, checkpoint: Checkpoint) -> Any:

@@ -6,9 +6,9 @@ from typing import Any, Collection, Iterator, Mapping
 
 import torch
 
+from hfpatch.bugs._shared.newer_files.weight_names import in_one_layer, own_names, tensors_of
 from hfpatch.bugs.transformers.later_files._configs import is_the_librarys
 from hfpatch.bugs.transformers.later_files._versions import SERIES, series, written_by
-from hfpatch.patching.helpers.later_names import in_one_layer, own_names, tensors_of
 
 
 def places(model: Any, saved: Collection[str]) -> dict[str, str]:

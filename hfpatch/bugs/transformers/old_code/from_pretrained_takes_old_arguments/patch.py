@@ -14,8 +14,8 @@ from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPret
 from hfpatch.bugs.transformers._old_signatures import constructor_ignores
 from hfpatch.bugs.transformers.old_code._classes import takes
 from hfpatch.bugs.transformers.old_code._generation_settings import OLD_GENERATION_DEFAULTS
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _QUANTIZATION = ("load_in_8bit", "load_in_4bit", "llm_int8_", "bnb_4bit_")  # how their names begin
 _OTHERS = ("use_auth_token", "resume_download", "use_flash_attention_2")

@@ -15,8 +15,8 @@ from transformers import cache_utils
 from transformers.generation.utils import GenerationMixin
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign, takes
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _OLD = "past_key_values"
 _LIBRARYS = GenerationMixin.prepare_inputs_for_generation

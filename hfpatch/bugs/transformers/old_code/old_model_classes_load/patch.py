@@ -19,8 +19,8 @@ from hfpatch.bugs.transformers.old_code.old_model_classes_load.ties import (
     shared_weights,
     tie_as_the_checkpoint_did,
 )
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.stages import Nesting
 
 _WITHOUT_POST_INIT = "_lacked_post_init"

@@ -7,8 +7,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 _SPECIAL_TOKENS = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
 _renamed: ContextVar[list[str] | None] = ContextVar("hfpatch_renamed_tokenizers", default=None)

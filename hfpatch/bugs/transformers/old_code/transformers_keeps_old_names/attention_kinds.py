@@ -5,8 +5,8 @@ from __future__ import annotations
 import functools
 from typing import Any
 
+from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.real_release import way_to_real_release
 
 
 @functools.lru_cache(maxsize=None)

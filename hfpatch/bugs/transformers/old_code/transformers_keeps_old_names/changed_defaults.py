@@ -8,9 +8,9 @@ from typing import Any, Callable, Iterator, Optional
 
 from packaging.version import Version
 
+from hfpatch.bugs._shared.removed_names.real_release import say_changed_default
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.real_release import say_changed_default
 
 # Is given a call that has ended, and its result. Says what has changed, if the call has met that.
 Check = Callable[[Call, Any], Optional[str]]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from types import ModuleType
 from typing import Any, Callable
 
+from hfpatch.bugs._shared.removed_names.lookup import OldNames
 from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names import (
     cache_members,
     changed_defaults,
@@ -14,7 +15,6 @@ from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names import (
     trainer_members,
 )
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.old_names import OldNames
 
 _HOLDERS: dict[str, tuple[type, ...]] = {
     "transformers.cache_utils": (cache_members.Cache, cache_members.DynamicCache, cache_members.EncoderDecoderCache),

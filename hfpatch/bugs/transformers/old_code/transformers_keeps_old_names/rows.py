@@ -6,15 +6,15 @@ import importlib
 import re
 from typing import Any, Iterator
 
+from hfpatch.bugs._shared.removed_names.lookup import is_installed
 from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names.attention_kinds import kind_of
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.old_names import is_installed
 
 _HERE = __name__.rpartition(".")[0]
 # By the module of hfpatch that has written them anew.
 _WRITTEN = {
     "hfpatch.bugs.transformers.old_code._adamw": "AdamW",
-    "hfpatch.patching.helpers.shards": "shard_checkpoint",
+    "hfpatch.bugs._shared.removed_names.sharding": "shard_checkpoint",
     f"{_HERE}.masks": "_expand_mask _make_causal_mask _prepare_4d_causal_attention_mask_with_cache_position",
     f"{_HERE}.modeling": """find_pruneable_heads_and_indices prune_conv1d_layer prune_layer dtype_byte_size
         get_parameter_device get_parameter_dtype get_first_parameter_dtype no_init_weights isin_mps_friendly

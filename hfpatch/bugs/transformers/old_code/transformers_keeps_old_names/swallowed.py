@@ -6,10 +6,10 @@ import functools
 import inspect
 from typing import Any
 
+from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names.changed_defaults import changed_in, watch_logits
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.real_release import way_to_real_release
 
 _HEAD_MASKS = ("head_mask", "decoder_head_mask", "cross_attn_head_mask")
 _SETTING = "_attn_implementation"

@@ -5,10 +5,10 @@ from __future__ import annotations
 import contextlib
 from typing import Any, Iterator, Sequence
 
+from hfpatch.bugs._shared.removed_names.lookup import OldNames
 from hfpatch.bugs.transformers.old_code._descriptors import unless_set
 from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names.chat import default_chat_template
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.old_names import OldNames
 
 _SPECIAL_TOKENS = ("bos", "eos", "unk", "sep", "pad", "cls", "mask")
 

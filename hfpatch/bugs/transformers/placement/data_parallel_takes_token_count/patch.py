@@ -15,8 +15,8 @@ from transformers.trainer import Trainer
 from hfpatch.bugs.transformers._loop import Role, method_hook
 from hfpatch.bugs.transformers._loss_terms import is_among, terms_of
 from hfpatch.patching.by_identity import WeakMap
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.stages import Nesting
 from hfpatch.patching.subclasses import owner_of
 

@@ -9,9 +9,9 @@ import torch
 from torch import nn
 from transformers.trainer import Trainer
 
+from hfpatch.bugs._shared.placement import has_hooks, mapped_gpus, move_unmapped, place_of
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
-from hfpatch.patching.helpers.placement import has_hooks, mapped_gpus, move_unmapped, place_of
 
 _to_be_cast: ContextVar[nn.Module | None] = ContextVar("to_be_cast", default=None)
 

@@ -13,9 +13,9 @@ import torch
 from torch import nn
 from transformers.trainer import Trainer
 
+from hfpatch.bugs._shared.placement import Stray, dispatched_parts, tensors_of
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.placement import Stray, dispatched_parts, tensors_of
 
 
 def apply(patch: Patch) -> None:

@@ -9,8 +9,8 @@ from contextlib import ExitStack
 from contextvars import ContextVar
 from typing import Any
 
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 from hfpatch.patching.stages import Nesting
 
 _MAP = "hf_device_map"

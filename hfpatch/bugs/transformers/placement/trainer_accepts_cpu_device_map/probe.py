@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from hfpatch.bugs._shared.probing.models import wholly_on
 from hfpatch.bugs.transformers.placement._probing import trainer_for
-from hfpatch.patching.probing.models import wholly_on
 
 EXPECTED = {"model_parallel": False}
 

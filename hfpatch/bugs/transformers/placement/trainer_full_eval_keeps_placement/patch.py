@@ -6,9 +6,9 @@ import torch
 from torch import nn
 from transformers.trainer import Trainer
 
+from hfpatch.bugs._shared.placement import has_hooks, mapped_gpus, place_of
 from hfpatch.bugs.transformers.placement._moves import skip_moves
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.placement import has_hooks, mapped_gpus, place_of
 
 
 def apply(patch: Patch) -> None:

@@ -6,9 +6,9 @@ import torch
 from torch import nn
 from transformers.trainer import Trainer
 
+from hfpatch.bugs._shared.placement import CPU, DISK, has_hooks, mapped_places, place_of
 from hfpatch.bugs.transformers.placement._moves import keep_in_place
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.placement import CPU, DISK, has_hooks, mapped_places, place_of
 
 
 def apply(patch: Patch) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from transformers.trainer import Trainer
 
+from hfpatch.bugs._shared.placement import unhooked_home
 from hfpatch.bugs.transformers._loop import Role, before_train, method_hook
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.placement import unhooked_home
 from hfpatch.patching.subclasses import owner_of
 
 

@@ -15,6 +15,8 @@ from torch.utils.data import DataLoader, Sampler
 from transformers.trainer import Trainer
 from transformers.trainer_callback import CallbackHandler
 
+from hfpatch.bugs._shared.training import random_states
+from hfpatch.bugs._shared.training.data_loaders import batch_samplers, is_a, sampler_of
 from hfpatch.bugs.transformers._loop import (
     RELEASE,
     after_checkpoint,
@@ -28,8 +30,6 @@ from hfpatch.bugs.transformers._loop import (
 from hfpatch.bugs.transformers.resume.resume_keeps_data_order import generators
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers import random_states
-from hfpatch.patching.helpers.data_loaders import batch_samplers, is_a, sampler_of
 
 _KEY = "data_order"
 _STOCK_SAMPLERS = ("torch.", "transformers.", "accelerate.")  # these draw from `generator` alone

@@ -6,8 +6,8 @@ import torch
 from transformers import Trainer, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
-from hfpatch.patching.probing.checkpoints import allow_numpy_state
-from hfpatch.patching.probing.models import folder
+from hfpatch.bugs._shared.probing.checkpoints import allow_numpy_state
+from hfpatch.bugs._shared.probing.models import folder
 
 EXPECTED = {"same_batches": True}
 

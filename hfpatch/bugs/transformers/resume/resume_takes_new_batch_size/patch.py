@@ -20,8 +20,8 @@ from hfpatch.bugs.transformers._loop import (
     resumes,
     steps_per_epoch,
 )
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 
 class _Resized:

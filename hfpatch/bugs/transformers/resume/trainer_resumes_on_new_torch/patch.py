@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from hfpatch.bugs._shared.safe_loading.numpy_random_state import numpy_state_allowed
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.safe_load import numpy_state_allowed
 
 
 def apply(patch: Patch) -> None:

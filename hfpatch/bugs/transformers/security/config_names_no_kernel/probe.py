@@ -6,8 +6,8 @@ from unittest import mock
 
 from transformers import GPT2LMHeadModel
 
+from hfpatch.bugs._shared.probing.hostile import error_of
 from hfpatch.bugs.transformers.security._probing import edit_config, saved_gpt2
-from hfpatch.patching.probing.hostile import error_of
 
 EXPECTED = {"fetches the kernel": False}
 _KERNEL = "no one/no kernel:attend"  # not a valid name on the Hub, so nothing can be requested

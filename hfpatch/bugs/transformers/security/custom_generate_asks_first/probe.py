@@ -6,6 +6,7 @@ from typing import Callable
 
 from transformers import GPT2Config, GPT2LMHeadModel
 
+from hfpatch.bugs._shared.probing.hostile import error_of
 from hfpatch.bugs.transformers.security._probing import (
     GPT2,
     defined,
@@ -14,7 +15,6 @@ from hfpatch.bugs.transformers.security._probing import (
     own_module_cache,
     saved_gpt2,
 )
-from hfpatch.patching.probing.hostile import error_of
 
 EXPECTED = {"a folder's code ran": False, "a folder's code was copied": False, "a repository's code was copied": False}
 _COMMIT = "0" * 40

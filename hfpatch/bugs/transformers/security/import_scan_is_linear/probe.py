@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from transformers import dynamic_module_utils
 
+from hfpatch.bugs._shared.probing.hostile import stalls
 from hfpatch.bugs.transformers.security._probing import model_folder
-from hfpatch.patching.probing.hostile import stalls
 
 EXPECTED = {"stalls": False}
 

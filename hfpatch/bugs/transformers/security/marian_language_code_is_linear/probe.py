@@ -1,7 +1,7 @@
 from __future__ import annotations
 
+from hfpatch.bugs._shared.probing.hostile import stalls
 from hfpatch.bugs.transformers.security._probing import defined
-from hfpatch.patching.probing.hostile import stalls
 
 EXPECTED = {"stalls": False}
 

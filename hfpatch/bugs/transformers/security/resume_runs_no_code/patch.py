@@ -7,9 +7,9 @@ from typing import Any
 from transformers import trainer as trainer_module
 from transformers.trainer import Trainer
 
+from hfpatch.bugs._shared.safe_loading.allowed_in_checkpoints import RunState
+from hfpatch.bugs._shared.safe_loading.guarded_loads import Guard
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.guarded_loads import Guard
-from hfpatch.patching.helpers.run_state import RunState
 from hfpatch.patching.stages import Nesting
 
 _SHARDED = ("deepspeed", "fsdp", "is_deepspeed_enabled", "is_fsdp_enabled")

@@ -6,8 +6,8 @@ import os
 import sys
 from typing import Any
 
+from hfpatch.bugs._shared.safe_loading.path_traversal import Fence
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.folders import Fence
 
 _INDEXES = ("pytorch_model.bin.index.json", "model.safetensors.index.json")
 

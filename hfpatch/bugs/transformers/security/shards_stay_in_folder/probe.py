@@ -6,8 +6,8 @@ from typing import Callable
 import torch
 from transformers import GPT2LMHeadModel
 
+from hfpatch.bugs._shared.probing.hostile import error_of
 from hfpatch.bugs.transformers.security._probing import defined, saved_gpt2
-from hfpatch.patching.probing.hostile import error_of
 
 EXPECTED = {"loads from a sub-folder": True, "loads from outside": False, "resumes from outside": False}
 

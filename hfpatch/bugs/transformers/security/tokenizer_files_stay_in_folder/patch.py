@@ -8,10 +8,10 @@ from typing import Any, Iterator, Mapping
 
 from transformers import tokenization_utils_base
 
+from hfpatch.bugs._shared.safe_loading.path_traversal import Fence, is_inside, read_entries
 from hfpatch.bugs.transformers.security._version import SERIES
 from hfpatch.bugs.transformers.security._versioned_files import pick
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.folders import Fence, is_inside, read_entries
 
 # Old versions saved these paths, and no tokenizer opens them.
 _NEVER_OPENED = ("special_tokens_map_file", "added_tokens_file", "tokenizer_config_file", "full_tokenizer_file")

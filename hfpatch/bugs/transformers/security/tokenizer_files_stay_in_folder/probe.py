@@ -5,8 +5,8 @@ from typing import Any
 
 from transformers import BertTokenizer, PreTrainedTokenizerFast
 
+from hfpatch.bugs._shared.probing.hostile import error_of
 from hfpatch.bugs.transformers.security._probing import model_folder, vocabulary
-from hfpatch.patching.probing.hostile import error_of
 
 EXPECTED = {"its own": True, "vocab_file": False, "fast_tokenizer_files": False}
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import functools
 
+from hfpatch.bugs._shared.safe_loading.guarded_loads import Guard
 from hfpatch.bugs.transformers.security._pickle_module import PickleWith
 from hfpatch.bugs.transformers.security._transfo_xl import Vocabulary
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.guarded_loads import Guard
 
 _MODULE = "transformers.models.transfo_xl.tokenization_transfo_xl"
 

@@ -4,8 +4,8 @@ import pickle
 import sys
 from unittest import mock
 
+from hfpatch.bugs._shared.probing.hostile import Marker
 from hfpatch.bugs.transformers.security._probing import defined, model_folder
-from hfpatch.patching.probing.hostile import Marker
 
 EXPECTED = {"code ran": False}
 _MODULE = "transfo_xl.tokenization_transfo_xl"

@@ -7,8 +7,8 @@ import os
 import re
 from typing import Any
 
+from hfpatch.bugs._shared.safe_loading.path_traversal import Fence, is_inside
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.folders import Fence, is_inside
 
 _SOURCE = "speaker_embeddings_path.json"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from hfpatch.bugs._shared.safe_loading.guarded_loads import Guard
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.guarded_loads import Guard
 
 _WEIGHTS = (
     "transformers.modeling_utils:load_state_dict",

@@ -1,8 +1,8 @@
 """wandb imports pkg_resources in a dozen places, most of them inside functions."""
 
+from hfpatch.bugs._shared.removed_names.pkg_resources import PKG_RESOURCES
 from hfpatch.bugs.wandb.imports._service import patch_the_service
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.distributions import PKG_RESOURCES
 
 
 def apply(patch: Patch) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
-from hfpatch.patching.helpers.downloads import cached_download
+from hfpatch.bugs._shared.removed_names.cached_download import cached_download
 
 
 class HfFolder:

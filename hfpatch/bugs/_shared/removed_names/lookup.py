@@ -11,8 +11,8 @@ from typing import Any, Callable, Iterator
 
 from hfpatch import _watcher
 from hfpatch.patching.changes import Change
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Patch, is_planning
-from hfpatch.patching.helpers.context import holding
 
 MISSING: Any = object()
 # Takes a module's name and a name that it has lost. Yields `module:name` texts to try, or one-item lists of a value.

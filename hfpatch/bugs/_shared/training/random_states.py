@@ -11,8 +11,8 @@ from typing import IO, Any
 
 import torch
 
+from hfpatch.bugs._shared.safe_loading.numpy_random_state import numpy_state_allowed
 from hfpatch.patching.handle import Patch
-from hfpatch.patching.helpers.safe_load import numpy_state_allowed
 
 FILE_ERRORS = (OSError, EOFError, RuntimeError, pickle.UnpicklingError)
 
@@ -37,7 +37,7 @@ def _load(file: IO[bytes]) -> dict[str, Any]:
             raise pickle.UnpicklingError("it holds a TorchScript program")
     file.seek(0)
     if not hasattr(serialization, "add_safe_globals"):  # its own restricted loader cannot read numpy's state
-        from hfpatch.patching.helpers.restricted_pickle import Policy, pickle_module
+        from hfpatch.bugs._shared.safe_loading.restricted_pickle import Policy, pickle_module
 
         return torch.load(file, pickle_module=pickle_module(Policy()))
     with numpy_state_allowed():

@@ -13,7 +13,7 @@ from typing import Any, Callable, Iterable, Iterator
 import numpy
 import torch
 
-from hfpatch.patching.helpers.restricted_pickle import Policy
+from hfpatch.bugs._shared.safe_loading.restricted_pickle import Policy
 
 # A class with any other special method could act on the file's behalf while it is filled, or later.
 _QUIET = "init post_init init_subclass repr str eq hash getstate setattr delattr replace annotate_func"

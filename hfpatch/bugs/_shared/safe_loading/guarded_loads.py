@@ -10,11 +10,11 @@ import sys
 from contextvars import ContextVar
 from typing import IO, TYPE_CHECKING, Any, Callable
 
+from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
-from hfpatch.patching.helpers.context import holding
 
 if TYPE_CHECKING:  # most loads read safetensors, and need no unpickler
-    from hfpatch.patching.helpers.restricted_pickle import Policy
+    from hfpatch.bugs._shared.safe_loading.restricted_pickle import Policy
 
 
 class _Reading:
@@ -90,7 +90,7 @@ class Guard:
         return self._refusing(reading, lambda module: call.proceed(pickle_module=module))
 
     def _refusing(self, reading: _Reading, load: Callable[[Any], Any]) -> Any:
-        from hfpatch.patching.helpers.restricted_pickle import Policy, Refused, pickle_module
+        from hfpatch.bugs._shared.safe_loading.restricted_pickle import Policy, Refused, pickle_module
 
         try:
             return load(pickle_module(reading.policy or Policy()))

@@ -1,0 +1,1 @@
+"""What the bugs of several libraries share, by subject."""

@@ -1,0 +1,1 @@
+"""Files from newer releases."""

@@ -1,0 +1,1 @@
+"""For the probes. A training job never imports these."""

@@ -1,0 +1,1 @@
+"""Reads files that somebody else has written, without running their code or leaving their folder."""

@@ -1,1 +1,0 @@
-"""What the patches of several libraries share."""
