@@ -54,16 +54,24 @@ class Patch:
         return stage, self.id, next(self._numbers)
 
     def wrap(
-        self, target: str, stage: Stage = Nesting.ANY, adds: Sequence[Parameter] = (), lenient: bool = False
+        self,
+        target: str,
+        stage: Stage = Nesting.ANY,
+        adds: Sequence[Parameter] = (),
+        lenient: bool = False,
+        only_with: str = "",
     ) -> Callable[[Any], Any]:
         """Send calls of `module:function` or `module:Class.method` to `fix(call)`.
 
         Name the module and the class that define it. `adds` are parameters that the fix brings: they show in the
         signature, and never reach the original. A `lenient` wrapper takes any arguments, and its signature stays.
+        A call whose `**kwargs` lack the keyword `only_with` does not reach the fix.
         """
 
         def record(fix: Any) -> Any:
-            self.changes.append(Wrap(target, Layer(fix, self._order(stage), adds, lenient)))
+            layer = Layer(fix, self._order(stage), adds, lenient)
+            layer.only_with = only_with
+            self.changes.append(Wrap(target, layer))
             return fix
 
         return record

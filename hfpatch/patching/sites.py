@@ -25,6 +25,8 @@ _ANYWHERE: Order = (0, "", 0)
 class Layer:
     """One patch's fix for one function."""
 
+    only_with = ""  # the keyword in `**kwargs` without which a call passes it by
+
     def __init__(
         self, fix: Fix, order: Order = _ANYWHERE, adds: Sequence[Parameter] = (), lenient: bool = False
     ) -> None:
@@ -110,7 +112,7 @@ class Site:
                 enter = _dropping(self._added, own, enter)
             make_call = call_type(in_order([*own, *self._added]))
             for layer in layers:
-                enter = _through(layer.fix, make_call, enter)
+                enter = _through(layer, make_call, enter)
         return enter
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -181,8 +183,12 @@ def _bound_like(attribute: Any, function: Function) -> Any:
     return attribute.getter(function) if isinstance(attribute, property) else function
 
 
-def _through(fix: Fix, make_call: type[Call], original: Function) -> Function:
+def _through(layer: Layer, make_call: type[Call], original: Function) -> Function:
+    fix, keyword = layer.fix, layer.only_with
+
     def enter(*args: Any, **kwargs: Any) -> Any:
+        if keyword and keyword not in kwargs:
+            return original(*args, **kwargs)
         return fix(make_call(original, args, kwargs))
 
     return enter

@@ -45,10 +45,24 @@ OPT_INS = {
         "set-tensor-checks-shape": "loading a tensor",
     },
 }
+_OLD_CODE = {"HFPATCH_WRITTEN_FOR": "transformers==4.31"}
+_IN_LOOPS = {
+    "tokenizer": "a short tokenizer call",
+    "chat-template": "apply_chat_template",
+    "generate": "a token of generate",
+}
+# Where lab/bench/calls.py runs.
+CALLS = {
+    "old": (STACK, {}),
+    "old, WRITTEN_FOR": (STACK, _OLD_CODE),
+    "newest": (stacks.named()["newest"], {}),
+    "newest, WRITTEN_FOR": (stacks.named()["newest"], _OLD_CODE),
+}
 _ONLY_ADD_A_NAME = {"hub-keeps-cached-download"}  # so no run exists without them
 # What each figure is, and its limit if it has one.
 FIGURES: dict[str, tuple[str, float | None]] = {
     "import-instructions": ("import hfpatch alone, million instructions", 2),
+    "import-instructions-3.11": ("the same on Python 3.11", 2),
     "import-modules": ("import hfpatch alone, other modules loaded", 0),
     "patching-first": ("patching, hfpatch imported first, % of importing Trainer", 1),
     "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 1),
@@ -60,6 +74,12 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "step-trainer": ("a step of Trainer, % more instructions", 0.5),
     "short-epochs": ("the same with a new epoch every 8 steps", 0.5),
     "accumulating": ("the same with 4 accumulated batches", 0.5),
+    **{
+        f"{name} {where}": (f"{what} ({where}), % more instructions", 2)
+        for where in CALLS
+        for name, what in _IN_LOOPS.items()
+    },
+    "pickle old": ("loading a pickle of 20,000 tensors, % more instructions", 10),
     # A leak of the smallest object, 16 bytes a round, would be four times this.
     "memory-steps": ("10,000 steps, bytes more", 4000),
     "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
@@ -81,26 +101,42 @@ FIGURES: dict[str, tuple[str, float | None]] = {
 
 
 def python(
-    *arguments: str, through: tuple[str, ...] = (), stack: stacks.Stack = STACK
+    *arguments: str, through: tuple[str, ...] = (), stack: stacks.Stack = STACK, **variables: str
 ) -> subprocess.CompletedProcess[str]:
     command = [*through, str(venvs.build(stack).python), *arguments]
-    result = subprocess.run(command, cwd=CHECKOUT, env=environment(PYTHONHASHSEED="0"), capture_output=True, text=True)
+    result = subprocess.run(
+        command, cwd=CHECKOUT, env=environment(PYTHONHASHSEED="0", **variables), capture_output=True, text=True
+    )
     if result.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{result.stdout}{result.stderr}")
     return result
 
 
-def instructions(script: str) -> int:
-    with tempfile.NamedTemporaryFile() as profile:
-        report = python("-c", script, through=("valgrind", "--tool=callgrind", f"--callgrind-out-file={profile.name}"))
-    return int(re.findall(r"Collected : (\d+)", report.stderr)[0])
+def import_instructions(executable: Path) -> float:
+    def count(script: str) -> int:
+        with tempfile.NamedTemporaryFile() as profile:
+            command = [
+                "valgrind",
+                "--tool=callgrind",
+                f"--callgrind-out-file={profile.name}",
+                str(executable),
+                "-c",
+                script,
+            ]
+            report = subprocess.run(
+                command, cwd=CHECKOUT, env=environment(PYTHONHASHSEED="0"), capture_output=True, check=True
+            )
+        return int(re.findall(rb"Collected : (\d+)", report.stderr)[0])
+
+    count("import hfpatch")  # writes the bytecode
+    return (count("import hfpatch") - count("pass")) / 1e6
 
 
-def overheads(stack: stacks.Stack, *arguments: str) -> dict[str, float]:
+def overheads(stack: stacks.Stack, *arguments: str, **variables: str) -> dict[str, float]:
     """In instructions, since the time of identical steps differs by more than the limit."""
     with tempfile.TemporaryDirectory() as folder:
         options = ("--instr-atstart=no", "--dump-before=getppid", f"--callgrind-out-file={folder}/%p")
-        result = python("-m", *arguments, through=("valgrind", "--tool=callgrind", *options), stack=stack)
+        result = python("-m", *arguments, through=("valgrind", "--tool=callgrind", *options), stack=stack, **variables)
         labels, process = json.loads(result.stdout), re.findall(r"^==(\d+)==", result.stderr)[0]  # not a second rank
         parts = sorted(Path(folder).glob(f"{process}.*"), key=lambda part: int(part.suffix[1:]))
         if len(parts) != len(labels):
@@ -137,7 +173,8 @@ def seconds(*arguments: str) -> float:
 def idle_import() -> dict[str, float]:
     loaded = "import sys; old = set(sys.modules); import hfpatch; print(*set(sys.modules) - old)"
     return {
-        "import-instructions": (instructions("import hfpatch") - instructions("pass")) / 1e6,
+        "import-instructions": import_instructions(venvs.build(STACK).python),
+        "import-instructions-3.11": import_instructions(venvs.without_libraries("3.11", "highest")),
         "import-modules": sum(not name.startswith("hfpatch") for name in python("-c", loaded).stdout.split()),
     }
 
@@ -156,6 +193,14 @@ def loading() -> dict[str, float]:
     return {"loading": cost(*ids), "loading-security": cost("security")}
 
 
+def calls() -> dict[str, float]:
+    folder, figures = str(downloaded("distilbert/distilgpt2")), {}
+    for where, (stack, variables) in CALLS.items():
+        found = overheads(stack, "lab.bench.calls", folder, *_IN_LOOPS, *["pickle"] * (where == "old"), **variables)
+        figures.update({f"{name} {where}": figure for name, figure in found.items()})
+    return figures
+
+
 def opt_ins() -> dict[str, float]:
     each_stack = (overheads(stack, "lab.bench.opt_ins", *names) for stack, names in OPT_INS.items())
     return {name: figure for figures in each_stack for name, figure in figures.items()}
@@ -169,6 +214,7 @@ PARTS: dict[str, Callable[[], dict[str, float]]] = {
     "sizes": lambda: json.loads(python("-m", "lab.bench.sizes").stdout),
     "memory": lambda: json.loads(python("-m", "lab.bench.training", "memory").stdout),
     "steps": lambda: overheads(STACK, "lab.bench.training", "steps"),
+    "calls": calls,
     "opt-ins": opt_ins,
 }
 

@@ -106,7 +106,7 @@ def test_a_path_that_the_library_ignores_is_not_refused():
     assert BertTokenizer.from_pretrained(str(folder)).tokenize("own secret") == ["own", "[UNK]"]
 
 
-@needs("voice-presets-stay-in-folder")
+@needs("voice-presets-stay-in-folder", "transformers <4.50.0")  # 4.57 overwrites the key itself
 def test_voice_presets_come_from_another_folder_only_if_they_are_the_models_own():
     from transformers.models.bark.processing_bark import BarkProcessor
 

@@ -241,6 +241,29 @@ def test_trainer_resumes():
 
 @needs("checkpoint-runs-no-code")
 @on_both_ends
+def test_a_registered_object_gets_back_what_it_did_not_hold_at_its_start():
+    from transformers import BatchEncoding, GPT2Config
+    from transformers.modeling_outputs import CausalLMOutput
+
+    one, layer = torch.ones(1), torch.nn.Sequential(torch.nn.Linear(1, 1))
+    state = [
+        collections.UserDict(a=1),
+        BatchEncoding({"ids": [1]}),
+        GPT2Config(n_layer=3),
+        CausalLMOutput(logits=one),
+        layer,
+    ]
+    first, second, folder = Registered(lambda: state, 1), Registered(list, 2), tempfile.mkdtemp()
+    for registered, action in ((first, Accelerator.save_state), (second, Accelerator.load_state)):
+        accelerator = Accelerator()
+        accelerator.register_for_checkpointing(registered)
+        action(accelerator, folder)
+    table, batch, config, output, best = second.loaded["made"]
+    assert (table["a"], batch["ids"], config.n_layer, output.logits, best(one)) == (1, [1], 3, one, layer(one))
+
+
+@needs("checkpoint-runs-no-code")
+@on_both_ends
 def test_load_state_resumes():
     is_guarded = here.has("torch <2.4.0") or not here.has("accelerate >=1.1.0")  # else torch refuses it by itself
     for seed in SEEDS:

@@ -19,6 +19,9 @@ from hfpatch.bugs._shared.safe_loading.restricted_pickle import Policy
 _QUIET = "init post_init init_subclass repr str eq hash getstate setattr delattr replace annotate_func"
 _QUIET_METHODS = {f"__{name}__" for name in _QUIET.split()}
 _LIBRARIES = ("builtins", "abc", "typing", "collections", "torch", "transformers", "accelerate", "deepspeed")
+# Their special methods only hold data, and a job may have none of them until it has loaded its state.
+_HOLDERS = {"UserDict", "UserList", "Module", "PretrainedConfig", "PreTrainedConfig", "ModelOutput", "Node"}
+_HOLDERS_HOMES = ("collections", "torch.nn.modules.", "transformers.", "omegaconf.")
 _SHARDING = ("deepspeed.", "torch.distributed.")
 _ATOMS = (type(None), bool, int, float, str, bytes)
 _PLAIN = (list, tuple, dict, set, frozenset, MethodType)
@@ -63,10 +66,11 @@ class RunState(Policy):
         methods = {name for base in cls.__mro__[:-1] for name, value in vars(base).items() if _is_method(value)}
         if all(name in _QUIET_METHODS for name in methods if name.startswith("__")):
             return True
-        return (self._is_own(cls) and "__del__" not in methods) or self._finds(lambda: cls in self._classes)
+        is_known = self._is_own(cls) or _is_holder(cls)
+        return (is_known and "__del__" not in methods) or self._finds(lambda: cls in self._classes)
 
     def may_name(self, value: object, at_a_glance: bool = False) -> bool:
-        if isinstance(value, FunctionType) and value.__module__ in self._own_modules:
+        if value is Any or (isinstance(value, FunctionType) and value.__module__ in self._own_modules):  # OmegaConf's
             return True
         return self._finds(lambda: id(value) in self._named, at_a_glance)
 
@@ -76,6 +80,8 @@ class RunState(Policy):
         )
         if isinstance(cls, type) and self._is_own(cls) and _reduces_itself(cls):
             return self.may_build(cls)
+        if isinstance(cls, type) and _is_holder(cls) and issubclass(cls, collections.OrderedDict):  # a ModelOutput
+            return True
         return self._finds(lambda: any(each is plain for each in self._makers))
 
     def may_have(self, dtype: Any) -> bool:
@@ -166,6 +172,11 @@ def _unwrapped(part: Any) -> list[Any]:
 def _state_of(part: Any) -> list[Any]:
     """A model's could wait for other ranks."""
     return [] if isinstance(part, torch.nn.Module) else [part.state_dict()]
+
+
+def _is_holder(cls: type) -> bool:
+    homes = [each for each in cls.__mro__ if each.__module__.startswith(_HOLDERS_HOMES)]
+    return cls in homes and any(each.__name__ in _HOLDERS for each in homes)
 
 
 def _reduces_itself(cls: type) -> bool:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import collections
 import enum
+import functools
 import pickle
 import sys
 import weakref
@@ -105,6 +106,31 @@ def _filling(opcode: bytes, target_of: Callable[[Any], Any]) -> Callable[[Any], 
     return load
 
 
+class _MoreThanTensors(Exception):
+    pass
+
+
+class _TensorsOnly(pickle.Unpickler):
+    """The fast one. Its opcodes cannot be checked, so it hands out nothing that the file could change for others."""
+
+    def __init__(self, checking: Any, file: IO[bytes], **options: Any) -> None:
+        super().__init__(file, **options)
+        self._checking = checking
+
+    def persistent_load(self, key: Any) -> Any:
+        return self._checking.persistent_load(key)
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == ("collections", "OrderedDict"):
+            return collections.OrderedDict
+        if module == "torch._utils" and name in ("_rebuild_tensor_v2", "_rebuild_parameter"):
+            return functools.partial(getattr(torch._utils, name))
+        found = self._checking.find_class(module, name) if module == "torch" and name.endswith("Storage") else None
+        if type(found).__name__ != "StorageType":  # a new label, which torch.load gives in place of the class
+            raise _MoreThanTensors
+        return found
+
+
 class _Unpickler(pickle._Unpickler):
     """The one that is written in Python, since only its opcodes can be checked."""
 
@@ -123,7 +149,7 @@ class _Unpickler(pickle._Unpickler):
 
     def __init__(self, file: IO[bytes], **options: Any) -> None:
         super().__init__(file, **options)
-        self._file = file
+        self._file, self._options = file, options
         self._named: dict[int, Any] = {}
         self._harmless: set[int] = set()  # those of them that only make data
         self._sealed: weakref.WeakSet[_Sealed] = weakref.WeakSet()
@@ -132,6 +158,10 @@ class _Unpickler(pickle._Unpickler):
     def load(self) -> Any:
         """A class is mostly named for its instances. Whether it may also be kept can take long to learn."""
         start = self._file.tell()
+        try:
+            return _TensorsOnly(self, self._file, **self._options).load()
+        except _MoreThanTensors:
+            self._file.seek(start)
         try:
             return self._load_once()
         except Exception:

@@ -52,6 +52,23 @@ _ALL_STEPS = 1 - 1e-12  # a warmup_steps of 1 is one step
 _MAY_NOT_EVALUATE = "_may_lack_eval_dataset"
 
 
+class _NoSteps(int):
+    """The `warmup_steps` beside a ratio. Old code takes any other number for steps, and copies keep only the fields."""
+
+    ratio: float
+
+    def __new__(cls, ratio: float) -> _NoSteps:
+        steps = super().__new__(cls, 0)
+        steps.ratio = ratio
+        return steps
+
+    def __deepcopy__(self, memo: object) -> _NoSteps:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return float, (min(self.ratio, _ALL_STEPS),)  # as the installed version writes a ratio
+
+
 class OldArguments:
     def __init__(self, patch: Patch) -> None:
         self._patch = patch
@@ -60,6 +77,7 @@ class OldArguments:
         self._pickles = patch.wrap_later(self._save)
         self._optimizer = patch.wrap_later(_choose_old_optimizer)
         self._warmup = patch.wrap_later(_warm_up_by_ratio)
+        self._as_dict = patch.wrap_later(_with_the_ratio)
         self._trainer = patch.wrap_later(_make_trainer)
 
     def honour(self, arguments: Any, old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str, Any]:
@@ -108,8 +126,6 @@ class OldArguments:
         if not kept:
             return None
         changes = _translate(kept, given)
-        if changes.pop("warmup_steps", None):  # the script may read that, and take any number as its user's choice
-            self._warmup.put_on(TrainingArguments, "get_warmup_steps")
         if "eval_strategy" in changes:
             vars(arguments)[_MAY_NOT_EVALUATE] = True
         vars(arguments).setdefault(MAY_BE_NEW, True)
@@ -119,6 +135,9 @@ class OldArguments:
     def _keep(self, arguments: Any, old: Mapping[str, Any]) -> None:
         vars(arguments).update(old, **{OF_OLD_CODE: sorted({*vars(arguments).get(OF_OLD_CODE, ()), *old})})
         self._trainer.put_on(transformers.Trainer, "__init__")
+        if old.get("warmup_ratio"):
+            self._warmup.put_on(TrainingArguments, "get_warmup_steps")
+            self._as_dict.put_on(TrainingArguments, "to_dict")
         if old.get("logging_dir"):
             from transformers.integrations import TensorBoardCallback
 
@@ -171,7 +190,7 @@ def _translate(old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str,
     if "warmup_ratio" in old:
         if not 0 <= old["warmup_ratio"] <= 1:
             raise ValueError(f"warmup_ratio must lie between 0 and 1, and is {old['warmup_ratio']}")
-        changes["warmup_steps"] = given("warmup_steps") or min(old["warmup_ratio"], _ALL_STEPS)
+        changes["warmup_steps"] = given("warmup_steps") or _NoSteps(old["warmup_ratio"])
     if "push_to_hub_model_id" in old or "push_to_hub_organization" in old:
         model = old.get("push_to_hub_model_id") or Path(given("output_dir")).name
         changes["hub_model_id"] = "/".join(filter(None, (old.get("push_to_hub_organization"), model)))
@@ -206,8 +225,16 @@ def _choose_old_optimizer(call: Call) -> Any:
 
 
 def _warm_up_by_ratio(call: Call) -> Any:
-    ratio = call.self.warmup_ratio if "warmup_ratio" in vars(call.self).get(OF_OLD_CODE, ()) else None
-    return math.ceil(call.num_training_steps * ratio) if ratio and not call.self.warmup_steps else call.proceed()
+    steps = call.self.warmup_steps
+    if not isinstance(steps, _NoSteps):
+        return call.proceed()
+    return math.ceil(call.num_training_steps * vars(call.self).get("warmup_ratio", steps.ratio))
+
+
+def _with_the_ratio(call: Call) -> Any:
+    fields = call.proceed()
+    steps = fields.get("warmup_steps")
+    return {**fields, "warmup_steps": min(steps.ratio, _ALL_STEPS)} if isinstance(steps, _NoSteps) else fields
 
 
 def _make_trainer(call: Call) -> None:

@@ -1,9 +1,11 @@
 """What an old script asks for is done, also where transformers would ignore it."""
 
+import copy
 import dataclasses
 import http.server
 import json
 import os
+import pickle
 import re
 import subprocess
 import sys
@@ -140,6 +142,21 @@ def test_report_to_none_means_all_only_in_old_code(old, expected):
     with available, mock.patch("transformers.trainer.get_reporting_integration_callbacks", return_value=[]) as asked:
         Trainer(Line(), arguments)
     assert asked.call_args.args == (expected,)
+
+
+@newest
+def test_a_warmup_ratio_is_no_number_of_steps_and_outlives_copies():
+    arguments = TrainingArguments("out", warmup_ratio=0.3)
+    assert not arguments.warmup_steps > 0
+    copies = [
+        arguments,
+        dataclasses.replace(arguments),
+        copy.deepcopy(arguments),
+        pickle.loads(pickle.dumps(arguments)),
+    ]
+    assert [each.get_warmup_steps(100) for each in copies] == [30] * 4
+    assert json.loads(arguments.to_json_string())["warmup_steps"] == 0.3
+    assert b"hfpatch." not in pickle.dumps(arguments)
 
 
 @dataclasses.dataclass

@@ -33,6 +33,7 @@ class OldProtocol:
         self._prepare = patch.wrap_later(self._prepare_inputs, lenient=True)
         self._update = patch.wrap_later(self._update_kwargs, lenient=True)
         self._reorder = patch.wrap_later(_reorder_cache)
+        self._positions = patch.wrap_later(self._with_positions)
         self._wrap_library(patch)
 
     def adapt(self, cls: Any) -> None:
@@ -41,6 +42,8 @@ class OldProtocol:
         if is_foreign(cls._update_model_kwargs_for_generation):
             self._update.put_on(cls, "_update_model_kwargs_for_generation")
         if self.is_old(cls):
+            if hasattr(GenerationMixin, "_prepare_position_ids_for_generation"):
+                self._positions.put_on(GenerationMixin, "prepare_inputs_for_generation", at_once=True)
             if is_foreign(cls.prepare_inputs_for_generation):
                 self._prepare.put_on(cls, "prepare_inputs_for_generation")
             if is_foreign(getattr(cls, "_reorder_cache", GenerationMixin)):
@@ -70,6 +73,20 @@ class OldProtocol:
         with holding(in_old_method, True):
             return call.without(*unwanted).proceed(**changes)
 
+    def _with_positions(self, call: Call) -> Any:
+        """For an old model that hands over to it. It used to work the positions out from the mask."""
+        model, mask = call.arguments[0], call.get("attention_mask")
+        if (
+            not self.is_old(type(model))
+            or call.get("position_ids") is not None
+            or mask is None
+            or model.config.is_encoder_decoder
+        ):
+            return call.proceed()
+        if "position_ids" not in inspect.signature(model.forward).parameters:
+            return call.proceed()
+        return call.proceed(position_ids=(mask.long().cumsum(-1) - 1).masked_fill(mask == 0, 1))
+
     def _update_kwargs(self, call: Call) -> Any:
         model, given = call.arguments[0], call.get("model_kwargs")
         if in_old_method.get() or not isinstance(given, dict):
@@ -95,7 +112,7 @@ class OldProtocol:
 
         @patch.wrap("transformers.generation.utils:GenerationMixin._update_model_kwargs_for_generation", lenient=True)
         def update(call: Call) -> Any:
-            if not takes(call.original, "standardize_cache_format"):
+            if "standardize_cache_format" in call and not takes(call.original, "standardize_cache_format"):
                 call = call.without("standardize_cache_format")
             given, positions = call.model_kwargs, call.model_kwargs.get("cache_position")
             if positions is None and hasattr(GenerationMixin, "_get_initial_cache_position"):
@@ -104,7 +121,7 @@ class OldProtocol:
                 updated = call.proceed()
             if positions is None:
                 updated.pop("cache_position", None)
-            if _KEY != _OLD and _OLD in dict(call.outputs):  # an output class of the model's own
+            if _KEY != _OLD and _OLD in call.outputs:  # an output class of the model's own
                 updated[_KEY] = call.outputs[_OLD]
             if _KEY != _OLD and _KEY in updated and is_old(call) and (in_old_method.get() or not _in_generate.get()):
                 updated[_OLD] = updated.pop(_KEY)
@@ -174,16 +191,6 @@ def _wrap_version_5(patch: Patch, is_old: Any) -> None:
     @patch.wrap("transformers.generation.utils:GenerationMixin._prepare_position_ids_for_generation")
     def initial_positions(call: Call) -> Any:
         return None if is_old(call) else call.proceed()
-
-    @patch.wrap("transformers.generation.utils:GenerationMixin.prepare_inputs_for_generation")
-    def prepare_inputs(call: Call) -> Any:
-        """For an old model that hands over to it. It used to work the positions out from the mask."""
-        model, mask = call.arguments[0], call.get("attention_mask")
-        if not is_old(call) or call.get("position_ids") is not None or mask is None or model.config.is_encoder_decoder:
-            return call.proceed()
-        if "position_ids" not in inspect.signature(model.forward).parameters:
-            return call.proceed()
-        return call.proceed(position_ids=(mask.long().cumsum(-1) - 1).masked_fill(mask == 0, 1))
 
 
 @functools.lru_cache(maxsize=256)

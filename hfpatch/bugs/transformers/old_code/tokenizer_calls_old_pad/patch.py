@@ -31,11 +31,12 @@ def apply(patch: Patch) -> None:
         return call.proceed(self=twin)
 
     override = patch.wrap_later(pad, lenient=True)
-    ignores_old_name = Version(transformers.__version__) >= Version("4.52.0.dev0")
     seen: WeakSet[Any] = WeakSet()
 
-    # Every way to encode or to pad asks this first.
-    @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase._get_padding_truncation_strategies")
+    # Only a tokenizer that pads in Python gets to these.
+    @patch.wrap_when_imported("transformers.tokenization_python:PythonBackend.prepare_for_model")
+    @patch.wrap_when_imported("transformers.tokenization_utils_base:PreTrainedTokenizerBase.prepare_for_model")
+    @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase.pad")
     def before_padding(call: Call) -> Any:
         tokenizer = call.self
         for name in ("_pad", "pad"):
@@ -44,11 +45,16 @@ def apply(patch: Patch) -> None:
                 if not takes(function, "padding_side"):
                     override.put_on(tokenizer, name)
                 seen.add(getattr(tokenizer, name).__func__)
-        if "pad_to_max_length" not in call or not ignores_old_name:
-            return call.proceed()
+        return call.proceed()
+
+    def choose_padding(call: Call) -> Any:
         patch.fired()
         changes: dict[str, Any] = {}
         if call.get("pad_to_max_length") and not call.padding:
             changes["padding"] = "longest" if call.max_length is None else "max_length"
             changes["truncation"] = call.max_length is not None if call.truncation is None else call.truncation
         return call.without("pad_to_max_length").proceed(**changes)
+
+    if Version(transformers.__version__) >= Version("4.52.0.dev0"):
+        target = "transformers.tokenization_utils_base:PreTrainedTokenizerBase._get_padding_truncation_strategies"
+        patch.wrap(target, only_with="pad_to_max_length")(choose_padding)
