@@ -167,6 +167,39 @@ def _checkpoint(name, step=2, **settings):
     return Item(lambda folder: trainer(models.build(name), folder, save_steps=step).train(), read)
 
 
+# Their layers have been defined in another order, by which an optimizer's state is saved.
+_REORDERED = {"roberta": "RobertaModel", "siglip": "SiglipVisionModel", "vit": "ViTModel"}
+
+
+def _reordered_checkpoint(name):
+    is_text = name == "roberta"
+    inputs = {"input_ids": models.IDS} if is_text else {"pixel_values": torch.arange(384.0).sin().view(2, 3, 8, 8)}
+
+    class Trainer(transformers.Trainer):
+        def compute_loss(self, model, batch, *others, **options):
+            return model(**inputs)[0][..., :3].sin().mean()
+
+    def trained(model, folder, checkpoint=None):
+        settings = {"max_steps": 4, "save_steps": 2, "learning_rate": 0.02, "disable_tqdm": True, "report_to": []}
+        rows = [{key: each[0] for key, each in inputs.items()}]
+        Trainer(model, transformers.TrainingArguments(folder, **settings), train_dataset=rows).train(checkpoint)
+        return model.eval()(**inputs)[0]
+
+    def write(folder):
+        cls = getattr(transformers, _REORDERED[name])
+        sizes = models.MODELS["bert"][1] if is_text else models.RENAMED["vit"][1]
+        torch.manual_seed(0)
+        config = cls.config_class(**sizes, hidden_dropout_prob=0.0, attention_probs_dropout_prob=0.0)
+        trained(cls(config), f"{folder}/run")
+
+    def read(folder):
+        checkpoint = f"{folder}/run/checkpoint-2"
+        with tempfile.TemporaryDirectory() as scratch:
+            return {"numbers": trained(transformers.AutoModel.from_pretrained(checkpoint), scratch, checkpoint)}, None
+
+    return Item(write, read)
+
+
 ITEMS = {
     **{name: _model(name) for name in models.MODELS},
     **{name: _renamed(name) for name in models.RENAMED},
@@ -191,5 +224,6 @@ ITEMS = {
     "lora-llava": _renamed_adapter("llava"),
     "resume-data-seed": _checkpoint("llama", step=5, data_seed=7),
     "resume": _checkpoint("llama"),
+    **{f"resume-{name}": _reordered_checkpoint(name) for name in _REORDERED},
     "resume-decay": _checkpoint("llama-theta", weight_decay=0.5),
 }

@@ -64,7 +64,8 @@ def _unigram():
 
 
 def of_64_words():
-    made = Tokenizer(models.WordLevel({f"w{n}.": n for n in range(64)}, unk_token="w0."))
+    known = "abcdef"  # transformers encodes it to find each token's text
+    made = Tokenizer(models.WordLevel({f"w{n}." if n else known: n for n in range(64)}, unk_token=known))
     made.decoder = decoders.Fuse()
     return transformers.PreTrainedTokenizerFast(tokenizer_object=made)
 

@@ -41,6 +41,13 @@ def in_one_layer(strays: Collection[str], lacking: Collection[str]) -> tuple[str
     return next(((by_layer[_layer_of(name)], name) for name in sorted(lacking) if _layer_of(name) in by_layer), None)
 
 
+def outside_layers(strays: Collection[str], lacking: Collection[str]) -> tuple[str, str] | None:
+    """One of each in no layer, and of one kind: two weights, say. More or fewer layers leave no such pair."""
+    by_kind = {name.rpartition(".")[2]: name for name in sorted(strays, reverse=True) if _layer_of(name) is None}
+    kinds = ((name.rpartition(".")[2], name) for name in sorted(lacking) if _layer_of(name) is None)
+    return next(((by_kind[kind], name) for kind, name in kinds if kind in by_kind), None)
+
+
 def _core(name: str, prefix: str) -> tuple[str, ...]:
     name = f".{name}"
     for later, earlier in _SPELLINGS.items():

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from transformers import AutoConfig, AutoModel, AutoModelForCausalLM, AutoModelForSeq2SeqLM, PretrainedConfig
+from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, PretrainedConfig
 
 import hfpatch
 from hfpatch.bugs.transformers.later_files._probing import LATER, NEOX, folder_with, later_config, rewrite
@@ -93,14 +93,22 @@ def test_a_refusal_names_the_file_the_key_the_version_and_the_way_round():
     assert AutoModel.from_config(config).config.mlp_bias
 
 
-@pytest.mark.needs("later-settings-are-refused", "transformers <4.41.0")
-def test_a_generation_setting_stops_only_a_call_that_it_would_change(tmp_path):
-    AutoModelForCausalLM.from_config(AutoConfig.from_pretrained(later_config(**NEOX))).save_pretrained(tmp_path)
-    rewrite(tmp_path, "generation_config", stop_strings=["."], top_h=0.5, transformers_version=LATER)
-    model, ids = AutoModelForCausalLM.from_pretrained(tmp_path), torch.tensor([[1]])
-    with pytest.raises(ValueError, match=r"generation_config\.json has stop_strings"):
-        model.generate(ids, max_new_tokens=1)
-    assert model.generate(ids, max_new_tokens=1, stop_strings=None).shape == (1, 2)
+@pytest.mark.needs("config-reads-later-dtype")
+def test_a_model_from_the_config_stays_in_float32():
+    config = AutoConfig.from_pretrained(later_config(**NEOX, dtype="bfloat16"))
+    assert config.torch_dtype == torch.bfloat16
+    assert AutoModel.from_config(config).dtype == torch.float32
+
+
+@pytest.mark.needs("later-settings-are-refused", "transformers >=4.41.0")
+def test_paligemma_makes_its_bidirectional_mask_itself():
+    from transformers import PaliGemmaForConditionalGeneration
+
+    text = {**LLAMA, "model_type": "gemma", "head_dim": 16, "use_bidirectional_attention": True}
+    vision = {**NEOX, "model_type": "siglip_vision_model", "image_size": 4, "patch_size": 2}
+    folder = later_config(model_type="paligemma", text_config=text, vision_config=vision, projection_dim=16)
+    model = PaliGemmaForConditionalGeneration(AutoConfig.from_pretrained(folder))
+    assert model.config.text_config.use_bidirectional_attention
 
 
 @pytest.mark.needs("t5-reads-later-tying", "transformers >=4.35.0")

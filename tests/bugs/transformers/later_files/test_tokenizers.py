@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 from transformers import AutoTokenizer
 
-import hfpatch
 from hfpatch.bugs.transformers.later_files._probing import later_tokenizer, rewrite
 
 MESSAGES = [{"role": "user", "content": "<"}]
+lossy = pytest.mark.needs("lossy-tokenizer-is-refused")
 
 
 @pytest.mark.needs("tokenizer-reads-later-json")
@@ -17,14 +17,49 @@ def test_a_merge_with_a_space_is_refused():
         AutoTokenizer.from_pretrained(folder)
 
 
-@pytest.mark.needs("lossy-tokenizer-is-refused")
-def test_turning_the_refusal_off_loads_it_anyway():
+def of_whole_words():
     vocab = {"a": 0, "b": 1, "ba": 2, "ab": 3, "<s>": 4}
-    folder = later_tokenizer({"vocab": vocab, "merges": [["a", "b"]], "ignore_merges": True})
-    with pytest.raises(ValueError, match=r"tokenizer\.json has ignore_merges.*4\.40\.0.*=lossy-tokenizer-is-refused"):
-        AutoTokenizer.from_pretrained(folder)
-    hfpatch.activate(disable="lossy-tokenizer-is-refused")
-    assert AutoTokenizer.from_pretrained(folder).encode("ba") == [1, 0]
+    folder = later_tokenizer({"vocab": vocab, "merges": [["a", "b"]], "ignore_merges": True}, pad_token="<s>")
+    rewrite(folder, "tokenizer", pre_tokenizer={"type": "Whitespace"})
+    return AutoTokenizer.from_pretrained(folder)
+
+
+@lossy
+def test_a_word_that_no_merge_leads_to_is_one_token():
+    tokenizer = of_whole_words()
+    for each in (tokenizer, pickle.loads(pickle.dumps(tokenizer))):
+        assert each(["ab a", "ba bab a"], padding=True).input_ids == [[3, 0, 4, 4], [2, 1, 3, 0]]
+    assert tokenizer("ab ba", return_offsets_mapping=True).offset_mapping == [(0, 2), (3, 5)]
+    tokenizer.add_tokens(["c"])
+    assert tokenizer.encode("ba c") == [2, 5]
+
+
+@lossy
+def test_a_tokenizer_that_is_trained_anew_has_only_its_own_words():
+    trained = of_whole_words().train_new_from_iterator(["ab ab b a"], 8)
+    assert trained.tokenize("ba") == ["b", "a"]
+
+
+@lossy
+def test_a_step_in_python_of_the_scripts_own_still_runs():
+    from tokenizers.pre_tokenizers import PreTokenizer
+
+    class AtDashes:
+        def pre_tokenize(self, text):
+            text.split(lambda number, piece: piece.split("-", "removed"))
+
+    tokenizer = of_whole_words()
+    tokenizer.backend_tokenizer.pre_tokenizer = PreTokenizer.custom(AtDashes())
+    assert tokenizer.encode("ab-a-b") == [3, 0, 1]
+
+
+@lossy
+def test_a_text_that_begins_with_an_added_token_gets_no_space():
+    folder = later_tokenizer({"vocab": {"a": 0, "b": 1, "▁": 2, "▁▁": 3, "<s>": 4}, "merges": [["▁", "▁"]]})
+    step = {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "first", "split": False}
+    rewrite(folder, "tokenizer", pre_tokenizer=step)
+    found = AutoTokenizer.from_pretrained(folder)(["<s>a  b", "a<s>b", ""]).input_ids
+    assert found == [[4, 0, 3, 1], [2, 0, 4, 1], []]
 
 
 @pytest.mark.needs("chat-template-file-is-read", "torch >=2.0.0")

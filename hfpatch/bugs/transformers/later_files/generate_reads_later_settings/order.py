@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import Any, Callable
 
-from hfpatch.bugs.transformers.later_files._generation import unknown_settings
+from hfpatch.bugs.transformers.later_files._generation import UNKNOWN, unknown_settings
 from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.bugs.transformers.later_files.generate_reads_later_settings import scores
 from hfpatch.patching.handle import Call
@@ -13,10 +13,22 @@ from hfpatch.patching.handle import Call
 _LAST = ("WatermarkLogitsProcessor", "SynthIDTextWatermarkLogitsProcessor", "LogitNormalization")
 _AFTER_MIN_P = ("TypicalLogitsWarper", "EpsilonLogitsWarper", "EtaLogitsWarper", *_LAST)
 _AFTER_TOP_H = ("TopKLogitsWarper", "TopPLogitsWarper", "MinPLogitsWarper", *_AFTER_MIN_P)
+# What the class is called with which a script applies a setting itself.
+_BY_HAND = {
+    "guidance_scale": "Guidance",
+    "min_p": "MinP",
+    "sequence_bias": "SequenceBias",
+    "top_h": "TopH",
+    "watermarking_config": "Watermark",
+}
 
 
 def processors(call: Call, report: Callable[[], object]) -> Any:
     config, model = call.generation_config, call.self
+    for each in call.get("logits_processor") or ():  # generate() has made this config for one call
+        vars(config).update(
+            {key: None for key, word in _BY_HAND.items() if key in UNKNOWN and word in type(each).__name__}
+        )
     settings = unknown_settings(vars(config))
     if model.config.is_encoder_decoder or model.config.model_type.startswith("musicgen"):  # which has its own
         settings.pop("guidance_scale", None)

@@ -51,8 +51,14 @@ def apply(patch: Patch) -> None:
         from hfpatch.bugs.transformers.later_files.lossy_tokenizer_is_refused.twin import Twin
 
         twin = twins.get(tokenizer)
-        if twin is None or not twin.follows(tokenizer._tokenizer):
-            twin = twins[tokenizer] = Twin(tokenizer._tokenizer, settings)
+        try:
+            if twin is None or not twin.follows(tokenizer._tokenizer):
+                twin = twins[tokenizer] = Twin(tokenizer._tokenizer, settings)
+        except Exception as error:  # tokenizers raises no narrower kind
+            if "cannot be serialized" not in str(error):
+                raise
+            patch.warn_once("this tokenizer has a step in Python, and so runs without the later settings of its file")
+            return call.proceed()
         other = copy.copy(tokenizer)
         other._tokenizer = twin.backend
         encoded = call.proceed(self=other)

@@ -18,7 +18,8 @@ def apply(patch: Patch) -> None:
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.post_init")
     def post_init(call: Call) -> Any:
         model = call.self
-        for cls in type(model).__mro__:
+        classes: tuple[Any, ...] = type(model).__mro__
+        for cls in classes:
             # A project that has put its own forward there makes its own mask.
             is_concerned = cls.__name__ in _MODELS and is_the_librarys(cls) and is_the_librarys(cls.forward)
             if is_concerned and (model.config.sliding_window or SERIES < (4, 35)) and _has_wrong_mask(model):
@@ -42,7 +43,7 @@ def apply(patch: Patch) -> None:
         if SERIES < (4, 35) and given.shape[1] == 1:  # one new token gets only the mask of the padding
             return call.proceed(attention_mask=_windowed(mask, given, length, window)[:, 0, 0])
         if (4, 37) <= SERIES < (4, 40) and model._attn_implementation == "sdpa":
-            return call.proceed(attention_mask=_windowed(mask, given, length, window))
+            return call.proceed(attention_mask=_windowed(mask, given, length, window).to(model.dtype))
         if SERIES >= (4, 42):  # these add such a mask to the scores as it is
             hidden = ~_windowed(mask, given, length, window)
             return call.proceed(attention_mask=hidden.to(model.dtype) * torch.finfo(model.dtype).min)

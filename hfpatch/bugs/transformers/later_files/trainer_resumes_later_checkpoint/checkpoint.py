@@ -8,7 +8,8 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-from hfpatch.bugs.transformers.later_files._versions import series
+from hfpatch.bugs.transformers.later_files._versions import INSTALLED, series
+from hfpatch.patching.helpers.refusals import renamed_weights
 
 NOTE = "later_checkpoint.json"  # what a run has taken over from a later checkpoint, and its own must hand on
 # An adapter's checkpoint has no config, so these must tell. Each came with that version.
@@ -58,6 +59,11 @@ class Checkpoint:
                 return [name for name in json.loads(opened.read(size)) if name != "__metadata__"]
             except ValueError:  # Trainer is about to read it, and to say what is wrong
                 return []
+
+    def refusal(self, has: str, lacking: str) -> ValueError:
+        writer = "transformers {}.{} or later".format(*self.version)
+        patch_id = "trainer-resumes-later-checkpoint"
+        return renamed_weights(self.folder, has, lacking, installed=INSTALLED, writer=writer, patch_id=patch_id)
 
     def _json(self, name: str) -> dict[str, Any]:
         file = self.folder / name

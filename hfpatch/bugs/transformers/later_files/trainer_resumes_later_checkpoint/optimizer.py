@@ -7,6 +7,7 @@ from typing import Any, List
 
 import torch
 
+from hfpatch.bugs.transformers.later_files._configs import is_the_librarys
 from hfpatch.bugs.transformers.later_files._versions import SERIES, series
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import Checkpoint
 from hfpatch.patching.handle import Call
@@ -14,6 +15,13 @@ from hfpatch.patching.handle import Call
 Groups = List[List[Any]]  # of parameters
 
 _UNDECAYED = re.compile(r"bias|layernorm|rmsnorm|(^|[._])norm($|\.)")
+# By class: the version that changed the order in which it defines these layers, and their order since.
+_REORDERED = {
+    "LlamaMLP": ((4, 31), ("up_proj", "down_proj")),
+    "SiglipEncoderLayer": ((4, 51), ("layer_norm1", "self_attn", "layer_norm2", "mlp")),
+    "RobertaEmbeddings": ((5, 0), ("token_type_embeddings", "position_embeddings")),
+    "XLMRobertaEmbeddings": ((5, 0), ("token_type_embeddings", "position_embeddings")),
+}
 
 
 def groups_of(optimizer: Any) -> Groups:
@@ -35,9 +43,9 @@ def load_fitted(load: Call, built: Groups, model: torch.nn.Module, checkpoint: C
         return load.proceed()
     has_decay = saved[0].get("weight_decay") != saved[-1].get("weight_decay")
     stays = later if has_decay and (as_saved is later or checkpoint.note.get("regrouped")) else built
-    if SERIES < (4, 31) <= checkpoint.version:
-        as_saved = [_with_up_before_down(each, model) for each in as_saved]
     if checkpoint.version > SERIES:
+        as_saved = [_in_later_order(each, model, checkpoint) for each in as_saved]
+        _check_shapes(load.state_dict, as_saved, model, checkpoint)
         saved = list(map(_with_own_settings, saved, optimizer.param_groups))
     arrange(optimizer, as_saved)
     try:
@@ -58,15 +66,26 @@ def _as_later(built: Groups, model: torch.nn.Module) -> Groups:
     return later
 
 
-def _with_up_before_down(parameters: list[Any], model: torch.nn.Module) -> list[Any]:
-    """transformers 4.31 changed the order in which Llama's MLP defines its layers."""
+def _in_later_order(parameters: list[Any], model: torch.nn.Module, checkpoint: Checkpoint) -> list[Any]:
     places = {id(each): place for place, each in enumerate(parameters)}
     ordered = list(parameters)
-    for mlp in (each for each in model.modules() if type(each).__name__ == "LlamaMLP"):
-        later = [each for layer in (mlp.up_proj, mlp.down_proj) for each in layer.parameters() if id(each) in places]
-        for place, each in zip(sorted(places[id(each)] for each in later), later):
-            ordered[place] = each
+    for module in model.modules():
+        first, names = _REORDERED.get(type(module).__name__, ((), ()))
+        if SERIES < first <= checkpoint.version and is_the_librarys(type(module)):
+            later = [each for name in names for each in getattr(module, name).parameters() if id(each) in places]
+            for place, each in zip(sorted(places[id(each)] for each in later), later):
+                ordered[place] = each
     return ordered
+
+
+def _check_shapes(saved: dict[str, Any], groups: Groups, model: torch.nn.Module, checkpoint: Checkpoint) -> None:
+    """The file has no names, and torch would load moments of any shape. torch's Adam keeps the parameter's."""
+    for group, parameters in zip(saved["param_groups"], groups):
+        for number, parameter in zip(group["params"], parameters) if "amsgrad" in group else ():
+            moment = saved["state"].get(number, {}).get("exp_avg")
+            if moment is not None and moment.shape != parameter.shape:
+                name = next((name for name, each in model.named_parameters() if each is parameter), "a parameter")
+                raise checkpoint.refusal("an optimizer with its parameters in another order", f"the state of {name}")
 
 
 def _with_own_settings(saved: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:

@@ -104,10 +104,15 @@ def apply(patch: Patch) -> None:
         for callback, names in restored.get(trainer, ()):
             attributes = {name: getattr(callback, name) for name in names}
             states.setdefault(type(callback).__name__, []).append({"attributes": attributes})
-        note = {"seed": seed_of(trainer), "regrouped": _optimizer_of(trainer) in as_built or None}
-        note = {key: each for key, each in {**note, "stateful_callbacks": states or None}.items() if each is not None}
-        if note and trainer.is_local_process_zero() and Path(folder).is_dir():
-            Path(folder, NOTE).write_text(json.dumps(note, indent=2, default=float) + "\n")
+        is_regrouped = _optimizer_of(trainer) in as_built
+        entries = {"seed": seed_of(trainer), "regrouped": is_regrouped or None, "stateful_callbacks": states or None}
+        note, file = {key: each for key, each in entries.items() if each is not None}, Path(folder, NOTE)
+        if not trainer.is_local_process_zero() or not file.parent.is_dir():
+            return
+        if note:
+            file.write_text(json.dumps(note, indent=2, default=float) + "\n")
+        else:  # an earlier run may have left one in this folder
+            file.unlink(missing_ok=True)
 
     fitting = patch.wrap_override(torch.optim.Optimizer, "load_state_dict", load_state_dict)
     seed_of = keep_order(patch) if SERIES < (4, 46) else lambda trainer: None

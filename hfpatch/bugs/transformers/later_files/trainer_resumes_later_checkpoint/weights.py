@@ -5,11 +5,10 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from hfpatch.bugs.transformers.later_files._versions import INSTALLED, SERIES
+from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import Checkpoint
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.helpers.later_names import in_one_layer, own_names, tensors_of
-from hfpatch.patching.helpers.refusals import renamed_weights
 
 
 def load_weights(patch: Patch, load: Call, checkpoint: Checkpoint) -> Any:
@@ -46,7 +45,5 @@ def _own_names(model: Any, checkpoint: Checkpoint) -> dict[str, str]:
     lacking = [name for name, each in own.items() if id(each) not in filled and each.requires_grad]
     pair = in_one_layer(strays - names.keys(), lacking) if checkpoint.version > SERIES else None
     if pair:
-        writer = "transformers {}.{} or later".format(*checkpoint.version)
-        patch_id = "trainer-resumes-later-checkpoint"
-        raise renamed_weights(checkpoint.folder, *pair, installed=INSTALLED, writer=writer, patch_id=patch_id)
+        raise checkpoint.refusal(*pair)
     return names

@@ -8,7 +8,7 @@ import torch
 
 from hfpatch.bugs.transformers.later_files._configs import is_the_librarys
 from hfpatch.bugs.transformers.later_files._versions import SERIES, series, written_by
-from hfpatch.patching.helpers.later_names import in_one_layer, own_names, tensors_of
+from hfpatch.patching.helpers.later_names import in_one_layer, outside_layers, own_names, tensors_of
 
 
 def places(model: Any, saved: Collection[str]) -> dict[str, str]:
@@ -59,6 +59,8 @@ def left_random(model: Any, missing: Collection[str], unexpected: Collection[str
     """What the checkpoint has, and the parameter that it should have filled."""
     if not missing or getattr(model.config, "quantization_config", None):  # a quantizer has names of its own
         return
+    if vars(model.config).get("model_type") not in (None, type(model.config).model_type):  # from another architecture
+        return
     is_same_class = is_the_librarys(type(model)) and _has_saved_it(model)
     wants_head = is_same_class and getattr(model.config, "tie_word_embeddings", False)
     if not (wants_head or (is_same_class and unexpected) or in_one_layer(unexpected, missing)):
@@ -69,9 +71,11 @@ def left_random(model: Any, missing: Collection[str], unexpected: Collection[str
     named = {each for name in missing for each in (name, base + name, _without(base, name))} & tensors.keys()
     filled = {id(each) for name, each in tensors.items() if name not in named}
     lacking = sorted(name for name in named if id(tensors[name]) not in filled and _is_library_weight(model, name))
-    pair = in_one_layer(unexpected, lacking)
-    if pair or (is_same_class and lacking and unexpected):
-        yield pair or (min(unexpected), lacking[0])
+    if not is_the_librarys(type(model)) and not _has_saved_it(model):  # the rest is what that class adds
+        lacking = [name for name in lacking if name.startswith(base)]
+    pair = in_one_layer(unexpected, lacking) or (outside_layers(unexpected, lacking) if is_same_class else None)
+    if pair:
+        yield pair
     for name in lacking if wants_head else ():
         if name.endswith(("lm_head.weight", "predictions.decoder.weight")):
             yield "tie_word_embeddings=True", name
