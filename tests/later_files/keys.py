@@ -11,6 +11,7 @@ from hfpatch.bugs.transformers.later_files.later_settings_are_refused.settings i
 _TRANSLATED = {
     *("rope_parameters", "rope_theta", "rope_scaling", "partial_rotary_factor"),
     *("dtype", "torch_dtype", "scale_decoder_outputs", "tie_word_embeddings"),
+    "layer_types",  # refused at the first text that it would change
 }
 # Each with the reason why a reader may ignore it.
 HARMLESS = {

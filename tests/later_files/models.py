@@ -112,6 +112,10 @@ RENAMED = {
     "llava": ("LlavaForConditionalGeneration", _FOR_LLAVA),
     "llava-tied": ("LlavaForConditionalGeneration", {**_FOR_LLAVA, "tie_word_embeddings": True}),
     "paligemma": ("PaliGemmaForConditionalGeneration", {**_TOWERS, "projection_dim": 32, "hidden_size": 32}),
+    "paligemma-untied": (
+        "PaliGemmaForConditionalGeneration",
+        {**_TOWERS, "projection_dim": 32, "hidden_size": 32, "tie_word_embeddings": False},
+    ),
     "vit": ("ViTModel", _VISION),
 }
 

@@ -46,7 +46,8 @@ def load_fitted(load: Call, built: Groups, model: torch.nn.Module, checkpoint: C
     if checkpoint.version > SERIES:
         as_saved = [_in_later_order(each, model, checkpoint) for each in as_saved]
         _check_shapes(load.state_dict, as_saved, model, checkpoint)
-        saved = list(map(_with_own_settings, saved, optimizer.param_groups))
+        on_cpu = any(each.device.type == "cpu" for group in built for each in group)
+        saved = [_with_own_settings(*each, on_cpu) for each in zip(saved, optimizer.param_groups)]
     arrange(optimizer, as_saved)
     try:
         return load.proceed(state_dict={**load.state_dict, "param_groups": saved})
@@ -88,8 +89,7 @@ def _check_shapes(saved: dict[str, Any], groups: Groups, model: torch.nn.Module,
                 raise checkpoint.refusal("an optimizer with its parameters in another order", f"the state of {name}")
 
 
-def _with_own_settings(saved: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    on_cpu = any(each.device.type == "cpu" for each in own["params"])
+def _with_own_settings(saved: dict[str, Any], own: dict[str, Any], on_cpu: bool) -> dict[str, Any]:
     lacks_kernel = saved.get("fused") and on_cpu and series(torch.__version__) < (2, 4)
     # Without hfpatch, this run's checkpoints go on in transformers' own AdamW.
     for_default = {"correct_bias": True} if SERIES < (4, 32) and "amsgrad" in saved else {}

@@ -48,7 +48,9 @@ def follow_head(model: Any, loaded: Collection[str]) -> bool:
     has_head = any(each is head and f"{name}.weight" in loaded for name, each in model.named_modules())
     if head is None or has_head == config.tie_word_embeddings:
         return False
-    text.tie_word_embeddings = config.tie_word_embeddings
+    for each in (text, *(vars(module).get("config") for module in model.modules())):
+        if type(each) is type(text):  # some versions give the language model a copy
+            each.tie_word_embeddings = config.tie_word_embeddings
     if has_head:
         head.weight = torch.nn.Parameter(torch.empty_like(head.weight))
     model.tie_weights()
