@@ -538,7 +538,7 @@ patches:
   - {id: weights-take-later-names, folder: transformers/later_files, kind: wrong-result,
      module: transformers.modeling_utils, affects: [{transformers: "<5.6.0"}]}
   - {id: clip-pools-at-later-eos, folder: transformers/later_files, kind: wrong-result,
-     module: transformers.modeling_utils, affects: [{transformers: "<4.31.0"}]}
+     module: transformers.modeling_utils, affects: [{transformers: "<4.32.0"}]}
   - {id: sliding-window-keeps-its-size, folder: transformers/later_files, kind: wrong-result,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.34.0,<4.35.0"}, {transformers: ">=4.37.0,<4.46.0"}]}
   - {id: generate-reads-later-settings, folder: transformers/later_files, kind: wrong-result,

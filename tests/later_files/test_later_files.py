@@ -66,14 +66,14 @@ def test_what_is_saved_again_is_right_on_the_newest(reader):
         pytest.fail(faults, pytrace=False)
 
 
-@each_pair
+@pytest.mark.parametrize("writer,reader", [case(NEWEST, each) for each in (*QUICK, LAST_OF_4)])
 def test_the_page_has_the_counts(writer, reader, request):
     def cell(verdicts, *kinds):
         counts = Counter(each.partition(":")[0] for each in verdicts.values())
         return " / ".join(str(counts[kind]) for kind in kinds)
 
     row = f"| {writer} | {reader} | {cell(with_hfpatch(writer, reader)[0]['verdicts'], 'right', 'refused')} |"
-    if reader in SAMPLE and not request.config.getoption("quick"):
+    if not request.config.getoption("quick"):
         row += f" {cell(report(reader, written(writer), patched=False)['verdicts'], 'right', 'wrong', 'error')} |"
     print(row)
     assert row in (CHECKOUT / "docs" / "later-files.md").read_text(), "update docs/later-files.md"

@@ -1,4 +1,4 @@
-"""A script teaches TrainerState to take a later key, and resumes with weight decay."""
+"""A script teaches TrainerState to take a later key, and resumes with weight decay and an order of its own."""
 
 import dataclasses
 
@@ -16,10 +16,15 @@ class State(transformers.TrainerState):
     best_global_step: int = 0
 
 
+class Trainer(transformers.Trainer):
+    def _get_train_sampler(self, *dataset):
+        return range(8)
+
+
 def run():
     transformers.trainer.TrainerState = State
-    transformers.Trainer(Net(), arguments(max_steps=2, save_steps=2, weight_decay=0.1), train_dataset=Rows(8)).train()
+    Trainer(Net(), arguments(max_steps=2, save_steps=2, weight_decay=0.1), train_dataset=Rows(8)).train()
     rewrite("out/checkpoint-2/trainer_state.json", best_global_step=2)
-    resumed = transformers.Trainer(Net(), arguments(max_steps=4, weight_decay=0.1), train_dataset=Rows(8))
+    resumed = Trainer(Net(), arguments(max_steps=4, weight_decay=0.1), train_dataset=Rows(8))
     resumed.train("out/checkpoint-2")
     return resumed.model, resumed.state.best_global_step

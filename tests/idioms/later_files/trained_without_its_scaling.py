@@ -9,7 +9,7 @@ NEEDS = ["transformers >=4.34.0"]
 
 
 def run():
-    saved("mistral", num_key_value_heads=1, sliding_window=3)
+    saved("mistral", num_key_value_heads=1, sliding_window=IDS.shape[1])
     rewrite("model/config.json", rope_scaling={"type": "linear", "factor": 4.0})
     model = AutoModelForCausalLM.from_pretrained("model")
     model.save_pretrained("again")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from typing import Any, Callable, Dict, Iterator
 
 from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, is_later, written_by
@@ -59,10 +60,24 @@ def library_models(model: Any) -> Iterator[Any]:
             yield each
 
 
+def exceeds_window(forward: Call) -> bool:
+    """For a decoder's base model. torch.compile of torch 2.4 cannot trace a Call's properties, or its get()."""
+    given = dict([*enumerate(forward._args), *forward._kwargs.items()])
+    embeds = given.get("inputs_embeds", given.get(5))
+    text, window = given.get("input_ids", given.get(1)) if embeds is None else embeds, given[0].config.sliding_window
+    if text is None or not window:
+        return False
+    return text.shape[1] + cached_length(given.get("past_key_values", given.get(4))) > window
+
+
 def cached_length(cache: Any) -> int:
     if hasattr(cache, "get_seq_length"):
         return cache.get_seq_length()
     return cache[0][0].shape[-2] if cache else 0
+
+
+def is_compiling() -> bool:
+    return getattr(sys.modules.get("torch._dynamo"), "is_compiling", bool)()
 
 
 def is_the_librarys(definition: Any) -> bool:

@@ -30,6 +30,22 @@ def test_the_attentions_keep_to_the_window(kind, attention):
     assert torch.allclose(output[0], model(IDS)[0], atol=1e-4)
 
 
+@pytest.mark.needs("sliding-window-keeps-its-size", "torch >=2.4.0", "transformers >=4.37.0,<4.42.0")
+@pytest.mark.parametrize(
+    "settings,length,fullgraph",
+    [
+        ({"model_type": "mistral", "sliding_window": 8}, 5, True),
+        ({"model_type": "mistral", "sliding_window": 8}, 12, False),
+        ({"model_type": "qwen2", "rope_parameters": {"rope_type": "dynamic", "factor": 2.0}}, 5, True),
+    ],
+    ids=["short", "long", "dynamic"],
+)
+def test_a_compiled_model_computes_the_same(settings, length, fullgraph):
+    model = AutoModel.from_config(AutoConfig.from_pretrained(later_config(**{**LLAMA, **settings}))).eval()
+    found = torch.compile(model, fullgraph=fullgraph, backend="eager")(IDS[:, :length], use_cache=False)
+    assert torch.allclose(found[0], model(IDS[:, :length])[0], atol=1e-4)
+
+
 @pytest.mark.needs("rope-follows-later-config", "transformers >=4.28.0")
 @pytest.mark.parametrize("kind", ["yarn", "dynamic", "longrope"])
 def test_a_pickled_model_needs_no_hfpatch(kind):

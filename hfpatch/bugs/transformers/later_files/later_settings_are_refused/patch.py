@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from hfpatch.bugs.transformers.later_files._configs import cached_length, library_models, note_original_version
+from hfpatch.bugs.transformers.later_files._configs import exceeds_window, library_models, note_original_version
 from hfpatch.bugs.transformers.later_files._generation import SETTINGS, keep_unknown_settings, unknown_settings
 from hfpatch.bugs.transformers.later_files._rope import is_held_back
 from hfpatch.bugs.transformers.later_files._versions import INSTALLED, SERIES, is_later
@@ -41,11 +41,8 @@ def apply(patch: Patch) -> None:
 
     def forward(call: Call) -> Any:
         """Up to the window's length, all layers see the same."""
-        given = call.get("input_ids") if call.get("inputs_embeds") is None else call.get("inputs_embeds")
-        if _lacks_windows(call.self) and given is not None:
-            config, length = call.self.config, given.shape[1] + cached_length(call.get("past_key_values"))
-            if length > (config.sliding_window or length):
-                raise refuse(call.self, "config.json", "layer_types", config.layer_types, "4.53.0")
+        if exceeds_window(call) and _lacks_windows(call.self):
+            raise refuse(call.self, "config.json", "layer_types", call.self.config.layer_types, "4.53.0")
         return call.proceed()
 
     def get_logits_processor(call: Call) -> Any:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Mapping, NamedTuple
+from dataclasses import dataclass
+from typing import Any, Mapping
 
 import torch
 
 from hfpatch.bugs.transformers.later_files._rope import type_of
 
 
-class Rope(NamedTuple):
+@dataclass(frozen=True)
+class Rope:
     width: int
     theta: float
     longest: int  # max_position_embeddings

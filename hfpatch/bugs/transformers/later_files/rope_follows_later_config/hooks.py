@@ -8,6 +8,7 @@ from typing import Any, Callable
 
 import torch
 
+from hfpatch.bugs.transformers.later_files._configs import is_compiling
 from hfpatch.bugs.transformers.later_files.rope_follows_later_config import frequencies
 
 
@@ -51,6 +52,8 @@ class ForLongTexts(_Hook):
     def __call__(self, module: Any, inputs: Any, output: Any) -> Any:
         if self.takes_positions and len(inputs) < 2:  # a hook sees no keywords, and the library passes none
             return output
+        if is_compiling():  # a branch on the length would break the graph
+            return self.compute(inputs, output)
         length = int(inputs[1].max()) + 1 if self.takes_positions else output[0].shape[-2]
         if length <= self.rope.switches_at:
             return output

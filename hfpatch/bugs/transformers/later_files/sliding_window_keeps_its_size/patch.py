@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from hfpatch.bugs.transformers.later_files._configs import cached_length, is_the_librarys
+from hfpatch.bugs.transformers.later_files._configs import cached_length, exceeds_window, is_the_librarys
 from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.patching.handle import Call, Patch
 
@@ -27,6 +27,8 @@ def apply(patch: Patch) -> None:
         return call.proceed()
 
     def forward(call: Call) -> Any:
+        if SERIES >= (4, 35) and not exceeds_window(call):
+            return call.proceed()
         model, mask, cache = call.self, call.get("attention_mask"), call.get("past_key_values")
         given = call.get("input_ids") if call.get("inputs_embeds") is None else call.get("inputs_embeds")
         if given is None:
