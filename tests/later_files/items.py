@@ -182,7 +182,9 @@ def _reordered_checkpoint(name):
     def trained(model, folder, checkpoint=None):
         settings = {"max_steps": 4, "save_steps": 2, "learning_rate": 0.02, "disable_tqdm": True, "report_to": []}
         rows = [{key: each[0] for key, each in inputs.items()}]
-        Trainer(model, transformers.TrainingArguments(folder, **settings), train_dataset=rows).train(checkpoint)
+        # Without hfpatch, the fused kernel would write beyond a state of the wrong shape, and end the process.
+        args = transformers.TrainingArguments(folder, **settings, optim="adamw_torch")
+        Trainer(model, args, train_dataset=rows).train(checkpoint)
         return model.eval()(**inputs)[0]
 
     def write(folder):
