@@ -6,7 +6,7 @@ from typing import Any, Collection, Iterator, Mapping
 
 import torch
 
-from hfpatch.bugs._shared.newer_files.weight_names import in_one_layer, own_names, tensors_of
+from hfpatch.bugs._shared.newer_files.weight_names import in_one_layer, outside_layers, own_names, tensors_of
 from hfpatch.bugs.transformers.later_files._configs import is_the_librarys
 from hfpatch.bugs.transformers.later_files._versions import SERIES, series, written_by
 
@@ -48,7 +48,9 @@ def follow_head(model: Any, loaded: Collection[str]) -> bool:
     has_head = any(each is head and f"{name}.weight" in loaded for name, each in model.named_modules())
     if head is None or has_head == config.tie_word_embeddings:
         return False
-    text.tie_word_embeddings = config.tie_word_embeddings
+    for each in (text, *(vars(module).get("config") for module in model.modules())):
+        if type(each) is type(text):  # some versions give the language model a copy
+            each.tie_word_embeddings = config.tie_word_embeddings
     if has_head:
         head.weight = torch.nn.Parameter(torch.empty_like(head.weight))
     model.tie_weights()
@@ -58,6 +60,8 @@ def follow_head(model: Any, loaded: Collection[str]) -> bool:
 def left_random(model: Any, missing: Collection[str], unexpected: Collection[str]) -> Iterator[tuple[str, str]]:
     """What the checkpoint has, and the parameter that it should have filled."""
     if not missing or getattr(model.config, "quantization_config", None):  # a quantizer has names of its own
+        return
+    if vars(model.config).get("model_type") not in (None, type(model.config).model_type):  # from another architecture
         return
     is_same_class = is_the_librarys(type(model)) and _has_saved_it(model)
     wants_head = is_same_class and getattr(model.config, "tie_word_embeddings", False)
@@ -69,9 +73,11 @@ def left_random(model: Any, missing: Collection[str], unexpected: Collection[str
     named = {each for name in missing for each in (name, base + name, _without(base, name))} & tensors.keys()
     filled = {id(each) for name, each in tensors.items() if name not in named}
     lacking = sorted(name for name in named if id(tensors[name]) not in filled and _is_library_weight(model, name))
-    pair = in_one_layer(unexpected, lacking)
-    if pair or (is_same_class and lacking and unexpected):
-        yield pair or (min(unexpected), lacking[0])
+    if not is_the_librarys(type(model)) and not _has_saved_it(model):  # the rest is what that class adds
+        lacking = [name for name in lacking if name.startswith(base)]
+    pair = in_one_layer(unexpected, lacking) or (outside_layers(unexpected, lacking) if is_same_class else None)
+    if pair:
+        yield pair
     for name in lacking if wants_head else ():
         if name.endswith(("lm_head.weight", "predictions.decoder.weight")):
             yield "tie_word_embeddings=True", name
