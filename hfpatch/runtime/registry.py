@@ -15,7 +15,7 @@ from hfpatch.catalog.compiled import OLDEST, Row, all_rows, rows_of
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
 from hfpatch.catalog.gate import Decision, Settings
 from hfpatch.catalog.index import COMPANIONS, MODULES
-from hfpatch.catalog.versions import InUse
+from hfpatch.catalog.versions import InUse, version_in_use
 from hfpatch.patching.changes import Batch
 from hfpatch.runtime import announcements
 from hfpatch.runtime.installation import Installation, Plan
@@ -32,29 +32,37 @@ _PARTS = {"waiting": "apply", "available": "detect"}
 class _Choice:
     """What the gate has decided for the libraries in use."""
 
-    def __init__(self, settings: Settings, libraries: list[str], forced: set[str]) -> None:
-        self.settings, self.libraries, self.versions = settings, libraries, InUse()
-        rows = [row for library in libraries for row in rows_of(library)]
-        self.advisories = [row.entry for row in rows if row.entry.pin and self._has(row.entry)]
+    def __init__(self, settings: Settings, forced: set[str]) -> None:
+        self.settings, self.versions, self._forced = settings, InUse(), forced
+        self.libraries: list[str] = []
+        self.advisories: list[Entry] = []
         self.decisions: dict[str, Decision] = {}
         self.wanted: dict[str, tuple[Row, str]] = {}
-        for row in rows:
-            if row.entry.kind != ADVISORY:
-                decision = gate.decide(row.entry, self.versions, OLDEST, settings, explain=False)
-                self.decisions[row.entry.id] = decision = (
-                    Decision("waiting", "") if row.entry.id in forced else decision
-                )
-                if _PARTS.get(decision.state) in row.parts:
-                    self.wanted[row.entry.id] = row, _PARTS[decision.state]
 
-    def _has(self, entry: Entry) -> bool:
-        return gate.affected(entry, self.versions, OLDEST, explain=False).state == "waiting"
+    def widened(self, libraries: list[str]) -> _Choice:
+        """A copy, since another thread may be reading this one."""
+        wider = _Choice(self.settings, self._forced)
+        wider.libraries, wider.versions, wider.advisories = libraries, InUse(self.versions), [*self.advisories]
+        wider.decisions, wider.wanted = {**self.decisions}, {**self.wanted}
+        for library in libraries:
+            for row in () if library in self.libraries else rows_of(library):
+                wider._decide(row)
+        return wider
+
+    def _decide(self, row: Row) -> None:
+        entry = row.entry
+        if entry.kind != ADVISORY:
+            decision = gate.decide(entry, self.versions, OLDEST, self.settings, explain=False)
+            self.decisions[entry.id] = decision = Decision("waiting", "") if entry.id in self._forced else decision
+            if _PARTS.get(decision.state) in row.parts:
+                self.wanted[entry.id] = row, _PARTS[decision.state]
+        elif entry.pin and gate.affected(entry, self.versions, OLDEST, explain=False).state == "waiting":
+            self.advisories.append(entry)
 
     def still_holds(self, settings: Settings, libraries: list[str]) -> bool:
         """A module that has been loaded since may have another version than its metadata says."""
-        versions = InUse()
-        same = settings is self.settings and libraries == self.libraries
-        return same and all(versions.get(name) == was for name, was in self.versions.items())
+        same = settings is self.settings and set(libraries).issuperset(self.libraries)
+        return same and all(version_in_use(name) == was for name, was in self.versions.items())
 
 
 class Registry:
@@ -139,10 +147,12 @@ class Registry:
     def _choose(self) -> _Choice:
         settings = self._settings = self._settings or read_settings()
         imported = [library for module, library in MODULES.items() if module in sys.modules]
-        libraries = list(dict.fromkeys(each for name in imported for each in (name, *COMPANIONS[name])))
+        libraries = sorted({each for name in imported for each in (name, *COMPANIONS[name])})
         choice = self._choice
-        if choice is None or not choice.still_holds(settings, sorted(libraries)):
-            choice = self._choice = _Choice(settings, sorted(libraries), self._forced)
+        if choice is None or not choice.still_holds(settings, libraries):
+            choice = _Choice(settings, self._forced)
+        if choice is not self._choice or choice.libraries != libraries:
+            choice = self._choice = choice.widened(libraries)
             entries = [row.entry for row, _ in choice.wanted.values()]
             watcher.awaited.update(entry.consumer for entry in entries if entry.consumer)
             watcher.awaited.update(entry.module for entry in choice.advisories)
@@ -156,7 +166,7 @@ class Registry:
             plans = [
                 self._plan(row, part, choice)
                 for row, part in choice.wanted.values()
-                if self._is_due(row, part, has_run)
+                if row.entry.module in sys.modules and self._is_due(row, part, has_run)
             ]
             with self._lock, Batch() as batch:
                 if choice.settings is not self._settings:  # another thread has made a newer choice

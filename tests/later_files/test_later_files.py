@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lab.cache import CHECKOUT
+from lab import catalogue
 from tests.later_files.readers import LAST_OF_4, NEWEST, QUICK, READERS, run
 
 # For the other writer, and for the runs without hfpatch.
@@ -76,4 +76,4 @@ def test_the_page_has_the_counts(writer, reader, request):
     if not request.config.getoption("quick"):
         row += f" {cell(report(reader, written(writer), patched=False)['verdicts'], 'right', 'wrong', 'error')} |"
     print(row)
-    assert row in (CHECKOUT / "docs" / "later-files.md").read_text(), "update docs/later-files.md"
+    assert row in (catalogue.REPORTS / "later-files.md").read_text(), "update lab/reports/later-files.md"

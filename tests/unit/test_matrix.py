@@ -75,7 +75,7 @@ def test_a_bug_imports_only_its_own_files_and_the_helpers_of_its_topic_or_librar
         for module, names in re.findall(r"from (hfpatch\.bugs[\w.]*) import (\w+)", file.read_text()):
             named = PACKAGE.parent.joinpath(*module.split("."))
             folder = named if named.is_dir() else named.parent
-            is_shared = "._shared" in module or named.with_suffix(".py") in OWNERS
+            is_shared = "._shared" in module or module.endswith("._version") or named.with_suffix(".py") in OWNERS
             if not is_shared and (folder not in file.parents or (folder / names).is_dir()):
                 strays.append(f"{file.relative_to(PACKAGE)}: {module}")
     assert strays == []

@@ -21,17 +21,14 @@ import os
 import weakref
 from typing import Any, Callable
 
-import transformers
-from packaging.version import Version
 from transformers.trainer import Trainer
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.sites import Fix
 from hfpatch.patching.stages import Nesting, Stage
 from hfpatch.patching.subclasses import Override
-
-RELEASE = Version(transformers.__version__).release
 
 Concerns = Callable[[Call], bool]  # is given the call of train()
 

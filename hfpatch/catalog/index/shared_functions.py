@@ -50,7 +50,7 @@ SHARED: "dict[str, list[str]]" = {
     'torch.serialization:_is_zipfile': ['adapter-runs-no-code', 'checkpoint-runs-no-code', 'resume-runs-no-code', 'safetensors-only', 'transfo-xl-vocabulary-runs-no-code', 'weights-run-no-code'],
     'torch.serialization:_legacy_load': ['adapter-runs-no-code', 'checkpoint-runs-no-code', 'resume-runs-no-code', 'transfo-xl-vocabulary-runs-no-code', 'weights-run-no-code'],
     'torch.serialization:_load': ['adapter-runs-no-code', 'checkpoint-runs-no-code', 'resume-runs-no-code', 'transfo-xl-vocabulary-runs-no-code', 'weights-run-no-code'],
-    'transformers.configuration_utils:PretrainedConfig._dict_from_json_file': ['config-grants-no-trust', 'config-names-no-kernel', 'config-reads-later-dtype', 'config-reads-later-rope'],
+    'transformers.configuration_utils:PretrainedConfig._dict_from_json_file': ['clip-pools-at-later-eos', 'config-grants-no-trust', 'config-names-no-kernel', 'config-reads-later-dtype', 'config-reads-later-rope'],
     'transformers.configuration_utils:PretrainedConfig.from_dict': ['config-hands-on-dtype', 'config-reads-later-rope', 'from-pretrained-takes-old-arguments'],
     'transformers.configuration_utils:PretrainedConfig.from_pretrained': ['config-grants-no-trust', 'config-names-no-kernel'],
     'transformers.configuration_utils:PretrainedConfig.to_json_string': ['config-reads-later-dtype', 'config-reads-later-rope'],

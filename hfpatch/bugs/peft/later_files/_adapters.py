@@ -8,10 +8,10 @@ from typing import Any, Callable
 import peft
 from packaging.version import Version
 
+from hfpatch.bugs.peft._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.stages import Nesting
 
-INSTALLED = Version(peft.__version__).release
 # Those that change the model if they are on, by the first version that has them.
 SETTINGS = {
     "layers_to_transform": "0.4.0",
@@ -47,7 +47,7 @@ def after_reading(patch: Patch, look: Callable[[str, dict[str, Any]], None], sta
             look(call.path_json_file, entries)
         return entries
 
-    if INSTALLED < (0, 5):
+    if RELEASE < (0, 5):
         patch.wrap("peft.utils.config:PeftConfigMixin.from_json_file", stage)(from_json_file)
     else:
         patch.wrap("peft.config:PeftConfigMixin.from_json_file", stage)(from_json_file)
@@ -57,5 +57,5 @@ def unknown_keys(entries: dict[str, Any]) -> list[str]:
     """Of a later peft. A key that a project has put there itself is none of them."""
     config_class = peft.mapping.PEFT_TYPE_TO_CONFIG_MAPPING.get(entries.get("peft_type"))
     known = {each.name for each in dataclasses.fields(config_class)} if config_class else entries
-    is_later = Version(str(entries.get("peft_version") or 0).partition("@")[0]).release[:2] > INSTALLED[:2]
+    is_later = Version(str(entries.get("peft_version") or 0).partition("@")[0]).release[:2] > RELEASE[:2]
     return [key for key in entries if key not in known and (is_later or key in SETTINGS or key in HARMLESS)]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, Callable, Collection
 
-from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, series, written_by
+from hfpatch.bugs.transformers._version import RELEASE
+from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, is_later, series, written_by
 from hfpatch.patching.handle import Call, Patch
 
 # By the first version that honours them.
@@ -19,7 +20,7 @@ SETTINGS = {
     "dola_layers": "4.43.0",
     "top_h": "5.0.0",
 }
-UNKNOWN = [key for key, first in SETTINGS.items() if series(first) > SERIES]
+UNKNOWN = [key for key, first in SETTINGS.items() if series(first) > RELEASE]
 _IN_EVERY_FILE = r"_.*|.*_token_id|transformers_version|use_cache|output_.*"
 
 
@@ -59,4 +60,4 @@ def keep_unknown_settings(patch: Patch, keys: Collection[str], prepare: Callable
 def _would_be_replaced(entries: dict[str, Any]) -> bool:
     """By a generation config that is made from config.json, once this one no longer counts as later."""
     has_settings = any(not re.fullmatch(_IN_EVERY_FILE, key) for key in entries)
-    return SERIES < (4, 37) and bool(entries.get("_from_model_config")) and has_settings
+    return RELEASE < (4, 37) and bool(entries.get("_from_model_config")) and has_settings

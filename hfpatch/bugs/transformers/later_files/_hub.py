@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from hfpatch.bugs.transformers.later_files._versions import SERIES
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.patching.handle import Call
 
 _WHERE_TO_LOOK = ("cache_dir", "local_files_only", "proxies", "revision", "subfolder", "token", "use_auth_token")
@@ -13,7 +13,7 @@ _WHERE_TO_LOOK = ("cache_dir", "local_files_only", "proxies", "revision", "subfo
 
 def where_to_look(load: Call) -> dict[str, Any]:
     found = {name: load.get(name) for name in _WHERE_TO_LOOK if load.get(name) is not None}
-    if SERIES < (4, 32) and "token" in found:  # cached_file() has only the old name
+    if RELEASE < (4, 32) and "token" in found:  # cached_file() has only the old name
         found["use_auth_token"] = found.pop("token")
     return found
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, Iterator, Mapping
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import is_the_librarys
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 
 # Holds a rope_scaling that the config class would reject. In a saved file it is rope_scaling again.
 HELD_BACK = "later_rope_scaling"
@@ -17,7 +17,7 @@ def type_of(scaling: Mapping[str, Any]) -> str:
 
 def is_computable(kind: str, config: Any) -> bool:
     """Before 4.38, the modules of other models do not tell the text's length."""
-    tells_length = SERIES >= (4, 38) or config.model_type in ("llama", "mistral", "mixtral", "qwen2", "phi")
+    tells_length = RELEASE >= (4, 38) or config.model_type in ("llama", "mistral", "mixtral", "qwen2", "phi")
     return kind in ("default", "linear", "dynamic", "llama3", "yarn") or (kind == "longrope" and tells_length)
 
 
@@ -53,4 +53,4 @@ def theta_of(config: Any) -> float:
 
 
 def ignores_theta(config: Any) -> bool:
-    return SERIES < (4, 33) and config.model_type == "llama" and theta_of(config) != 10000
+    return RELEASE < (4, 33) and config.model_type == "llama" and theta_of(config) != 10000

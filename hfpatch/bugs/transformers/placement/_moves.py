@@ -5,12 +5,11 @@ from __future__ import annotations
 from typing import Any, Callable
 
 import torch
-import transformers
-from packaging.version import Version
 from torch import nn
 from transformers.trainer import Trainer
 
 from hfpatch.bugs._shared.placement import move_unmapped
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 
 MustStay = Callable[[Trainer, nn.Module, torch.device], bool]
@@ -51,4 +50,4 @@ def keep_in_place(patch: Patch, must_stay: MustStay, model_parallel: bool) -> No
 
 def _runs_as_it_is(trainer: Trainer) -> bool:
     """An 8-bit model that Trainer does not wrap trains without hfpatch, and n_gpu sets the size of its batches."""
-    return getattr(trainer.model, "is_loaded_in_8bit", False) and Version(transformers.__version__).release >= (4, 28)
+    return getattr(trainer.model, "is_loaded_in_8bit", False) and RELEASE >= (4, 28)

@@ -9,6 +9,7 @@ from accelerate.scheduler import AcceleratedScheduler
 from accelerate.state import GradientState
 from torch.optim import lr_scheduler
 
+from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.bugs.accelerate.accumulation.scheduler_waits_for_accumulation.lengths import (
     counts_updates,
     overheard_epochs,
@@ -86,4 +87,4 @@ def _was_overlooked(prepared: Any) -> bool:
 
 def _can_be_wrapped(scheduler: Any) -> bool:
     """The oldest version's wrapper would never step a OneCycleLR."""
-    return not (hasattr(scheduler, "total_steps") and accelerate.__version__.startswith("0.12."))
+    return not (hasattr(scheduler, "total_steps") and RELEASE < (0, 13))

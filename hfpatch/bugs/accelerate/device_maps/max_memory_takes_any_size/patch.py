@@ -5,14 +5,12 @@ from __future__ import annotations
 import re
 from typing import Any
 
-import accelerate
-from packaging.version import Version
-
+from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    refuses_zero = Version(accelerate.__version__).release >= (0, 22)  # and takes fractions
+    refuses_zero = RELEASE >= (0, 22)  # and takes fractions
 
     @patch.wrap("accelerate.utils.modeling:convert_file_size_to_int")
     def convert_file_size_to_int(call: Call) -> Any:

@@ -8,9 +8,9 @@ from typing import Any
 
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._chat import has_later_keys
 from hfpatch.bugs.transformers.later_files._hub import file_beside, files_beside
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.stages import Nesting
 
@@ -24,7 +24,7 @@ def apply(patch: Patch) -> None:
     def from_pretrained(call: Call) -> Any:
         tokenizer = call.proceed()
         settings, own = getattr(tokenizer, "init_kwargs", None), getattr(tokenizer, "chat_template", None)
-        if settings is None or "chat_template" in call or (SERIES < (4, 47) and (own or "chat_template" in settings)):
+        if settings is None or "chat_template" in call or (RELEASE < (4, 47) and (own or "chat_template" in settings)):
             return tokenizer
         if not has_later_keys(tokenizer) and not os.path.isdir(call.pretrained_model_name_or_path):
             return tokenizer  # or it costs a request
@@ -63,7 +63,7 @@ def apply(patch: Patch) -> None:
 
 
 def _templates_beside(load: Call) -> dict[str, str]:
-    default = file_beside(load, "chat_template.jinja", **({"local_files_only": True} if SERIES >= (4, 47) else {}))
+    default = file_beside(load, "chat_template.jinja", **({"local_files_only": True} if RELEASE >= (4, 47) else {}))
     if default is None and not os.path.isdir(load.pretrained_model_name_or_path):
         return {}
     others = files_beside(load, "additional_chat_templates", ".jinja", default)

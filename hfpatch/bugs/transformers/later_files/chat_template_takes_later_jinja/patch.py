@@ -9,12 +9,13 @@ from typing import Any
 
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._chat import has_later_keys
 from hfpatch.bugs.transformers.later_files._hub import file_beside
-from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, written_by
+from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, is_later, written_by
 from hfpatch.patching.handle import Call, Patch
 
-_LATER_TAG = r"\{%[-+]?\s*(break|continue" + ("|generation" if SERIES < (4, 43) else "") + r")\b"
+_LATER_TAG = r"\{%[-+]?\s*(break|continue" + ("|generation" if RELEASE < (4, 43) else "") + r")\b"
 _LATER_NAME = r"\b(tojson|strftime_now|tools|documents)\b"
 _OWN_ENVIRONMENT = "{# later #}"  # the library makes one for each text
 _PARAMETERS = (
@@ -32,9 +33,9 @@ def apply(patch: Patch) -> None:
     @patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase.from_pretrained")
     def from_pretrained(call: Call) -> Any:
         tokenizer = call.proceed()
-        if SERIES < (4, 34) and _templates_of(tokenizer):
+        if RELEASE < (4, 34) and _templates_of(tokenizer):
             vars(tokenizer).setdefault("chat_template", tokenizer.init_kwargs["chat_template"])
-        if SERIES < (4, 42) and isinstance(getattr(tokenizer, "chat_template", None), (dict, list)):
+        if RELEASE < (4, 42) and isinstance(getattr(tokenizer, "chat_template", None), (dict, list)):
             choosing.put_on(PreTrainedTokenizerBase, "apply_chat_template")
         is_open = "chat_template" not in call and any(re.search(_LATER_NAME, each) for each in _templates_of(tokenizer))
         config = file_beside(call, "config.json") if is_open and not has_later_keys(tokenizer) else None
@@ -59,17 +60,17 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         from hfpatch.bugs.transformers.later_files.chat_template_takes_later_jinja import rendering
 
-        if SERIES >= (4, 39) and (call.get("tools") is None or not has_later_keys(call.self)):
+        if RELEASE >= (4, 39) and (call.get("tools") is None or not has_later_keys(call.self)):
             return call.proceed()
         patch.acted()
         text = rendering.chosen(call.self, call.chat_template, call.get("tools"))
-        if SERIES >= (4, 39) or not ("tools" in call or "documents" in call):
+        if RELEASE >= (4, 39) or not ("tools" in call or "documents" in call):
             return call.proceed(chat_template=text)
         options = {**{name: call.get(name) for name in _PARAMETERS if name in call}, **call.tokenizer_kwargs}
         return rendering.apply_chat_template(call.self, call.conversation, chat_template=text, **options)
 
     choosing = patch.wrap_later(choose)
-    if SERIES >= (4, 34):
+    if RELEASE >= (4, 34):
         patch.wrap("transformers.tokenization_utils_base:PreTrainedTokenizerBase._compile_jinja_template")(
             compile_template
         )

@@ -7,8 +7,9 @@ from typing import Any
 from transformers.configuration_utils import PretrainedConfig
 from transformers.utils import is_torch_available
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import Entries, after_reading, before_writing, sections
-from hfpatch.bugs.transformers.later_files._versions import SERIES, series, written_by
+from hfpatch.bugs.transformers.later_files._versions import series, written_by
 from hfpatch.patching.handle import Call, Patch
 
 _RENAMED_IN = (4, 56)
@@ -44,7 +45,7 @@ def apply(patch: Patch) -> None:
     def note(entries: Entries) -> None:
         has_it = any(each.get("dtype") in _NAMES and each.get("torch_dtype") is None for each in sections(entries))
         if has_it and is_torch_available():
-            if SERIES >= (4, 49):
+            if RELEASE >= (4, 49):
                 from transformers.modeling_utils import PreTrainedModel
 
                 building.put_on(PreTrainedModel, "_from_config")

@@ -5,9 +5,10 @@ from __future__ import annotations
 from inspect import signature
 from typing import Any
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import Entries, after_reading, before_writing, sections
 from hfpatch.bugs.transformers.later_files._rope import HELD_BACK
-from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, written_by
+from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, is_later, written_by
 from hfpatch.patching.handle import Call, Patch
 
 _ASSUMED = {"rope_theta": 10000, "partial_rotary_factor": 1}  # by a class that has no such parameter
@@ -81,6 +82,6 @@ def _with_old_keys_alone(config: Any, entries: Entries) -> None:
             section["rope_scaling"] = section.get("rope_scaling") or held_back
         if later and "auto_map" not in entries:
             section.pop("rope_parameters", None)
-        unread_theta = SERIES < (4, 33) and section.get("rope_theta", 10000) != 10000
+        unread_theta = RELEASE < (4, 33) and section.get("rope_theta", 10000) != 10000
         if later and (section.get("rope_scaling") or unread_theta):
             entries[ORIGINAL_VERSION] = written_by(vars(config))

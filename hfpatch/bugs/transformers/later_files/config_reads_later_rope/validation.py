@@ -6,9 +6,9 @@ from typing import Any
 
 import transformers
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import Entries, is_section, is_the_librarys
 from hfpatch.bugs.transformers.later_files._rope import HELD_BACK, type_of
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 
 # While they have _rope_scaling_validation(), these take a type and a factor and nothing else.
 _TWO_FIELDS = ("llama", "gpt_neox", "falcon", "fuyu", "olmo", "olmo2", "persimmon", "phi", "stablelm", "chameleon")
@@ -43,10 +43,10 @@ def _accepted(scaling: Entries, config_class: Any) -> Entries | None:
     if family in ("phi3", "phi4_multimodal") and "rope_type" in scaling and len(scaling) > 3:
         is_known = kind == "longrope" and factor is None and scaling.get("attention_factor") is None
         factors = {key: scaling.get(key) for key in ("short_factor", "long_factor")}
-        return {"type": "su" if SERIES < (4, 44) else kind, **factors} if is_known else None
-    if (4, 43) <= SERIES < (4, 45) and is_the_librarys(config_class) and config_class.model_type == "llama":
+        return {"type": "su" if RELEASE < (4, 44) else kind, **factors} if is_known else None
+    if (4, 43) <= RELEASE < (4, 45) and is_the_librarys(config_class) and config_class.model_type == "llama":
         if kind == "longrope" and "attention_factor" not in scaling:  # its check fails without that
             return None
-        if transformers.__version__ == "4.43.0":  # it looks "type" up, whatever else there is
+        if RELEASE == (4, 43, 0):  # it looks "type" up, whatever else there is
             return {**scaling, "type": kind}
     return scaling

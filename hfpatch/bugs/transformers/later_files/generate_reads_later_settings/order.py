@@ -5,8 +5,8 @@ from __future__ import annotations
 import copy
 from typing import Any, Callable
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._generation import UNKNOWN, unknown_settings
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.bugs.transformers.later_files.generate_reads_later_settings import scores
 from hfpatch.patching.handle import Call
 
@@ -41,7 +41,7 @@ def processors(call: Call, report: Callable[[], object]) -> Any:
     if "sequence_bias" in settings:
         place = sum("Guidance" in type(each).__name__ for each in found[:1])
         found.insert(place, scores.SequenceBias(settings["sequence_bias"]))
-    if not config.do_sample or SERIES >= (4, 45):  # from then on, the warpers are in this list
+    if not config.do_sample or RELEASE >= (4, 45):  # from then on, the warpers are in this list
         _add_last(found, call)
     if len(found) > count:
         report()

@@ -6,8 +6,9 @@ import copy
 from contextvars import ContextVar
 from typing import Any
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._generation import SETTINGS, keep_unknown_settings, unknown_settings
-from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, SERIES, is_later, written_by
+from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION, is_later, written_by
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
@@ -52,7 +53,7 @@ def apply(patch: Patch) -> None:
 
     def generate(call: Call) -> Any:
         own, changes = getattr(call.self, "generation_config", None), {}
-        if SERIES < (4, 37) and call.generation_config is None and own and own._from_model_config:
+        if RELEASE < (4, 37) and call.generation_config is None and own and own._from_model_config:
             # These replace the model's generation config by one that they make from its config.
             merged = _with_lost_settings(own, call.self.config) if is_later(vars(own)) else None
             if merged is not None:
@@ -68,12 +69,12 @@ def apply(patch: Patch) -> None:
     def prepare() -> None:
         from transformers.generation.utils import GenerationMixin
 
-        if SERIES >= (4, 41):
+        if RELEASE >= (4, 41):
             processing.put_on(GenerationMixin, "_get_logits_processor")
             warping.put_on(GenerationMixin, "_get_logits_warper")
 
     keep_unknown_settings(patch, SETTINGS, prepare)
-    if SERIES < (4, 41):
+    if RELEASE < (4, 41):
         patch.wrap("transformers.generation.utils:GenerationMixin.generate")(generate)
         patch.wrap("transformers.generation.utils:GenerationMixin._get_logits_processor")(get_logits_processor)
         patch.wrap("transformers.generation.utils:GenerationMixin._get_logits_warper")(get_logits_warper)

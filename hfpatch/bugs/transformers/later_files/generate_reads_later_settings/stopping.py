@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from hfpatch.bugs.transformers.later_files._versions import SERIES
+from hfpatch.bugs.transformers._version import RELEASE
 
 
 class StopStrings:
@@ -24,7 +24,7 @@ class StopStrings:
     def __call__(self, input_ids: torch.Tensor, scores: Any, **options: Any) -> Any:
         tails = input_ids[:, -self.reach :].tolist()
         stops = [self._stops(tail) for tail in tails]
-        if SERIES >= (4, 39):
+        if RELEASE >= (4, 39):
             return input_ids.new_tensor(stops, dtype=torch.bool)
         if self.config.num_beams > 1:
             return all(stops)

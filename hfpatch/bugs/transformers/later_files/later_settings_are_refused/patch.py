@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from hfpatch.bugs._shared.newer_files.refusals import refusal
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import exceeds_window, library_models, note_original_version
 from hfpatch.bugs.transformers.later_files._generation import SETTINGS, keep_unknown_settings, unknown_settings
 from hfpatch.bugs.transformers.later_files._rope import is_held_back
-from hfpatch.bugs.transformers.later_files._versions import INSTALLED, SERIES, is_later
+from hfpatch.bugs.transformers.later_files._versions import INSTALLED, is_later
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.stages import Nesting
 
@@ -61,11 +62,11 @@ def apply(patch: Patch) -> None:
         generating.put_on(GenerationMixin, "_get_logits_processor")
 
     measuring, generating = patch.wrap_later(forward), patch.wrap_later(get_logits_processor)
-    if SERIES < (4, 43):
+    if RELEASE < (4, 43):
         keep_unknown_settings(patch, _REFUSED, prepare)
 
 
 def _lacks_windows(model: Any) -> bool:
     """Whether some layers should have a sliding window and others not."""
     layers = vars(model.config).get("layer_types") or ()
-    return SERIES < (4, 53) and type(model).__name__ == "Qwen2Model" and "sliding_attention" in layers
+    return RELEASE < (4, 53) and type(model).__name__ == "Qwen2Model" and "sliding_attention" in layers

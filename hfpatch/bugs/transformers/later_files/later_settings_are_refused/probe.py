@@ -5,15 +5,15 @@ from __future__ import annotations
 import torch
 import transformers
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._probing import NEOX, is_refusal, later_config, sampling_is_greedy
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 
 EXPECTED = {"right_or_refused": True}
 
 
 def probe() -> object:
     try:
-        return {"right_or_refused": _first_token_sees_the_second() if SERIES >= (4, 38) else _heals()}
+        return {"right_or_refused": _first_token_sees_the_second() if RELEASE >= (4, 38) else _heals()}
     except ValueError as error:
         if not is_refusal(error):
             raise
@@ -31,4 +31,4 @@ def _first_token_sees_the_second() -> bool:
 def _heals() -> bool:
     """It cannot, without a tokenizer."""
     sampling_is_greedy(token_healing=True)
-    return SERIES < (4, 26)
+    return RELEASE < (4, 26)

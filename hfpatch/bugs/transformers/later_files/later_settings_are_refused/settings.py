@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Callable, Iterator
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files import _rope
-from hfpatch.bugs.transformers.later_files._versions import SERIES, series
+from hfpatch.bugs.transformers.later_files._versions import series
 
 
 def _layer(model: Any, name: str) -> Any:
@@ -62,7 +63,7 @@ def unhonoured(model: Any, outer_config: Any) -> Iterator[tuple[str, Any, str]]:
         value = vars(config).get(key)
         if key == "use_bidirectional_attention" and outer_config is not config:  # PaliGemma makes that mask itself
             continue
-        if model_type == config.model_type and value and series(first) > SERIES and is_wrong(model, value):
+        if model_type == config.model_type and value and series(first) > RELEASE and is_wrong(model, value):
             yield key, value, first
     kind = _rope.type_of(_rope.scaling_of(config))
     if not _rope.is_computable(kind, config) and not _reads_its_scaling(model):
@@ -77,5 +78,5 @@ def _reads_its_scaling(model: Any) -> bool:
 
 def ignored_dropouts(config: Any) -> Iterator[tuple[str, str]]:
     for (model_type, key), first in DROPOUTS.items():
-        if model_type == config.model_type and vars(config).get(key) and series(first) > SERIES:
+        if model_type == config.model_type and vars(config).get(key) and series(first) > RELEASE:
             yield key, first

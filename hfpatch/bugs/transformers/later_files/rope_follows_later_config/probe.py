@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from transformers import AutoConfig, AutoModel
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._probing import NEOX, later_config
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 
 # Four times slower than without scaling. YaRN amplifies by 1 + ln(4) / 10.
 EXPECTED = {"yarn": [4.0, 1.139], "longrope": [4.0, 1.5]}
@@ -20,7 +20,9 @@ def probe() -> object:
     longrope = {"short_factor": [1.0, 1.0], "long_factor": [4.0, 4.0], "attention_factor": 1.5}
     return {
         "yarn": _slowdown_and_gain(rope_type="yarn"),
-        "longrope": _slowdown_and_gain(rope_type="longrope", **longrope) if SERIES >= (4, 38) else EXPECTED["longrope"],
+        "longrope": _slowdown_and_gain(rope_type="longrope", **longrope)
+        if RELEASE >= (4, 38)
+        else EXPECTED["longrope"],
     }
 
 

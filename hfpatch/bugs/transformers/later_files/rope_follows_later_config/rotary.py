@@ -6,6 +6,7 @@ from typing import Any, Callable
 
 import torch
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._rope import (
     ignores_theta,
     is_computable,
@@ -16,7 +17,6 @@ from hfpatch.bugs.transformers.later_files._rope import (
     theta_of,
     type_of,
 )
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.bugs.transformers.later_files.rope_follows_later_config import frequencies, hooks
 
 
@@ -56,7 +56,7 @@ def _may_be_wrong(module: Any, config: Any, kind: str) -> bool:
         return kind != "default"
     if kind == "longrope":  # only Phi-3 and its kin have that key where transformers 4 looks for it
         return "original_max_position_embeddings" not in vars(config)
-    return kind == "yarn" and SERIES < (4, 56)
+    return kind == "yarn" and RELEASE < (4, 56)
 
 
 def _refill_tables(module: Any) -> None:

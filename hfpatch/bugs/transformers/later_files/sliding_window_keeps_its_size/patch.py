@@ -7,8 +7,8 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import cached_length, exceeds_window, is_the_librarys
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 from hfpatch.patching.handle import Call, Patch
 
 _MODELS = ("MistralModel", "MixtralModel", "Starcoder2Model", "Phi3Model")
@@ -22,19 +22,19 @@ def apply(patch: Patch) -> None:
         for cls in classes:
             # A project that has put its own forward there makes its own mask.
             is_concerned = cls.__name__ in _MODELS and is_the_librarys(cls) and is_the_librarys(cls.forward)
-            if is_concerned and (model.config.sliding_window or SERIES < (4, 35)) and _has_wrong_mask(model):
+            if is_concerned and (model.config.sliding_window or RELEASE < (4, 35)) and _has_wrong_mask(model):
                 masking.put_on(cls, "forward", at_once=True)
         return call.proceed()
 
     def forward(call: Call) -> Any:
-        if SERIES >= (4, 35) and not exceeds_window(call):
+        if RELEASE >= (4, 35) and not exceeds_window(call):
             return call.proceed()
         model, mask, cache = call.self, call.get("attention_mask"), call.get("past_key_values")
         given = call.get("input_ids") if call.get("inputs_embeds") is None else call.get("inputs_embeds")
         if given is None:
             return call.proceed()
         window, length = model.config.sliding_window, given.shape[1] + cached_length(cache)
-        if window is None and SERIES < (4, 35):  # it cannot do without one
+        if window is None and RELEASE < (4, 35):  # it cannot do without one
             patch.acted()
             return call.proceed(self=_with_window(model, length))
         if not window or length <= window or not _has_wrong_mask(model) or hasattr(cache, "window_length"):
@@ -42,11 +42,11 @@ def apply(patch: Patch) -> None:
         if mask is not None and mask.shape != (len(given), length):
             return call.proceed()
         patch.fired()
-        if SERIES < (4, 35) and given.shape[1] == 1:  # one new token gets only the mask of the padding
+        if RELEASE < (4, 35) and given.shape[1] == 1:  # one new token gets only the mask of the padding
             return call.proceed(attention_mask=_windowed(mask, given, length, window)[:, 0, 0])
-        if (4, 37) <= SERIES < (4, 40) and model._attn_implementation == "sdpa":
+        if (4, 37) <= RELEASE < (4, 40) and model._attn_implementation == "sdpa":
             return call.proceed(attention_mask=_windowed(mask, given, length, window).to(model.dtype))
-        if SERIES >= (4, 42):  # these add such a mask to the scores as it is
+        if RELEASE >= (4, 42):  # these add such a mask to the scores as it is
             hidden = ~_windowed(mask, given, length, window)
             return call.proceed(attention_mask=hidden.to(model.dtype) * torch.finfo(model.dtype).min)
         return call.proceed(self=_with_window(model, window - 1))
@@ -55,11 +55,11 @@ def apply(patch: Patch) -> None:
 
 
 def _has_wrong_mask(model: Any) -> bool:
-    if SERIES < (4, 37):
-        return SERIES < (4, 35) and not getattr(model.config, "_flash_attn_2_enabled", False)
-    if SERIES >= (4, 42) and any(each.__name__ == "MistralModel" for each in type(model).__mro__):
+    if RELEASE < (4, 37):
+        return RELEASE < (4, 35) and not getattr(model.config, "_flash_attn_2_enabled", False)
+    if RELEASE >= (4, 42) and any(each.__name__ == "MistralModel" for each in type(model).__mro__):
         return False
-    return model._attn_implementation in (("sdpa",) if SERIES < (4, 39) else ("sdpa", "eager"))
+    return model._attn_implementation in (("sdpa",) if RELEASE < (4, 39) else ("sdpa", "eager"))
 
 
 def _with_window(model: Any, window: int) -> Any:

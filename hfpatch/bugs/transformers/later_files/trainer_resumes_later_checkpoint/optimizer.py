@@ -7,8 +7,9 @@ from typing import Any, List
 
 import torch
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import is_the_librarys
-from hfpatch.bugs.transformers.later_files._versions import SERIES, series
+from hfpatch.bugs.transformers.later_files._versions import series
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import Checkpoint
 from hfpatch.patching.handle import Call
 
@@ -43,7 +44,7 @@ def load_fitted(load: Call, built: Groups, model: torch.nn.Module, checkpoint: C
         return load.proceed()
     has_decay = saved[0].get("weight_decay") != saved[-1].get("weight_decay")
     stays = later if has_decay and (as_saved is later or checkpoint.note.get("regrouped")) else built
-    if checkpoint.version > SERIES:
+    if checkpoint.version > RELEASE:
         as_saved = [_in_later_order(each, model, checkpoint) for each in as_saved]
         _check_shapes(load.state_dict, as_saved, model, checkpoint)
         on_cpu = any(each.device.type == "cpu" for group in built for each in group)
@@ -72,7 +73,7 @@ def _in_later_order(parameters: list[Any], model: torch.nn.Module, checkpoint: C
     ordered = list(parameters)
     for module in model.modules():
         first, names = _REORDERED.get(type(module).__name__, ((), ()))
-        if SERIES < first <= checkpoint.version and is_the_librarys(type(module)):
+        if RELEASE < first <= checkpoint.version and is_the_librarys(type(module)):
             later = [each for name in names for each in getattr(module, name).parameters() if id(each) in places]
             for place, each in zip(sorted(places[id(each)] for each in later), later):
                 ordered[place] = each
@@ -92,5 +93,5 @@ def _check_shapes(saved: dict[str, Any], groups: Groups, model: torch.nn.Module,
 def _with_own_settings(saved: dict[str, Any], own: dict[str, Any], on_cpu: bool) -> dict[str, Any]:
     lacks_kernel = saved.get("fused") and on_cpu and series(torch.__version__) < (2, 4)
     # Without hfpatch, this run's checkpoints go on in transformers' own AdamW.
-    for_default = {"correct_bias": True} if SERIES < (4, 32) and "amsgrad" in saved else {}
+    for_default = {"correct_bias": True} if RELEASE < (4, 32) and "amsgrad" in saved else {}
     return {**for_default, **own, **saved, **({"fused": own.get("fused")} if lacks_kernel else {})}

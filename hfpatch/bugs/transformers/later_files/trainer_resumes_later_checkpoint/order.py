@@ -10,7 +10,7 @@ from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import resumes
 from hfpatch.bugs.transformers._seeded_order import seed_order
-from hfpatch.bugs.transformers.later_files._versions import SERIES
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import Checkpoint
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
@@ -35,7 +35,7 @@ def keep_order(patch: Patch) -> Callable[[Trainer], int | None]:
         return sampler
 
     seed_order(patch, resumes, seed_for)
-    if SERIES < (4, 31):
+    if RELEASE < (4, 31):
         patch.wrap("transformers.trainer:Trainer._get_train_sampler", stage=Nesting.INNER)(get_train_sampler)
     return seeds.get
 
@@ -45,7 +45,7 @@ def _seed(trainer: Trainer, checkpoint: Checkpoint) -> int | None:
     args = trainer.args
     if "seed" in checkpoint.note:
         return checkpoint.note["seed"]
-    if checkpoint.version <= SERIES or not checkpoint.shuffles_by_seed or args.group_by_length:
+    if checkpoint.version <= RELEASE or not checkpoint.shuffles_by_seed or args.group_by_length:
         return None
     if args.data_seed is not None and (
         checkpoint.version >= (4, 46) or (checkpoint.folder / "data_seed.txt").is_file()

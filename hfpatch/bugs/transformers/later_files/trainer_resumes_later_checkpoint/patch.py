@@ -13,7 +13,7 @@ import torch
 from transformers.trainer import Trainer
 
 from hfpatch.bugs.transformers._loop import Role, after_checkpoint, around_attempts, resumes
-from hfpatch.bugs.transformers.later_files._versions import SERIES
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.checkpoint import NOTE, Checkpoint
 from hfpatch.bugs.transformers.later_files.trainer_resumes_later_checkpoint.optimizer import (
     Groups,
@@ -58,7 +58,7 @@ def apply(patch: Patch) -> None:
     def attempt(call: Call) -> Any:
         checkpoint = Checkpoint(call.resume_from_checkpoint) if call.resume_from_checkpoint else None
         restored[call.self] = _restore_callbacks(call.self, checkpoint) if checkpoint else []
-        with holding(_takes_adamw_of_torch, bool(SERIES < (4, 32) and checkpoint and checkpoint.has_adamw_of_torch)):
+        with holding(_takes_adamw_of_torch, bool(RELEASE < (4, 32) and checkpoint and checkpoint.has_adamw_of_torch)):
             return call.proceed()
 
     def get_optimizer_cls_and_kwargs(call: Call) -> Any:
@@ -73,7 +73,7 @@ def apply(patch: Patch) -> None:
     def load_optimizer_and_scheduler(call: Call) -> Any:
         checkpoint = Checkpoint(call.checkpoint) if call.checkpoint else None
         # One of its own may go back to a later one, and have that one's groups.
-        if checkpoint is None or (checkpoint.version <= SERIES and not call.self.args.weight_decay):
+        if checkpoint is None or (checkpoint.version <= RELEASE and not call.self.args.weight_decay):
             return call.proceed()
         fitting.attach(_optimizer_of(call.self))
         with holding(_resuming, (call.self.model, checkpoint)):
@@ -116,11 +116,11 @@ def apply(patch: Patch) -> None:
             file.unlink(missing_ok=True)
 
     fitting = patch.wrap_override(torch.optim.Optimizer, "load_state_dict", load_state_dict)
-    seed_of = keep_order(patch) if SERIES < (4, 46) else lambda trainer: None
+    seed_of = keep_order(patch) if RELEASE < (4, 46) else lambda trainer: None
     after_checkpoint(patch, leave_note)
-    if SERIES < (4, 41):
+    if RELEASE < (4, 41):
         around_attempts(patch, Role.OBSERVER, attempt, resumes)
-    if SERIES < (4, 32):
+    if RELEASE < (4, 32):
         patch.wrap("transformers.trainer:Trainer.get_optimizer_cls_and_kwargs")(get_optimizer_cls_and_kwargs)
 
 

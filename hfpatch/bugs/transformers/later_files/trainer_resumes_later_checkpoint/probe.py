@@ -6,8 +6,8 @@ import torch
 from transformers import TrainerState
 
 from hfpatch.bugs.transformers._probe_trainer import trainer_for
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._probing import LATER, clip_text, folder_with
-from hfpatch.bugs.transformers.later_files._versions import SERIES
 
 EXPECTED = {"step": 3, "loaded": True}
 
@@ -17,7 +17,7 @@ def probe() -> object:
         trainer_state={"global_step": 3, "best_global_step": None}, config={"transformers_version": LATER}
     )
     step = TrainerState.load_from_json(f"{folder}/trainer_state.json").global_step
-    return {"step": step, "loaded": SERIES < (4, 50) or _loads_weights(folder)}
+    return {"step": step, "loaded": RELEASE < (4, 50) or _loads_weights(folder)}
 
 
 def _loads_weights(folder: str) -> bool:

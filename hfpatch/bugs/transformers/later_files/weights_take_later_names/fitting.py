@@ -7,8 +7,9 @@ from typing import Any, Collection, Iterator, Mapping
 import torch
 
 from hfpatch.bugs._shared.newer_files.weight_names import in_one_layer, outside_layers, own_names, tensors_of
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import is_the_librarys
-from hfpatch.bugs.transformers.later_files._versions import SERIES, series, written_by
+from hfpatch.bugs.transformers.later_files._versions import series, written_by
 
 
 def places(model: Any, saved: Collection[str]) -> dict[str, str]:
@@ -67,7 +68,7 @@ def left_random(model: Any, missing: Collection[str], unexpected: Collection[str
     wants_head = is_same_class and getattr(model.config, "tie_word_embeddings", False)
     if not (wants_head or (is_same_class and unexpected) or in_one_layer(unexpected, missing)):
         return
-    if SERIES < (5,):  # early versions count a tied weight as missing
+    if RELEASE < (5,):  # early versions count a tied weight as missing
         model.tie_weights()
     tensors, base = tensors_of(model), f"{model.base_model_prefix}."
     named = {each for name in missing for each in (name, base + name, _without(base, name))} & tensors.keys()

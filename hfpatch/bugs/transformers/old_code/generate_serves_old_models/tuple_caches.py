@@ -6,16 +6,15 @@ import copy
 import inspect
 from typing import Any, Callable
 
-import transformers
-from packaging.version import Version
 from transformers import cache_utils
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 
 
 def taker(patch: Patch, is_old: Callable[[Any], bool]) -> Callable[[Any], None]:
     """Its result makes a model class take them."""
-    if Version(transformers.__version__) < Version("4.48.0") or not patch.written_before("transformers", "5.0.0"):
+    if RELEASE < (4, 48) or not patch.written_before("transformers", "5.0.0"):
         return lambda cls: None
 
     # Until then a model that was given no cache returned tuples, which no later call could change.

@@ -6,10 +6,9 @@ import inspect
 from types import FunctionType
 from typing import Any
 
-import transformers
-from packaging.version import Version
 from transformers.tokenization_utils_base import PreTrainedTokenizerBase
 
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.old_code._classes import takes
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.handle import Call, Patch
@@ -55,6 +54,6 @@ def apply(patch: Patch) -> None:
             changes["truncation"] = call.max_length is not None if call.truncation is None else call.truncation
         return call.without("pad_to_max_length").proceed(**changes)
 
-    if Version(transformers.__version__) >= Version("4.52.0.dev0"):
+    if RELEASE >= (4, 52):
         target = "transformers.tokenization_utils_base:PreTrainedTokenizerBase._get_padding_truncation_strategies"
         patch.wrap(target, only_with="pad_to_max_length")(choose_padding)

@@ -7,13 +7,12 @@ import os
 from typing import Any
 
 import torch
-import transformers
-from packaging.version import Version
 from transformers.trainer import Trainer
 from transformers.training_args import TrainingArguments
 
 from hfpatch.bugs.transformers._loop import after_checkpoint, before_train
 from hfpatch.bugs.transformers._old_scaling import OldScaling
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.old_code._argument_names import removed_from
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.bugs.transformers.old_code._mean_loss import average_over_accumulation
@@ -42,7 +41,7 @@ def apply(patch: Patch) -> None:
 
     if patch.written_before("transformers", "4.46.0"):
         _pass_the_tokenizer(patch)
-        if Version(transformers.__version__) < Version("4.48.3"):
+        if RELEASE < (4, 48, 3):
             _average_every_loss(patch)
     _keep_narrowed_weights(patch)
 

@@ -9,6 +9,7 @@ from typing import Any, Callable, Iterator, Optional
 from packaging.version import Version
 
 from hfpatch.bugs._shared.removed_names.real_release import say_changed_default
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.patching.handle import Call, Patch
 
@@ -20,8 +21,7 @@ _MADE_FLOAT32_LOGITS = """chameleon cohere gemma gemma2 granite idefics2 jamba j
 
 
 def changed_in(patch: Patch, release: str) -> bool:
-    installed = Version(Version(sys.modules["transformers"].__version__).base_version)
-    return patch.written_before("transformers", release) and installed >= Version(release)
+    return patch.written_before("transformers", release) and Version(release).release <= RELEASE
 
 
 def watch(patch: Patch, module: ModuleType) -> None:

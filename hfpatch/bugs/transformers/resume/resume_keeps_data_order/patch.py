@@ -18,7 +18,6 @@ from transformers.trainer_callback import CallbackHandler
 from hfpatch.bugs._shared.training import random_states
 from hfpatch.bugs._shared.training.data_loaders import batch_samplers, is_a, sampler_of
 from hfpatch.bugs.transformers._loop import (
-    RELEASE,
     after_checkpoint,
     first_place,
     in_use,
@@ -27,6 +26,7 @@ from hfpatch.bugs.transformers._loop import (
     on_train_begin,
     overheard_lengths,
 )
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.resume.resume_keeps_data_order import generators
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch

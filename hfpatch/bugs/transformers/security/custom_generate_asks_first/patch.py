@@ -8,7 +8,7 @@ from typing import Any
 from transformers.dynamic_module_utils import resolve_trust_remote_code
 from transformers.utils.hub import cached_file
 
-from hfpatch.bugs.transformers.security._version import SERIES
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 
 _FILE = "custom_generate/generate.py"
@@ -33,9 +33,9 @@ def _is_unguarded(call: Call) -> bool:
     source = str(call.pretrained_model_name_or_path)
     if os.path.exists(source):
         # from_pretrained() always passes a subfolder. A caller of generate() has named the code itself.
-        needs_consent = "subfolder" in call or SERIES >= (5, 12)
+        needs_consent = "subfolder" in call or RELEASE >= (5, 12)
         return needs_consent and os.path.exists(os.path.join(source, _FILE))
-    if SERIES < (4, 57):
+    if RELEASE < (4, 57):
         return False
     try:  # in place of the library's own request, so a model without the file costs no second one
         cached_file(source, _FILE, **{name: call.get(name) for name in _WHERE_TO_LOOK if name in call})

@@ -9,7 +9,7 @@ from typing import Any, Iterator, Mapping
 from transformers import tokenization_utils_base
 
 from hfpatch.bugs._shared.safe_loading.path_traversal import Fence, is_inside, read_entries
-from hfpatch.bugs.transformers.security._version import SERIES
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.security._versioned_files import pick
 from hfpatch.patching.handle import Call, Patch
 
@@ -37,8 +37,8 @@ def apply(patch: Patch) -> None:
         is_whole = is_fast and files.get("tokenizer_file") and not call.get("from_slow")
         for key, name in _outside(config, files):
             own = files.get(key)
-            is_opened = key != "tokenizer_file" or (is_fast and (own or not (4, 34) <= SERIES < (5, 0)))
-            is_overruled = key in call or (key in files and SERIES >= (5, 13))
+            is_opened = key != "tokenizer_file" or (is_fast and (own or not (4, 34) <= RELEASE < (5, 0)))
+            is_overruled = key in call or (key in files and RELEASE >= (5, 13))
             if is_overruled or not is_opened or (own and filecmp.cmp(own, name, shallow=False)):
                 continue
             if not (_has_the_same_ids(own, name) if key == "tokenizer_file" else is_whole and key in files):

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any
 
 import torch
-import transformers
-from packaging.version import Version
 from transformers.models.auto.modeling_auto import MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+
+from hfpatch.bugs.transformers._version import RELEASE
 
 
 def first_predicted_label(model: Any) -> int | None:
@@ -31,7 +31,7 @@ def predicted_tokens(inputs: Any, first: int | None) -> int | None:
 
 def combined_by(trainer: Any) -> str:
     """How the installed version makes one loss of a cycle: by `tokens`, which is right, as a `mean` or as a `sum`."""
-    version = Version(transformers.__version__).release[:3]
+    version = RELEASE
     if getattr(trainer, "model_accepts_loss_kwargs", False):
         return "sum" if version in ((4, 47, 0), (4, 48, 0)) else "tokens"  # these two test that flag the wrong way
     return "sum" if (4, 46) <= version < (4, 48) else "mean"
