@@ -35,9 +35,11 @@ def swept_entries() -> list[Entry]:
 
 
 def swept_along(entry: Entry) -> list[str]:
-    """Not along a package that only has to be installed."""
+    """Not along a package that only has to be installed, or whose stacks lack the entry's own library."""
     bounded = [name for each in entry.affects for name, span in each.items() if span.first or span.fixed]
-    return list(dict.fromkeys([entry.packages[0], *bounded]))
+    own, libraries = entry.packages[0], load_matrix().libraries
+    lack_it = [name for name, each in libraries.items() if each.companions and own not in each.companions]
+    return list(dict.fromkeys([own, *(name for name in bounded if name not in lack_it)]))
 
 
 @functools.lru_cache(maxsize=None)

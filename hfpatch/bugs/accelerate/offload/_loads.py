@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from contextvars import ContextVar
-from typing import Any, Callable
+from typing import Callable
 
 from accelerate.utils import modeling
 
 from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, Loading
-from hfpatch.patching.context import holding
+from hfpatch.patching.context import call_under_way
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -19,11 +18,5 @@ def reads_with_torch() -> bool:
 
 def current_load(patch: Patch, concerns: Callable[[Call], bool]) -> Callable[[], Call | None]:
     """Returns a function that gives the load under way, if it has a device map and `concerns` the patch."""
-    current: ContextVar[Call | None] = ContextVar("load", default=None)
-
-    @patch.wrap(LOAD_CHECKPOINT, stage=Loading.VALUES)
-    def load_checkpoint_in_model(call: Call) -> Any:
-        with holding(current, call if call.device_map is not None and concerns(call) else None):
-            return call.proceed()
-
-    return current.get
+    current = call_under_way(patch, LOAD_CHECKPOINT, stage=Loading.VALUES)
+    return lambda: load if (load := current()) and load.device_map is not None and concerns(load) else None

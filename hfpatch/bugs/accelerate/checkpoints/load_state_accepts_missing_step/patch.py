@@ -10,16 +10,16 @@ import torch
 
 from hfpatch.bugs._shared.training import random_states
 from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
-from hfpatch.bugs.accelerate.checkpoints._loading import who_is_loading
+from hfpatch.patching.context import call_under_way
 from hfpatch.patching.handle import Call, Patch
 
 
 def apply(patch: Patch) -> None:
-    loading = who_is_loading(patch)
+    loading = call_under_way(patch, "accelerate.accelerator:Accelerator.load_state")
 
     @patch.wrap(LOAD_STATE, stage=Resuming.STEP)
     def load_accelerator_state(call: Call) -> Any:
-        attributes, accelerator = call.proceed(), loading()
+        attributes, accelerator = call.proceed(), loading() and loading().self
         if accelerator is None or attributes is None or "step" in attributes:
             return attributes
         patch.fired()

@@ -16,8 +16,8 @@ from hfpatch.bugs._shared.training import random_states
 from hfpatch.bugs._shared.training.data_loaders import batch_samplers, is_a
 from hfpatch.bugs.accelerate._prepared_loader import ITERATORS, Pass
 from hfpatch.bugs.accelerate._state_loading import LOAD_STATE, Resuming
-from hfpatch.bugs.accelerate.checkpoints._loading import who_is_loading
 from hfpatch.patching.by_identity import WeakMap
+from hfpatch.patching.context import call_under_way
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.stages import Nesting
 
@@ -32,7 +32,7 @@ class _Resume:
 
 
 def apply(patch: Patch) -> None:
-    loading = who_is_loading(patch)
+    loading = call_under_way(patch, "accelerate.accelerator:Accelerator.load_state")
     saved_here: WeakMap[Accelerator, dict[str, int]] = WeakMap()
     resumes: WeakMap[Accelerator, _Resume] = WeakMap()
 
@@ -59,7 +59,7 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap(LOAD_STATE, stage=Resuming.STEP)
     def load_accelerator_state(call: Call) -> Any:
-        result, accelerator = call.proceed(), loading()
+        result, accelerator = call.proceed(), loading() and loading().self
         if accelerator is None or accelerator.gradient_accumulation_steps == 1:
             return result
         resumes.pop(accelerator, None)

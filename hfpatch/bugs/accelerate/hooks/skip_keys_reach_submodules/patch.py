@@ -6,17 +6,14 @@ A submodule may count on its hook to fetch that argument from another GPU. So it
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextvars import ContextVar
 from typing import Any
 
 import torch
 from accelerate import hooks
 
 from hfpatch.patching.by_identity import WeakMap
-from hfpatch.patching.context import holding
+from hfpatch.patching.context import call_under_way
 from hfpatch.patching.handle import Call, Patch
-
-_skip_keys: ContextVar[Any] = ContextVar("skip_keys", default=None)
 
 
 def apply(patch: Patch) -> None:
@@ -35,14 +32,11 @@ def apply(patch: Patch) -> None:
 
     on_hooks = patch.wrap_later(pre_forward)
 
-    @patch.wrap("accelerate.hooks:attach_align_device_hook_on_blocks")
-    def attach_align_device_hook_on_blocks(call: Call) -> Any:
-        with holding(_skip_keys, call.skip_keys):
-            return call.proceed()
+    on_blocks = call_under_way(patch, "accelerate.hooks:attach_align_device_hook_on_blocks")
 
     @patch.wrap("accelerate.hooks:attach_execution_device_hook")
     def attach_execution_device_hook(call: Call) -> Any:
-        keys = _skip_keys.get()
+        keys = on_blocks() and on_blocks().skip_keys
         if call.skip_keys is not None or keys is None:
             return call.proceed()
         if patch.opted_in:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextvars import ContextVar
 from typing import Any
 
 import torch
@@ -11,17 +10,12 @@ from torch import nn
 from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate.offload._loads import current_load
-from hfpatch.patching.context import holding
+from hfpatch.patching.context import call_under_way
 from hfpatch.patching.handle import Call, Patch
-
-_will_run: ContextVar[bool] = ContextVar("will_run", default=False)
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.big_modeling:load_checkpoint_and_dispatch")
-    def load_checkpoint_and_dispatch(call: Call) -> Any:
-        with holding(_will_run, True):
-            return call.proceed()
+    load_and_dispatch = call_under_way(patch, "accelerate.big_modeling:load_checkpoint_and_dispatch")
 
     current = current_load(patch, lambda load: load.dtype is not None)
 
@@ -37,7 +31,7 @@ def apply(patch: Patch) -> None:
             return result
         # Then no weight at all is cast, and the model runs on the inputs that it was built for.
         uncast = {"cpu", "disk"} if load.offload_state_dict else {"disk"}
-        if _will_run.get() and set(load.device_map.values()) <= uncast and not patch.opted_in:
+        if load_and_dispatch() and set(load.device_map.values()) <= uncast and not patch.opted_in:
             patch.met()
         else:
             empty.data = empty.data.to(dtype)
