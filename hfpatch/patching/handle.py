@@ -60,21 +60,29 @@ class Patch:
         adds: Sequence[Parameter] = (),
         lenient: bool = False,
         only_with: str = "",
+        dormant: bool = False,
     ) -> Callable[[Any], Any]:
         """Send calls of `module:function` or `module:Class.method` to `fix(call)`.
 
         Name the module and the class that define it. `adds` are parameters that the fix brings: they show in the
         signature, and never reach the original. A `lenient` wrapper takes any arguments, and its signature stays.
-        A call whose `**kwargs` lack the keyword `only_with` does not reach the fix.
+        A call whose `**kwargs` lack the keyword `only_with` does not reach the fix, nor does any call reach a
+        `dormant` one before `wake()`.
         """
 
         def record(fix: Any) -> Any:
             layer = Layer(fix, self._order(stage), adds, lenient)
-            layer.only_with = only_with
+            layer.only_with, layer.is_dormant = only_with, dormant
             self.changes.append(Wrap(target, layer))
             return fix
 
         return record
+
+    def wake(self) -> None:
+        """From now on the dormant fixes may have something to do."""
+        for change in self.changes:
+            if isinstance(change, Wrap) and change.layer.is_dormant and hasattr(change, "site"):
+                change.site.wake(change.layer)
 
     def wrap_when_imported(self, target: str, stage: Stage = Nesting.ANY) -> Callable[[Any], Any]:
         """For a target that may come later, or never. `apply()` runs again when it has come."""

@@ -26,6 +26,7 @@ class Layer:
     """One patch's fix for one function."""
 
     only_with = ""  # the keyword in `**kwargs` without which a call passes it by
+    is_dormant = False  # no call reaches it
 
     def __init__(
         self, fix: Fix, order: Order = _ANYWHERE, adds: Sequence[Parameter] = (), lenient: bool = False
@@ -73,6 +74,10 @@ class Site:
         if not self.layers and vars(self.owner).get(self.name) is self.installed:
             setattr(self.owner, self.name, self.replaced)
 
+    def wake(self, layer: Layer) -> None:
+        layer.is_dormant, self.layers = False, [*self.layers]  # a new list, which a set-up in another thread notices
+        self.enter, self._traced = self._first_call, self.function
+
     def _set_layers(self, layers: list[Layer], changed: Layer) -> None:
         self.layers = layers
         if changed.adds or changed.lenient:
@@ -111,7 +116,7 @@ class Site:
             if self._added:
                 enter = _dropping(self._added, own, enter)
             make_call = call_type(in_order([*own, *self._added]))
-            for layer in layers:
+            for layer in (each for each in layers if not each.is_dormant):
                 enter = _through(layer, make_call, enter)
         return enter
 

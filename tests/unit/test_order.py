@@ -39,3 +39,15 @@ def test_explain_names_the_other_patches_on_a_function(project):
     shown = project.python("-m", "hfpatch", "explain", "greets").stdout
     assert "shouts on greet" in shown
     assert "doubles" not in shown
+
+
+def test_a_dormant_fix_and_one_for_a_keyword_are_passed_by(project):
+    project.write("accelerate/late.py", "def greet(**options): return 'helo'")
+    patch = """
+        def apply(patch):
+            patch.wrap("accelerate.late:greet", dormant=True)(lambda call: "awake")
+            patch.wrap("accelerate.late:greet", only_with="loud")(lambda call: patch.wake() or "HELLO")
+    """
+    project.write("hfpatch/bugs/toy/greets/patch.py", patch)
+    script = "import hfpatch; from accelerate.late import greet; print(greet(), greet(soft=1), greet(loud=1), greet())"
+    assert project.run(script).stdout.split() == ["helo", "helo", "HELLO", "awake"]

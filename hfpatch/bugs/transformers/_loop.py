@@ -94,8 +94,12 @@ def on_train_begin(patch: Patch, react: Callable[[Call], object]) -> None:
     patch.wrap("transformers.trainer_callback:CallbackHandler.on_train_begin")(_after_callbacks(react))
 
 
-def on_epoch_begin(patch: Patch, react: Callable[[Call], object], stage: Stage = Nesting.ANY) -> None:
-    patch.wrap("transformers.trainer_callback:CallbackHandler.on_epoch_begin", stage)(_after_callbacks(react))
+def on_epoch_begin(
+    patch: Patch, react: Callable[[Call], object], stage: Stage = Nesting.ANY, dormant: bool = False
+) -> None:
+    patch.wrap("transformers.trainer_callback:CallbackHandler.on_epoch_begin", stage, dormant=dormant)(
+        _after_callbacks(react)
+    )
 
 
 def in_use(event: Call, name: str) -> Any:

@@ -43,6 +43,7 @@ def seed_order(
         if seed is None:
             return call.proceed()
         runs[handler] = _Run(seed)
+        patch.wake()
         try:
             return call.proceed()
         finally:
@@ -71,5 +72,5 @@ def seed_order(
 
     around_attempts(patch, Role.OBSERVER, attempt, concerns)
     hook_in_training(patch, "_get_train_sampler", Role.OBSERVER, get_train_sampler, concerns)
-    on_epoch_begin(patch, begin_epoch, Nesting.OUTER)
+    on_epoch_begin(patch, begin_epoch, Nesting.OUTER, dormant=True)
     return seed_of

@@ -1,9 +1,11 @@
 """Measures which patches a run goes through. The one module that knows how hfpatch is built inside."""
 
+import copy
+
 
 def trace():
     """Returns the layers whose own fix runs from now on. A wrapper builds its chain of them at its first call."""
-    from hfpatch.patching.sites import Layer, Site
+    from hfpatch.patching.sites import Site
 
     ran, chain = set(), Site._chain
 
@@ -12,7 +14,9 @@ def trace():
             ran.add(layer)
             return layer.fix(call)
 
-        return Layer(fix)
+        noted = copy.copy(layer)
+        noted.fix = fix
+        return noted
 
     Site._chain = lambda site, layers: chain(site, list(map(noting, layers)))
     for site in (wrap.site for wraps in _wraps().values() for wrap in wraps):

@@ -74,6 +74,7 @@ def apply(patch: Patch) -> None:
         else:
             resumes[accelerator] = _Resume(step % cycle, accelerator.step, goes_back=folder in own)
             first_batch.attach(accelerator)
+            patch.wake()
         return result
 
     def decide(call: Call) -> Any:
@@ -108,7 +109,7 @@ def apply(patch: Patch) -> None:
         return following(call.proceed(), _skipped(call.self)) if resumes else call.proceed()
 
     for target in ITERATORS:
-        patch.wrap(target, stage=Pass.PLACE)(iterate)
+        patch.wrap(target, stage=Pass.PLACE, dormant=True)(iterate)
 
 
 def _skipped(loader: DataLoader) -> int:

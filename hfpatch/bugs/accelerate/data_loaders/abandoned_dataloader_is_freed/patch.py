@@ -61,9 +61,10 @@ def apply(patch: Patch) -> None:
     freed_datasets: list[weakref.ref[Any]] = []  # the datasets of the loaders that were freed since a loop last began
 
     def hold_weakly(loader: DataLoader) -> None:
-        state, dataset = loader.gradient_state, _watch_dataset(loader)
+        state = loader.gradient_state
         references = vars(state).get("dataloader_references", [])  # tests reset the state
-        if loader in references:
+        if id(loader) in map(id, references):
+            dataset = _watch_dataset(loader)
             entry = _LeftEarly(loader, lambda freed: freed_datasets.extend(dataset))
             references[:] = [entry if each == loader else each for each in references]
             state.active_dataloader = references[-1]

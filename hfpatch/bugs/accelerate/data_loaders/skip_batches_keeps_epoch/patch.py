@@ -24,6 +24,7 @@ def apply(patch: Patch) -> None:
         if epoch and getattr(skipping, "iteration", None) == 0:
             skipping.iteration = epoch
             if _dataset_would_restart(skipping.dataset) or _sampler_would_restart(skipping):
+                patch.wake()
                 rescued.add(skipping)
         return skipping
 
@@ -33,15 +34,15 @@ def apply(patch: Patch) -> None:
         return call.proceed()
 
     for target in ITERATORS:
-        patch.wrap(target, stage=Pass.PLACE)(iterate)
+        patch.wrap(target, stage=Pass.PLACE, dormant=True)(iterate)
 
-    @patch.wrap("accelerate.data_loader:DataLoaderShard.set_epoch")
-    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch")
+    @patch.wrap("accelerate.data_loader:DataLoaderShard.set_epoch", dormant=True)
+    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch", dormant=True)
     def note_own_epoch(call: Call) -> Any:
         rescued.discard(call.self)
         return call.proceed()
 
-    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch")
+    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch", dormant=True)
     def set_epoch(call: Call) -> Any:
         skipping = call.self.batch_sampler
         if is_a(skipping, "SkipBatchSampler") and not hasattr(skipping, "sampler"):

@@ -14,6 +14,7 @@ from accelerate import data_loader
 
 from hfpatch.bugs._shared.training.data_loaders import batch_samplers, is_a
 from hfpatch.bugs.accelerate._prepared_loader import ITERATE_SHARD, Pass
+from hfpatch.bugs.accelerate._skipping import wake_when_skipping
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
@@ -22,13 +23,17 @@ _starting: ContextVar[bool] = ContextVar("starting", default=False)
 
 
 def apply(patch: Patch) -> None:
-    @patch.wrap("accelerate.data_loader:DataLoaderShard.total_batch_size")
+    only_skipping_fails = RELEASE >= (0, 19)
+    if only_skipping_fails:
+        wake_when_skipping(patch)
+
+    @patch.wrap("accelerate.data_loader:DataLoaderShard.total_batch_size", dormant=only_skipping_fails)
     def total_batch_size(call: Call) -> Any:
         if _starting.get():
             return call.proceed()
         layers = batch_samplers(call.self)
         sized = next(each for each in layers if not is_a(each, "SkipBatchSampler"))
-        works = sized is layers[0] and (RELEASE >= (0, 19) or hasattr(sized, "split_batches"))
+        works = sized is layers[0] and (only_skipping_fails or hasattr(sized, "split_batches"))
         if works or getattr(sized, "batch_size", None) is None:
             return call.proceed()
         patch.fired()
@@ -47,6 +52,6 @@ def apply(patch: Patch) -> None:
             yield from batches
 
     if hasattr(data_loader.DataLoaderShard, "begin"):
-        patch.wrap("accelerate.data_loader:DataLoaderStateMixin.begin")(begin)
+        patch.wrap("accelerate.data_loader:DataLoaderStateMixin.begin", dormant=only_skipping_fails)(begin)
     else:
-        patch.wrap(ITERATE_SHARD, stage=Pass.BATCH_SIZE)(iterate)
+        patch.wrap(ITERATE_SHARD, stage=Pass.BATCH_SIZE, dormant=only_skipping_fails)(iterate)

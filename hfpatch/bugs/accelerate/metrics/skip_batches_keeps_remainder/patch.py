@@ -8,6 +8,7 @@ from accelerate import data_loader
 from torch.utils.data import DataLoader
 
 from hfpatch.bugs._shared.training.data_loaders import is_a, layer
+from hfpatch.bugs.accelerate._skipping import wake_when_skipping
 from hfpatch.bugs.accelerate.metrics._last_batch import correct_remainder, count_samples, true_remainder
 from hfpatch.patching.handle import Call, Patch
 
@@ -28,7 +29,8 @@ def apply(patch: Patch) -> None:
         return result
 
     if hasattr(data_loader.DataLoaderShard, "end"):
-        patch.wrap("accelerate.data_loader:DataLoaderStateMixin.end")(end)
+        patch.wrap("accelerate.data_loader:DataLoaderStateMixin.end", dormant=True)(end)
+        wake_when_skipping(patch)
 
 
 def _skips(loader: DataLoader) -> bool:

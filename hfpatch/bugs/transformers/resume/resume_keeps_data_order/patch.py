@@ -64,19 +64,23 @@ def apply(patch: Patch) -> None:
         runs[event.self] = _Run(checkpoints.pop(event.self, None))
 
     def begin_epoch(event: Call) -> None:
-        run, loader = runs.get(event.self), in_use(event, "train_dataloader")
-        batches = length_of(loader)
-        if run is None or batches is None:
+        run = runs.get(event.self)
+        if run is None:
             return
-        sampler = sampler_of(loader)
-        if sampler is None:  # a batch sampler that shuffles by itself
-            sampler = batch_samplers(loader)[-1]
+        if not run.started or run.has_custom_sampler:
+            loader = in_use(event, "train_dataloader")
+            batches = length_of(loader)
+            if batches is None:
+                return
+            sampler = sampler_of(loader)
+            if sampler is None:  # a batch sampler that shuffles by itself
+                sampler = batch_samplers(loader)[-1]
         if not run.started:
             run.started, run.generator = True, _generator_of(sampler)
             run.has_custom_sampler = not type(sampler).__module__.startswith(_STOCK_SAMPLERS)
-            run.setting = {"seed": event.args.seed, "batches": batches}
+            run.setting = {"seed": event.args.seed, "batches": batches or 0}
             if run.checkpoint:
-                resume(run, loader, event.args, *first_place(event, batches))
+                resume(run, loader, event.args, *first_place(event, batches or 0))
         if run.generator is not None and not (run.checkpoint and run.epoch_began_with is not None):
             run.epoch_began_with = run.generator.get_state()
         run.checkpoint = None
