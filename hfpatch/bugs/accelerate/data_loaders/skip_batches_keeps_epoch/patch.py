@@ -42,7 +42,7 @@ def apply(patch: Patch) -> None:
         rescued.discard(call.self)
         return call.proceed()
 
-    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch", dormant=True)
+    @patch.wrap("accelerate.data_loader:DataLoaderDispatcher.set_epoch")
     def set_epoch(call: Call) -> Any:
         skipping = call.self.batch_sampler
         if is_a(skipping, "SkipBatchSampler") and not hasattr(skipping, "sampler"):
