@@ -79,7 +79,7 @@ FIGURES: dict[str, tuple[str, float | None]] = {
         for where in CALLS
         for name, what in _IN_LOOPS.items()
     },
-    "pickle old": ("loading a pickle of 20,000 tensors, % more instructions", 10),
+    "pickle": ("loading a pickle of 20,000 tensors, % more time", 10),
     # A leak of the smallest object, 16 bytes a round, would be four times this.
     "memory-steps": ("10,000 steps, bytes more", 4000),
     "memory-rounds": ("1,000 rounds of prepare and free_memory, bytes more", 4000),
@@ -137,7 +137,10 @@ def overheads(stack: stacks.Stack, *arguments: str, **variables: str) -> dict[st
     with tempfile.TemporaryDirectory() as folder:
         options = ("--instr-atstart=no", "--dump-before=getppid", f"--callgrind-out-file={folder}/%p")
         result = python("-m", *arguments, through=("valgrind", "--tool=callgrind", *options), stack=stack, **variables)
-        labels, process = json.loads(result.stdout), re.findall(r"^==(\d+)==", result.stderr)[0]  # not a second rank
+        labels, process = (
+            json.loads(result.stdout.splitlines()[-1]),
+            re.findall(r"^==(\d+)==", result.stderr)[0],
+        )  # not a second rank
         parts = sorted(Path(folder).glob(f"{process}.*"), key=lambda part: int(part.suffix[1:]))
         if len(parts) != len(labels):
             sys.exit(f"callgrind wrote {len(parts)} counts for {len(labels)} segments")
@@ -196,7 +199,8 @@ def loading() -> dict[str, float]:
 def calls() -> dict[str, float]:
     folder, figures = str(downloaded("distilbert/distilgpt2")), {}
     for where, (stack, variables) in CALLS.items():
-        found = overheads(stack, "lab.bench.calls", folder, *_IN_LOOPS, *["pickle"] * (where == "old"), **variables)
+        found = overheads(stack, "lab.bench.calls", folder, **variables)
+        print(where, found, file=sys.stderr)
         figures.update({f"{name} {where}": figure for name, figure in found.items()})
     return figures
 
@@ -215,6 +219,7 @@ PARTS: dict[str, Callable[[], dict[str, float]]] = {
     "memory": lambda: json.loads(python("-m", "lab.bench.training", "memory").stdout),
     "steps": lambda: overheads(STACK, "lab.bench.training", "steps"),
     "calls": calls,
+    "pickle": lambda: json.loads(python("-m", "lab.bench.pickles").stdout),
     "opt-ins": opt_ins,
 }
 
