@@ -12,7 +12,7 @@ from types import FunctionType, MethodType, SimpleNamespace
 from typing import Any, Callable, Sequence, Tuple
 
 from hfpatch.patching.call import Call, call_type
-from hfpatch.patching.lookalike import in_order, lookalike, receiver_of, reshape
+from hfpatch.patching.lookalike import in_order, lookalike, receiver_of, reshape, uncached
 from hfpatch.patching.parameters import parameters_of
 
 Fix = Callable[[Call], Any]
@@ -108,7 +108,7 @@ class Site:
         return enter
 
     def _chain(self, layers: Sequence[Layer]) -> Function:
-        enter = self.function
+        enter = uncached(self.function) if layers else self.function
         if isinstance(self.owner, type) and enter is self.replaced and type(enter) is not FunctionType:
             enter = functools.partial(_call_bound, enter)
         if layers:
@@ -118,6 +118,11 @@ class Site:
             make_call = call_type(in_order([*own, *self._added]))
             for layer in (each for each in layers if not each.is_dormant):
                 enter = _through(layer, make_call, enter)
+            if (
+                uncached(self.function) is not self.function
+            ):  # the fixes go inside the cache, so that a hit costs nothing
+                enter = functools.lru_cache(self.function.cache_info().maxsize)(enter)
+                vars(self.wrapper).update(cache_clear=enter.cache_clear, cache_info=enter.cache_info)
         return enter
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -68,7 +68,7 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 1),
     "padded-first": ("the same with 250 entries, first", 1),
     "padded-last": ("the same with 250 entries, last", 1),
-    "loading": ("loading distilgpt2 and its tokenizer, % more for the patches of later files", 2),
+    "loading": ("loading distilgpt2 and its tokenizer, % more for the patches for files from newer releases", 2),
     "loading-security": ("the same, % more for the security patches", 2),
     "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
     "step-trainer": ("a step of Trainer, % more instructions", 0.5),
