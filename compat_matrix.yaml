@@ -7,9 +7,9 @@ libraries:
                  bugs_from: 4.20.0}
   peft: {modules: [peft], oldest: 0.0.2, known_from: 0.0.1, companions: [accelerate, transformers]}
   datasets: {modules: [datasets], oldest: 2.7.0, companions: [accelerate, transformers], sampled_below: "2.16"}
-  huggingface-hub: {modules: [huggingface_hub], oldest: 0.10.0, leaf: true, silent: true}
-  trl: {modules: [trl], known_from: "0.2", companions: [accelerate, transformers]}
-  diffusers: {modules: [diffusers], known_from: "0.12"}
+  huggingface-hub: {modules: [huggingface_hub], oldest: 0.10.0, sampled_below: "0.14", leaf: true, silent: true}
+  trl: {modules: [trl], known_from: "0.2", companions: [accelerate, transformers], sampled_below: "0.8"}
+  diffusers: {modules: [diffusers], known_from: "0.12", sampled_below: "0.14"}
   sentence-transformers: {modules: [sentence_transformers], known_from: "2.0"}
   sentencepiece: {modules: [sentencepiece], known_from: 0.1.97, leaf: true}
   wandb: {modules: [wandb], known_from: "0.13"}
@@ -606,6 +606,8 @@ patches:
      module: transformers.generation.configuration_utils, affects: [{transformers: ">=4.37.0"}]}
   - {id: tokenizer-takes-vocab-file, folder: transformers/old_code, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_tokenizers, affects: [{transformers: ">=5.0.0"}]}
+  - {id: own-fast-tokenizer-is-complete, folder: transformers/old_code, kind: wrong-result, since: 0.2.0,
+     module: transformers.tokenization_utils_tokenizers, affects: [{transformers: ">=5.0.0"}]}
   - {id: tokenizer-calls-old-pad, folder: transformers/old_code, kind: crash, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.45.0"}]}
   - {id: tokenizer-sets-vocabulary-late, folder: transformers/old_code, kind: crash, since: 0.1.0,
@@ -622,6 +624,14 @@ patches:
      rolling: true, affects: [{accelerate: ">=0.17.0"}]}
   - {id: peft-keeps-old-names, folder: peft/old_code, kind: old-api, since: 0.1.0, module: peft,
      rolling: true, affects: [{peft: ">=0.5.0"}]}
+  - {id: huggingface-hub-keeps-old-names, folder: huggingface_hub/imports, kind: old-api, since: 0.2.0,
+     module: huggingface_hub, rolling: true, affects: [{huggingface-hub: ">=0.13.0"}]}
+  - {id: diffusers-keeps-old-names, folder: diffusers/imports, kind: old-api, since: 0.2.0, module: diffusers,
+     rolling: true, affects: [{diffusers: ">=0.13.0"}]}
+  - {id: datasets-keeps-old-names, folder: datasets/imports, kind: old-api, since: 0.2.0, module: datasets,
+     rolling: true, affects: [{datasets: ">=2.8.0"}]}
+  - {id: trl-keeps-old-names, folder: trl/imports, kind: old-api, since: 0.2.0, module: trl,
+     rolling: true, affects: [{trl: ">=0.7.10"}]}
   - {id: generate-serves-old-models, folder: transformers/old_code, kind: old-api, since: 0.1.0, module: transformers.modeling_utils,
      rolling: true, affects: [{transformers: ">=4.41.0"}]}
   - {id: config-keeps-old-defaults, folder: transformers/old_code, kind: old-api, since: 0.1.0,
@@ -700,12 +710,6 @@ problems:
       - No module named 'openai.openai_object'
       - No module named 'openai.error'
       - no longer supported in openai>=1.0.0
-  - id: code-needs-setup-chat-format
-    summary: The code imports setup_chat_format, which trl has removed.
-    pin: trl<0.26
-    affects: [{trl: ">=0.26.0"}]
-    uses: [trl.setup_chat_format]
-    errors: ["cannot import name 'setup_chat_format' from 'trl"]
   - id: code-needs-project-configuration
     summary: The code uses ProjectConfiguration or project_dir, which this accelerate does not have yet.
     pin: accelerate>=0.16.0
@@ -806,7 +810,12 @@ problems:
     affects: [{transformers: "*"}]
     errors: ["module 'torch.utils._pytree' has no attribute 'register_pytree_node'"]
 
-  # These have patches, which `check` and `diagnose` name. `lock` avoids them, so that a lock runs without hfpatch too.
+  # `check` and `diagnose` name these from the lists of removed names. `lock` avoids them, so that a lock needs no patch.
+  - id: code-needs-setup-chat-format
+    summary: The code imports setup_chat_format, which trl has removed.
+    pin: trl<0.26
+    affects: [{trl: ">=0.26.0"}]
+    uses: [trl.setup_chat_format]
   - id: code-needs-int8-training
     summary: The code imports prepare_model_for_int8_training, which peft now calls prepare_model_for_kbit_training.
     pin: peft<0.10

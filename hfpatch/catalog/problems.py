@@ -9,7 +9,6 @@ from hfpatch.catalog.readme import Readme
 
 CAUSE = "cause"
 ANY, NO_CODE = "(any)", "(no code)"
-_REMEDY = "Or have hfpatch lock pin every package as of the project's own day."
 
 
 class Problem(Entry):
@@ -28,7 +27,7 @@ class Problem(Entry):
         if self.folder:
             return super().readme
         summary, errors, frames = self.row["summary"], self.row.get("errors", ()), self.row.get("frames", ())
-        return Readme(summary, summary, self.row.get("remedy", _REMEDY), tuple(errors), tuple(frames), (), {})
+        return Readme(summary, summary, self.row.get("remedy", ""), tuple(errors), tuple(frames), (), {})
 
     @property
     def uses(self) -> list[str]:

@@ -30,7 +30,7 @@ def parse(text: str) -> dict[str, str]:
     if len(set(days)) > 1:
         raise ValueError(f"it has several dates: {', '.join(days)}")
     day = max(days or [_day_of(name, version) for name, version in pins.items()])
-    return {library: pins.get(library) or _newest_on(library, day) for library in COMPANIONS}
+    return {library: pins.get(library) or newest_on(library, day) for library in COMPANIONS}
 
 
 def _day(word: str) -> str:
@@ -59,5 +59,5 @@ def _day_of(library: str, version: str) -> str:
     return days[-1] if days else ""
 
 
-def _newest_on(library: str, day: str) -> str:
+def newest_on(library: str, day: str) -> str:
     return ["0", *(each for each, release in load_releases()[library].items() if release.day <= day)][-1]

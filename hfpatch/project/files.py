@@ -89,7 +89,7 @@ class _Reader:
         if imported.isdisjoint(LIBRARIES):
             return False
         # Trainer needs accelerate, and with no file of requirements nobody can be blamed for leaving it out.
-        for name in sorted({"accelerate", *(each for each in imported if each in load_matrix().libraries)}):
+        for name in sorted({"accelerate", *set(map(model.name_of, imported)) & load_matrix().libraries.keys()}):
             self.reading.add(model.pin(name, "", path))
         self.reading.files.append(path)
         self.reading.folders += folders

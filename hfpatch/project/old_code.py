@@ -1,17 +1,32 @@
-"""The removed APIs that a project's code uses, and the HFPATCH_WRITTEN_FOR that brings them back."""
+"""The removed APIs that a project's code uses, and the releases that it was written for."""
 
 from __future__ import annotations
 
 import functools
+import glob
+import os
+import re
+import tempfile
+from itertools import islice
 from typing import Iterator, NamedTuple, Sequence
 
 from packaging.version import Version
 
 from hfpatch.catalog import removed
+from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import load_releases
 from hfpatch.catalog.removed import Removal
-from hfpatch.project.code import Code
+from hfpatch.catalog.written_for import newest_on
+from hfpatch.project import user_text
+from hfpatch.project.code import Code, is_meant
+from hfpatch.project.locking.history import History
+from hfpatch.project.locking.programs import Programs
 from hfpatch.project.model import Reading
-from hfpatch.project.resolve import Stack
+from hfpatch.project.resolve import Stack, exact_versions, release_of
+from hfpatch.project.secrets import Secrets
+
+_SAVED_BY = rb'"_?%s_version":\s*"(\d+(?:\.\d+)+)'
+_MOST_SCRIPTS = 5
 
 
 class OldUse(NamedTuple):
@@ -39,7 +54,10 @@ class OldUse(NamedTuple):
 def find(stack: Stack, project: Code, most_bytes: float) -> list[OldUse]:
     """The first use of each."""
     found: dict[str, OldUse] = {}
+    patched = [name for names in load_matrix().uses.values() for name in names]  # their own patch is named
     for use in project.uses(removed.LIBRARIES, most_bytes):
+        if any(is_meant(each, use) for each in patched):
+            continue
         for removal in _removals_of(use.name):
             version = stack.versions.get(removal.library)
             is_gone = version is not None and removal.span.holds(Version(version))
@@ -76,17 +94,63 @@ def _by_last_part() -> dict[str, list[Removal]]:
     return found
 
 
-def written_for(uses: Sequence[OldUse], reading: Reading) -> str:
-    """For each library, the lowest release that the project asks for, or else the last that had all that it uses."""
-    needed = [each.removal for each in uses if each.needs_written_for]
-    pins = []
-    for library in dict.fromkeys(each.library for each in needed):
-        last = (Version(removed.release_before(library, each.span)) for each in needed if each.library == library)
-        pins.append(f"{library}=={min([*last, *_lower_bounds(library, reading)])}")
-    return ",".join(pins)
+class OwnTime(NamedTuple):
+    """When the project was written, as far as its files tell."""
+
+    releases: dict[str, str]  # for each library of which it uses a removed API
+    is_found_by_use: bool  # `--use` would take releases that have them all from the project itself
+    notes: list[str]
+
+
+def own_time(uses: Sequence[OldUse], reading: Reading) -> OwnTime:
+    """From the lowest release that it asks for, its config.json, or its day. Never later than the last that has all."""
+    found, notes = {}, []
+    day, is_found = _day(reading) if uses else "", True
+    for library in dict.fromkeys(each.removal.library for each in uses):
+        spans = [each.removal.span for each in uses if each.removal.library == library]
+        last = min(Version(removed.release_before(library, each)) for each in spans)
+        of_the_day = Version(newest_on(library, day))
+        own = (
+            [*_lower_bounds(library, reading)]
+            or [*_saved_by(library, reading)]
+            or [of_the_day] * (of_the_day > Version("0"))
+        )
+        found[library] = str(min([last, *own]))
+        if any(each.is_gone for each in uses if each.removal.library == library):
+            is_found = is_found and bool(day) and of_the_day <= last
+            if not own:
+                notes.append(
+                    f"No pin, config.json or history says when the code was written. {library} {last} is only the "
+                    "last release with all that it uses: if you know the code's day, give that to --use."
+                )
+    return OwnTime(found, is_found, notes)
 
 
 def _lower_bounds(library: str, reading: Reading) -> Iterator[Version]:
     for bound in (each for pin in reading.pins if pin.name == library for each in pin.specifier):
         if bound.operator in ("==", ">=", "~="):
             yield Version(bound.version.rstrip(".*"))
+
+
+def _saved_by(library: str, reading: Reading) -> Iterator[Version]:
+    for folder in (*reading.folders, *map(os.path.dirname, reading.scripts)):
+        if os.path.isfile(file := os.path.join(folder, "config.json")):
+            with user_text.opened(file) as opened:
+                yield from (
+                    Version(each.decode()) for each in re.findall(_SAVED_BY % library.encode(), opened.read(2**24))
+                )
+
+
+def _day(reading: Reading) -> str:
+    """That of the last commit to its requirements, or else of its newest exact pin."""
+    with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
+        git = History(Programs(scratch, [*reading.folders, os.curdir]), Secrets((), {}))
+        scripts = (
+            file for each in reading.files for file in sorted(glob.glob(os.path.join(glob.escape(each), "*.py")))
+        )
+        commit = git.last_commit([*reading.files, *islice(scripts, _MOST_SCRIPTS)], [])
+    if commit and not commit.is_cut_off:
+        return str(commit.day)
+    known = (pin for pin in reading.pins if pin.name in load_releases())
+    pinned = (release_of(pin.name, version) for pin in known for version in exact_versions(pin))
+    return max((each.day for each in pinned if each), default="")

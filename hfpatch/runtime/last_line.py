@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import traceback
 from types import TracebackType
 
 import hfpatch
+from hfpatch import _way_back
 from hfpatch.catalog import gate
 from hfpatch.catalog.compiled import OLDEST
 from hfpatch.catalog.diagnosis import fixes, matching
@@ -26,26 +28,41 @@ def explain(error: BaseException, frames: TracebackType | None) -> None:
 
     text = "".join(traceback.format_exception(type(error), error, frames))
     for match in matching.diagnose(text.splitlines(), is_here).matches:
-        if fix := _fix(match.entry):
+        if fix := _fix(match.entry, frames):
             print(f"hfpatch: {match.entry.readme.summary} {fix}", file=sys.stderr)
             return
 
 
-def _fix(entry: Entry) -> str:
+def _fix(entry: Entry, frames: TracebackType | None) -> str:
     """Nothing for a patch that was in place: then the error has another cause."""
+    use = f"run: {_way_for(frames)}" if fixes.is_of_old_code(entry) else ""
     if entry.kind == CAUSE:
-        return f"To fix it, install {fixes.quoted_pins(entry)}, or run: hfpatch lock"
+        install = f"install {fixes.quoted_pins(entry)}"
+        return f"To fix it, {use} (or {install})" if use else f"To fix it, {install}"
     more = f"(hfpatch explain {entry.id})"
     if entry.kind == ADVISORY:
         return f"To fix it, install {fixes.quoted_pins(entry)} {more}" if entry.pin else f"{entry.readme.remedy} {more}"
     [record] = [each for each in hfpatch.status() if each.id == entry.id]
     # A patch of many names is applied, and still lacks those that went before the release that the user has named.
-    if entry.kind == OLD_API and (
-        record.state == "available" or (isinstance(entry, Problem) and record.state == "applied")
-    ):
-        return f"To fix it, set {fixes.written_for(entry)} {more}"
+    if entry.kind == OLD_API and (record.state == "available" or isinstance(entry, Problem)):
+        return f"To fix it, {use}" + f" (or, beside newer code, {fixes.SHARING})" * (
+            record.state in ("available", "applied")
+        )
     if record.state == "available":
         return f"To fix it, set HFPATCH_ENABLE={entry.id} {more}"
     if record.state in ("disabled", "failed", "displaced"):
         return f"Its patch is {record.state}: {record.reason.partition('; affects')[0]} {more}"
     return ""
+
+
+def _way_for(frames: TracebackType | None) -> str:
+    """For the innermost code that is the user's own, or a model's."""
+    stack = [frame for frame, _ in traceback.walk_tb(frames)]
+    installed = ("<", os.path.dirname(os.__file__), os.path.dirname(hfpatch.__file__) + os.sep)
+    files = (each.f_code.co_filename for each in reversed(stack))
+    file = next((each for each in files if not each.startswith(installed) and "-packages" not in each), "")
+    for frame in stack if "transformers_modules" in file else ():
+        model = frame.f_locals.get("pretrained_model_name_or_path")
+        if isinstance(model, (str, os.PathLike)) and os.path.isfile(os.path.join(model, "config.json")):
+            return _way_back.command(os.fspath(model))
+    return _way_back.for_code_in(file)

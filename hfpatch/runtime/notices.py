@@ -47,7 +47,7 @@ class Reporter:
         from hfpatch.catalog import removed
         from hfpatch.catalog.versions import parsed, version_in_use
 
-        library = module.partition(".")[0]
+        library = module.partition(".")[0].replace("_", "-")
         return removed.missed(module, parsed(self.written_for(library)), parsed(version_in_use(library)))
 
     def notify(self, message: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import functools
 import json
+import re
 import subprocess
 import tempfile
 from collections import Counter, defaultdict
@@ -18,6 +19,8 @@ from lab.api.removals import FOLDER, Rows
 from lab.cache import environment
 from lab.environments import releases, stacks, venvs
 
+# A member of these may be recognised on any object. The others' have names that projects give to their own settings.
+_RECOGNISED = ("transformers", "accelerate", "peft")
 _ACCELERATOR = ("fp16", "logging_dir", "dispatch_batches", "even_batches", "use_seedable_sampler")
 # The patch that honours each argument. A call cannot be tried without knowing a value.
 _HONOURED = {
@@ -39,9 +42,10 @@ _BY_HAND = {
 
 def write(library: str, rows: Rows) -> dict[str, Counter[str]]:
     """Writes the library's file. Returns, by the release that removed them, the counts of what is still gone."""
+    rows = _without_inherited(rows) if library == "trl" else rows
     pairs = [(module, row.partition(">")[0]) for module, spans in rows.items() for it in spans.values() for row in it]
     _save(library, rows)  # hfpatch goes by this file
-    plain, patched = (dict(zip(pairs, _states(pairs, active))) for active in (False, True))
+    plain, patched = (dict(zip(pairs, _states(library, pairs, active))) for active in (False, True))
     kept: Rows = defaultdict(lambda: defaultdict(list))
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for module, span, row in ((it, span, row) for it in rows for span, some in rows[it].items() for row in some):
@@ -53,9 +57,8 @@ def write(library: str, rows: Rows) -> dict[str, Counter[str]]:
             is_back, row = name in _HONOURED, f"{name}>{_HONOURED[name]}" if name in _HONOURED else name
         else:
             is_back = patched[key] == "there" if is_open else ">" in row
-        is_telling = (
-            "_" in member.strip("_") and member not in _names_in_use(library, is_back) and ".models." not in module
-        )
+        is_telling = library in _RECOGNISED and "_" in member.strip("_") and ".models." not in module
+        is_telling = is_telling and member not in _names_in_use(library, is_back)
         is_telling = is_telling and plain[key] == "gone" and is_open
         kept[module][span].append(row + removed.TELLING * is_telling + removed.LOST * (not is_back))
         if is_open and plain[key] == "gone":
@@ -68,6 +71,23 @@ def write(library: str, rows: Rows) -> dict[str, Counter[str]]:
     return counts
 
 
+def _without_inherited(rows: Rows) -> Rows:
+    """What one of trl's configs or trainers stops defining, it may still get from its base in transformers."""
+
+    def in_base(row: str) -> tuple[str, str]:
+        return "transformers", re.sub(
+            r"^\w*Trainer(?=[.(])", "Trainer", re.sub(r"^\w*Config(?=[.(])", "TrainingArguments", row)
+        )
+
+    every = (in_base(row) for spans in rows.values() for some in spans.values() for row in some)
+    asked = sorted({each for each in every if re.match(r"(Trainer|TrainingArguments)[.(]", each[1])})
+    inherited = {each for each, state in zip(asked, _states("transformers", asked, False)) if state == "there"}
+    return {
+        module: {span: [row for row in some if in_base(row) not in inherited] for span, some in spans.items()}
+        for module, spans in rows.items()
+    }
+
+
 def _save(library: str, rows: Rows) -> None:
     lines = [
         f"{json.dumps(module)}: {json.dumps({span: ' '.join(sorted(names)) for span, names in sorted(spans.items())})}"
@@ -76,8 +96,13 @@ def _save(library: str, rows: Rows) -> None:
     (FOLDER / f"{library}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
-def _states(pairs: list[tuple[str, str]], active: bool) -> list[str]:
-    python = venvs.build(stacks.named()["newest"]).python
+def _with_neighbours(stack: stacks.Stack) -> stacks.Stack:
+    return stack._replace(pins=(*stack.pins, *((name, stacks.LATEST) for name in ("datasets", "diffusers", "trl"))))
+
+
+def _states(library: str, pairs: list[tuple[str, str]], active: bool) -> list[str]:
+    stack = stacks.named()["newest"]
+    python = venvs.build(stack if library in _RECOGNISED else _with_neighbours(stack)).python
     start = "import hfpatch, runpy; runpy.run_module('lab.api.worker', run_name='__main__')"
     variables = environment(
         HFPATCH=str(int(active)), HFPATCH_ENABLE="old-api", HF_HUB_OFFLINE="1", TRANSFORMERS_VERBOSITY="error"

@@ -19,12 +19,13 @@ Rows = dict[str, dict[str, list[str]]]  # by module and range
 
 def found_in(library: str) -> Rows:
     """It takes minutes, so the result is kept until there is a new release."""
+    package, library = library, library.replace("_", "-")
     known = [each for each in releases.within(library) if each in wheels.urls(library)]
     cached = ROOT / f"removed-from-{library}-{known[-1]}.json"
     if cached.exists():
         return json.loads(cached.read_text())
     with ThreadPoolExecutor(4) as pool:
-        surfaces = (surface_of(wheel, library) for wheel in pool.map(lambda each: wheels.opened(library, each), known))
+        surfaces = (surface_of(wheel, package) for wheel in pool.map(lambda each: wheels.opened(library, each), known))
         before = next(surfaces)
         gone: dict[Name, tuple[str, str]] = {}
         rows: Rows = defaultdict(lambda: defaultdict(list))

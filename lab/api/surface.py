@@ -13,7 +13,7 @@ from hfpatch.project.code import parse
 # TensorFlow, Flax, scripts and test helpers.
 _LEFT_OUT = re.compile(
     r"[/_]tf[_./]|flax|keras|dummy_|"
-    r"/(commands|cli|benchmark|sagemaker|test_utils|deprecated)/"
+    r"/(commands|cli|benchmark|sagemaker|test_utils|scripts|models/deprecated)/|^diffusers/utils/testing_"
     r"|/(convert|modular)_(?!slow)"
 )
 _OTHER_FRAMEWORK = re.compile(r"(^|\.)(TF[A-Z_0-9]|Flax|FLAX_|Keras)")
@@ -49,7 +49,10 @@ def surface_of(wheel: zipfile.ZipFile, package: str) -> Surface:
 
 
 def family(module: str) -> str:
-    return "".join(re.findall(r"^transformers\.models\.(\w+)", module))
+    """The model or the pipeline that a module belongs to."""
+    return "".join(
+        re.findall(r"^(?:transformers\.models|diffusers\.pipelines(?:\.deprecated)?)\.(?!pipeline_)(\w+)", module)
+    )
 
 
 def _module(path: str, source: str) -> Module:
@@ -58,7 +61,8 @@ def _module(path: str, source: str) -> Module:
         names = dict.fromkeys(map("".join, _DEFINITION.findall(source)), "")
         return Module({name: "" for name in names if name[0] != "_" or name.islower()}, {}, {}, exported)
     module = Module({}, {}, {}, exported)
-    for node in _statements(parse(source).body, lazy="_LazyModule(" in source):
+    tree = parse(source)
+    for node in _statements(tree.body, lazy="_LazyModule(" in source or "= _attach(" in source):
         if isinstance(node, ast.ImportFrom):
             origin = _absolute(node, path)
             if origin.partition(".")[0] == path.partition("/")[0]:
@@ -74,7 +78,16 @@ def _module(path: str, source: str) -> Module:
         elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Name):  # another name for a class
             module.members.update({name: set() for name in _defined(node)})
             module.bases.update({name: [node.value.id] for name in _defined(node)})
+    module.names.update(_forwarded(tree, path))
     return module
+
+
+def _forwarded(tree: ast.Module, path: str) -> Iterator[tuple[str, str]]:
+    """The stubs that a move leaves behind: each imports its namesake, and warns."""
+    stubs = {each.name for each in tree.body if isinstance(each, (ast.ClassDef, ast.FunctionDef))}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom) and (origin := _absolute(node, path)).startswith(path.partition("/")[0]):
+            yield from ((each.name, f"{origin}:{each.name}") for each in node.names if each.name in stubs)
 
 
 def _statements(body: list[ast.stmt], lazy: bool) -> Iterator[ast.stmt]:

@@ -1,6 +1,11 @@
 """The line that follows the traceback of a job that has died of a known error."""
 
+import sys
+from types import SimpleNamespace
+
 import pytest
+
+from hfpatch.runtime import last_line
 
 DIES = "import hfpatch, accelerate.late\n{}\nraise ValueError('the toy broke')"
 README = "# Toy\n\nIt is wrong.\n\n## What to do\n\nFixes it.\n\n## Error messages\n\n```text\nthe toy broke\n```\n"
@@ -54,3 +59,28 @@ def test_other_hooks_go_on_working_and_nothing_is_loaded_before(project):
 def test_an_error_that_was_caught_is_none_of_its_business(project):
     first = "import traceback\ntry: raise ValueError('the toy broke')\nexcept ValueError: traceback.print_exc()"
     assert last_words(project, "shouts", first + "\nexit(3)", code=3) == []
+
+
+def way_for(file, **model):
+    """What a job is told that dies in this file."""
+    with pytest.raises(ZeroDivisionError) as caught:
+        exec(compile("1 / 0", str(file), "exec"), model)
+    return last_line._way_for(caught.tb)
+
+
+def test_old_code_is_sent_to_its_own_project_or_model(tmp_path, monkeypatch):
+    node = tmp_path / "custom nodes"
+    node.mkdir()
+    (node / "requirements.txt").write_text("transformers")
+    assert way_for(node / "src" / "old.py") == f"hfpatch run --use '{node}' -- COMMAND"
+    monkeypatch.chdir(node)
+    assert way_for("old.py") == "hfpatch run --use . -- COMMAND"
+    assert way_for(tmp_path / "alone.py").startswith("hfpatch run --use YYYY-MM-DD -- COMMAND")
+
+    remote, snapshot = tmp_path / "transformers_modules/a/b/1f2e/modeling.py", tmp_path / "models--a--b/snapshots/1f2e"
+    assert way_for(remote) == "hfpatch run --use MODEL_FOLDER -- COMMAND"
+    snapshot.mkdir(parents=True)
+    (snapshot / "config.json").write_text("{}")
+    assert f"--use {snapshot} --" in way_for(remote, pretrained_model_name_or_path=snapshot)
+    monkeypatch.setitem(sys.modules, "huggingface_hub.constants", SimpleNamespace(HF_HUB_CACHE=str(tmp_path)))
+    assert f"--use {snapshot} --" in way_for(remote)

@@ -19,7 +19,8 @@ def test_the_verdict_and_the_commands_come_first(check):
     shown = check({"my pins.txt": f"torch==2.1.2\n{OLD_TRAINER}"}, "my pins.txt", "--python=3.10", code=1).splitlines()
     assert shown[0] == "This stack will not start, with or without hfpatch."
     assert "torch 2.1.2 gets numpy 2." in shown[1] and "Without hfpatch, Trainer cannot be created" in shown[2]
-    assert "    hfpatch lock 'my pins.txt' --python=3.10 -o locked.txt" in shown[:10]
+    assert "    hfpatch lock 'my pins.txt' --python=3.10 -o locked.txt" in shown[:14]
+    assert "    hfpatch run --use 'my pins.txt' -- python YOUR_SCRIPT.py" in shown[:10]
     assert not any(line.startswith("Crashes") for line in shown) and any("Add --all" in line for line in shown)
 
 

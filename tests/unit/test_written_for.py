@@ -1,6 +1,7 @@
 """What HFPATCH_WRITTEN_FOR takes, what it turns on, and what the commands say about removed names."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -99,19 +100,30 @@ def test_an_old_api_is_on_for_code_from_before_its_removal(patch_id, text, state
         (
             "ImportError: cannot import name 'AdamW' from 'transformers' (/x/__init__.py)",
             "transformers 4.50.0 has removed transformers.AdamW.",
-            "HFPATCH_WRITTEN_FOR=transformers==4.49.0",
+            "HFPATCH_WRITTEN_FOR to the code's own",
         ),
-        ("ModuleNotFoundError: No module named 'transformers.deepspeed'", "4.46.0 has removed", "==4.45.2"),
-        ("AttributeError: module transformers has no attribute deepspeed", "transformers.deepspeed", "==4.45.2"),
+        ("ModuleNotFoundError: No module named 'transformers.deepspeed'", "4.46.0 has removed", "WRITTEN_FOR"),
+        ("AttributeError: module transformers has no attribute deepspeed", "transformers.deepspeed", "WRITTEN_FOR"),
         ("AttributeError: BertTokenizer has no attribute encode_plus", "5.0.0", "HFPATCH_WRITTEN_FOR"),
         ("AttributeError: 'MyTrainer' object has no attribute 'tokenizer'", "Trainer.tokenizer", "WRITTEN_FOR"),
         ("ImportError: cannot import name 'SquadExample' from 'transformers'", "5.20.0", '"transformers<5.20.0"'),
         ("TypeError: LoraConfig.__init__() got an unexpected keyword argument 'merge_weights'", "peft 0.3.0", "peft<"),
+        (
+            "AttributeError: module 'huggingface_hub' has no attribute 'HfFolder'",
+            "huggingface-hub 1.0.0",
+            "WRITTEN_FOR",
+        ),
+        ("ImportError: cannot import name 'Repository' from 'huggingface_hub'", "1.0.0", '"huggingface-hub<1.0.0"'),
+        ("ModuleNotFoundError: No module named 'diffusers.models.unet_2d_blocks'", "diffusers 0.29.0", "WRITTEN_FOR"),
+        ("ImportError: cannot import name 'load_metric' from 'datasets'", "datasets 3.0.0", '"datasets<3.0.0"'),
+        ("TypeError: SFTConfig.__init__() got an unexpected keyword argument 'max_seq_length'", "trl 0.20.0", "trl<"),
+        ("TypeError: SFTTrainer.__init__() got an unexpected keyword argument 'tokenizer'", "trl 0.16.0", "trl<"),
     ],
 )
 def test_diagnose_says_which_release_removed_a_name(message, summary, fix):
     [match] = matching.diagnose([message]).matches
     assert summary in match.entry.readme.summary and fix in fixes.how_to_fix(match.entry)
+    assert fixes.how_to_fix(match.entry).startswith("In the project's folder, run: hfpatch run --use . -- COMMAND")
 
 
 @pytest.mark.parametrize(
@@ -119,6 +131,7 @@ def test_diagnose_says_which_release_removed_a_name(message, summary, fix):
     [
         ["ImportError: cannot import name 'NeverThere' from 'transformers'"],
         ["AttributeError: 'Dog' object has no attribute 'tokenizer'"],
+        ["AttributeError: 'Namespace' object has no attribute 'max_seq_length'"],
         ["transformers==4.31.0", "ImportError: cannot import name 'AdamW' from 'transformers'"],
     ],
 )
@@ -157,7 +170,10 @@ def test_check_reads_code_that_comes_with_no_requirements(tmp_path, given):
     assert report["written_for"] == "peft==0.9.0,transformers==4.51.3" and not (tmp_path / "ran").exists()
     verdict = report["verdict"]
     assert (verdict["starts_without_hfpatch"], verdict["starts_with_hfpatch"], done.returncode) == (False, True, 0)
-    assert verdict["commands"][0].startswith(f"HFPATCH_WRITTEN_FOR={report['written_for']} hfpatch run")
+    use, shared = verdict["commands"]
+    assert use == "hfpatch run --use 'peft==0.9.0 transformers==4.51.3' -- python YOUR_SCRIPT.py"
+    assert shared.startswith(f"HFPATCH_WRITTEN_FOR={report['written_for']} hfpatch run")
+    assert "says when the code was written" in report["notes"][0]
 
 
 def test_check_takes_the_release_that_the_project_asks_for(tmp_path):
@@ -170,3 +186,46 @@ def test_check_takes_the_release_that_the_project_asks_for(tmp_path):
     (tmp_path / "requirements.txt").write_text("transformers==4.37.2\naccelerate==0.26.1")
     shown = hfpatch("check", ".", cwd=tmp_path).stdout
     assert shown.startswith("This stack starts, with or without") and "those releases, set HFPATCH_WRITTEN_FOR" in shown
+
+
+CONFIG = {"config.json": '{"transformers_version": "4.37.2"}'}
+
+
+@pytest.mark.parametrize(
+    ("files", "day", "what", "release"),
+    [
+        ({"requirements.txt": "transformers>=4.28.1", **CONFIG}, "", "transformers==4.28.1", "4.28.1"),
+        (CONFIG, "", "transformers==4.37.2", "4.37.2"),
+        ({"requirements.txt": "transformers"}, "2023-08-01", ".", "4.31.0"),
+        ({}, "2023-08-01", ".", "4.31.0"),
+        ({"requirements.txt": "transformers\npeft==0.4.0"}, "", ".", "4.30.2"),
+        ({"requirements.txt": "transformers"}, "2026-01-01", "transformers==4.49.0", "4.49.0"),  # too late to be right
+    ],
+)
+def test_check_takes_the_release_from_the_pins_the_config_or_the_day(tmp_path, files, day, what, release):
+    for name, text in {"train.py": "from transformers import AdamW", **files}.items():
+        (tmp_path / name).write_text(text)
+    for words in ("init", "add .", "-c user.name=a -c user.email=a@b.example commit -m first") if day else ():
+        variables = {**os.environ, "GIT_COMMITTER_DATE": f"{day}T12:00:00Z"}
+        subprocess.run(["git", *words.split()], cwd=tmp_path, env=variables, check=True, capture_output=True)
+    report = json.loads(hfpatch("check", ".", "--json", "--python=3.12", cwd=tmp_path).stdout)
+    assert report["verdict"]["commands"][0] == f"hfpatch run --use {what} -- python YOUR_SCRIPT.py"
+    assert report["written_for"] == f"transformers=={release}"
+
+
+def test_check_names_what_the_other_libraries_have_removed(tmp_path):
+    (tmp_path / "train.py").write_text(
+        "from huggingface_hub import HfFolder, Repository, cached_download\n"
+        "from diffusers.models.unet_2d_blocks import UNetMidBlock2D\n"
+        "import datasets, trl\n"
+        "datasets.load_metric, trl.SFTConfig(max_seq_length=8, learning_rate=1.0), trl.RewardConfig(learning_rate=1.0)"
+    )
+    report = json.loads(hfpatch("check", ".", "--json", "--python=3.12", cwd=tmp_path).stdout)
+    assert {each["name"]: each["patch"] for each in report["removed_apis"]} == {
+        "huggingface_hub.HfFolder": "huggingface-hub-keeps-old-names",
+        "huggingface_hub.Repository": "",
+        "diffusers.models.unet_2d_blocks.UNetMidBlock2D": "diffusers-keeps-old-names",
+        "datasets.load_metric": "",
+        "SFTConfig(max_seq_length=)": "",
+    }
+    assert report["verdict"]["commands"][0].startswith("hfpatch run --use ")

@@ -62,7 +62,11 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
                 fitting[signature.entry] = (signature.text, frames)
             elif not raised.packages:
                 wants_frames[signature.entry] = None
-        fitting.update((each, (each.readme.errors[0], "")) for each in removed_names.causes_of(raised.message))
+        for cause in removed_names.causes_of(raised.message):
+            text = cause.readme.errors[0]
+            if cause.pin:  # the message about SFTTrainer ends in the one about Trainer
+                fitting = {each: fit for each, fit in fitting.items() if fit[0] == text or not text.endswith(fit[0])}
+            fitting[cause] = (text, "")
         for entry, evidence in fitting.items():
             if entry not in found or len(fitting) <= len(found[entry].others):
                 found[entry] = _Fit(*evidence, frozenset(fitting) - {entry})

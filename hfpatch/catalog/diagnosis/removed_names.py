@@ -38,8 +38,9 @@ def _candidates(message: str) -> Iterator[tuple[str, str, list[Removal]]]:
         members = (each for each in removed.mentioning(f".{name}") if each.name.endswith(f".{name}"))
         yield match[0], "", [it for it in members if it.is_telling or cls.endswith(it.name.partition(".")[0])]
     elif match := _ARGUMENT.search(message):
-        arguments = removed.mentioning(f"({match[2]}=)")
-        yield match[0], "", [each for each in arguments if match[1].endswith(each.name.partition("(")[0])]
+        given = f"{match[1]}({match[2]}=)"
+        of_a_base = [each for each in removed.mentioning(f"({match[2]}=)") if given.endswith(each.name)]
+        yield match[0], "", [each for each in of_a_base if each.name == given] or of_a_base
 
 
 def _cause(removal: Removal, text: str, label: str) -> Problem:

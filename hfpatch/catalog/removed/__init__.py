@@ -17,7 +17,7 @@ from packaging.version import Version
 from hfpatch.catalog.releases import load_releases
 from hfpatch.catalog.versions import Range, parsed
 
-LIBRARIES = ("transformers", "accelerate", "peft")
+LIBRARIES = ("transformers", "accelerate", "peft", "huggingface_hub", "diffusers", "datasets", "trl")  # as imported
 TELLING = "*"  # a member whose name nothing else has, so that it can be recognised on any object
 LOST = "!"  # hfpatch does not bring it back
 
@@ -32,7 +32,8 @@ class Removal(NamedTuple):
 
     @property
     def library(self) -> str:
-        return self.module.partition(".")[0]
+        """Its distribution."""
+        return self.module.partition(".")[0].replace("_", "-")
 
     @property
     def is_argument(self) -> bool:

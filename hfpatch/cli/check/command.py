@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import sys
 from typing import TYPE_CHECKING, Any
@@ -56,7 +57,9 @@ def main(options: argparse.Namespace) -> int:
     used = verdict.used_by_the_code(stack, project)
     lacking = list(verdict.undeclared(stack, reading, project))
     old_uses = old_code.find(stack, project, float("inf") if options.all else verdict.MOST_BYTES)
-    written_for = old_code.written_for(old_uses, reading)
+    own = old_code.own_time(old_uses, reading)
+    missed = {each.removal.library for each in old_uses if each.needs_written_for}
+    written_for = ",".join(f"{name}=={release}" for name, release in own.releases.items() if name in missed)
     obstacles = verdict.obstacles(stack, lacking, used, old_uses)
     answer: dict[str, Any] = {
         "starts_without_hfpatch": not obstacles,
@@ -68,10 +71,22 @@ def main(options: argparse.Namespace) -> int:
     for_lock += [f"--python={python}"] * bool(options.python)
     findings = _findings(stack, used, options.json or options.all)
     unknown = [] if reading.complete else _unknown_packages(reading)
-    notes = [*reading.notes, *project.notes, *resolve.from_source(stack), *_limits(stack, findings, unknown)]
+    notes = [
+        *own.notes,
+        *reading.notes,
+        *project.notes,
+        *resolve.from_source(stack),
+        *_limits(stack, findings, unknown),
+    ]
     needs_it = any(each.is_gone and each.needs_written_for for each in old_uses)
+    commands = report.to_type(answer, for_lock, written_for * needs_it)
+    gone = {each.removal.library for each in old_uses if each.is_gone}
+    if gone or not answer["starts_with_hfpatch"]:
+        paths = [each for each in options.files if each != user_text.STANDARD_INPUT]
+        pins = " ".join(f"{name}=={release}" for name, release in own.releases.items() if name in gone)
+        commands.insert(0, report.use_command((paths or [os.curdir]) if own.is_found_by_use else [pins]))
     found = {
-        "verdict": {**answer, "commands": report.to_type(answer, for_lock, written_for * needs_it)},
+        "verdict": {**answer, "commands": commands},
         "removed_apis": [each.fields() for each in old_uses],
         "written_for": written_for,
         "files": reading.files,

@@ -20,6 +20,7 @@ SECTIONS = {
     "old-api": "Removed APIs that HFPATCH_WRITTEN_FOR brings back",
     "unfixed": "No patch, and no release fixes them",
 }
+_USE = "hfpatch run --use"
 _ALWAYS_SHOWN = ("no-patch", "wrong-result")
 _VERDICTS = {
     (True, True): "This stack starts, with or without hfpatch: nothing known stops it.",
@@ -32,6 +33,10 @@ def run_command(opt_ins: Sequence[str], written_for: str) -> str:
     variables = {"HFPATCH_WRITTEN_FOR": written_for, "HFPATCH_ENABLE": ",".join(opt_ins)}
     settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items() if value]
     return " ".join([*settings, "hfpatch run -- python YOUR_SCRIPT.py"])
+
+
+def use_command(what: Sequence[str]) -> str:
+    return f"{_USE} {' --use '.join(map(shlex.quote, what))} -- python YOUR_SCRIPT.py"
 
 
 def to_type(verdict: dict[str, Any], arguments: Sequence[str], written_for: str) -> list[str]:
@@ -70,6 +75,9 @@ def _show_verdict(verdict: dict[str, Any]) -> None:
     print("\nType:\n")
     for command in verdict["commands"]:
         print(f"    {user_text.printable(command)}")
+        if command.startswith(_USE):
+            other = "if newer code must share the process" if starts[1] else "for a new environment"
+            print(f"\nOr, {other}:\n")
     pins = dict.fromkeys(pin for each in verdict["obstacles"] for pin in each["pins"])
     if pins:
         print()

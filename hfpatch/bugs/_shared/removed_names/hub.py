@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from typing import Any, NoReturn
 
 from hfpatch.bugs._shared.removed_names.cached_download import cached_download
+from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
 
 
 class HfFolder:
@@ -14,6 +15,12 @@ class HfFolder:
         from huggingface_hub import get_token
 
         return get_token()
+
+    @classmethod
+    def save_token(cls, token: str = "") -> NoReturn:
+        raise RuntimeError(f"hfpatch: HfFolder is back only to read the token. {way_to_real_release()}")
+
+    delete_token = save_token
 
 
 def old_names() -> dict[str, dict[str, Any]]:

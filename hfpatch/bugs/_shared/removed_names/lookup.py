@@ -95,12 +95,16 @@ class OldNames(Change, _watcher.Visitor):
             getattr(sys.modules.get(parent), "__dict__", {}).pop(name, None)
 
     def after(self, module: ModuleType) -> None:
-        if type(module) is not ModuleType:  # a lazy one, whose class has to be wrapped
+        if self.package != "transformers":  # that makes lazy packages anew at any time, so their class is wrapped
+            module = sys.modules.get(module.__name__, module)
+        elif type(module) is not ModuleType:
             return
         if self._hooked.get(module.__name__, MISSING) is module.__spec__:  # hooks that ask each other can meet it twice
             return
         self._hooked[module.__name__] = module.__spec__
-        earlier = vars(module).get("__getattr__")
+        earlier = (
+            getattr(module, "__getattr__", None) if type(module) is not ModuleType else vars(module).get("__getattr__")
+        )
 
         def __getattr__(name: str) -> Any:
             try:
@@ -120,6 +124,12 @@ class OldNames(Change, _watcher.Visitor):
             return False
         self._modules.append(name)
         return True
+
+
+def serve_moved_names(patch: Patch, package: str, sources: Sources = lambda module, name: iter(())) -> None:
+    """For a library whose classes get no members back."""
+    patch.only_if(hasattr(sys.modules[package], "__path__"), f"{package} is no package")
+    patch.changes.append(OldNames(patch, package, sources, lambda module: None))
 
 
 def _is_gone(module: str) -> bool:

@@ -54,10 +54,13 @@ def test_a_name_is_one_object_and_is_loaded_when_it_is_asked_for():
 
 
 @pytest.mark.unpatched
-def test_a_job_that_dies_of_a_removed_name_is_told_what_to_set():
-    done = subprocess.run([sys.executable, "-c", "import hfpatch; from transformers import AdamW"], capture_output=True)
+def test_a_job_that_dies_of_a_removed_name_is_told_what_to_run(tmp_path):
+    (tmp_path / "requirements.txt").write_text("transformers>=4.28")
+    (tmp_path / "train.py").write_text("import hfpatch; from transformers import AdamW")
+    done = subprocess.run([sys.executable, "train.py"], cwd=tmp_path, capture_output=True)
     last = done.stderr.decode().splitlines()[-1]
-    assert "4.50.0 has removed transformers.AdamW" in last and "HFPATCH_WRITTEN_FOR=transformers==4.49.0" in last
+    assert "4.50.0 has removed transformers.AdamW. To fix it, run: hfpatch run --use . -- COMMAND" in last
+    assert "HFPATCH_WRITTEN_FOR" in last and "4.49" not in last
 
 
 def _todays_programs(folder, written_for):

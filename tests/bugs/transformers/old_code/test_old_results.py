@@ -13,7 +13,7 @@ from tests.idioms import toys
 
 pytestmark = pytest.mark.needs("transformers >=5.0.0")
 SIZES = {"vocab_size": 32, "hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
-IDS, PIN = torch.tensor([[3, 4, 5]]), 'pip install "transformers==4.31.0"'
+IDS, PIN = torch.tensor([[3, 4, 5]]), "hfpatch run --use transformers==4.31.0 -- COMMAND"
 
 
 @pytest.fixture
@@ -210,7 +210,7 @@ def test_a_changed_default_is_announced_once_with_the_way_back(
     run(**meets)
     run(**meets)
     [message] = said()
-    assert message.endswith('pip install "peft==0.4.0"' if run is lora else PIN)
+    assert message.endswith("hfpatch run --use peft==0.4.0 -- COMMAND" if run is lora else PIN)
 
 
 @pytest.mark.slow

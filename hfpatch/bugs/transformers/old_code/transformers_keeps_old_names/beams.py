@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import torch
 
+from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
+
 
 class _Finished(NamedTuple):
     score: float
@@ -30,7 +32,7 @@ class BeamSearchScorer(BeamScorer):
         max_length: int | None = None,
     ) -> None:
         if num_beam_groups != 1:
-            raise ValueError("hfpatch: BeamSearchScorer is back for one group only. For more, run: hfpatch lock")
+            raise ValueError(f"hfpatch: BeamSearchScorer is back for one group only. {way_to_real_release()}")
         if num_beams < 2 or (do_early_stopping == "never" and max_length is None):
             raise ValueError("beam search needs two beams or more, and do_early_stopping='never' needs max_length")
         self.num_beams = self.group_size = num_beams

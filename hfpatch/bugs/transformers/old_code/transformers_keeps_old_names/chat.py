@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
+
 _CHATML = (
     "{% for turn in messages %}"
     "{{ '<|im_start|>' ~ turn['role'] ~ '\n' ~ turn['content'] ~ '<|im_end|>\n' }}{% endfor %}"
@@ -35,6 +37,6 @@ def default_chat_template(tokenizer: Any) -> str:
     if model in _OTHER_FORMATS or (_BY_MODEL.get(model) is _LLAMA_2 and tokenizer.use_default_system_prompt):
         raise ValueError(
             f"hfpatch: the default chat template of this {type(tokenizer).__name__} is not brought back. "
-            "Set tokenizer.chat_template, or run: hfpatch lock"
+            f"Set tokenizer.chat_template. {way_to_real_release()}"
         )
     return _BY_MODEL.get(model, _CHATML)

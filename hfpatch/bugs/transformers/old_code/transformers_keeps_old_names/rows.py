@@ -7,6 +7,7 @@ import re
 from typing import Any, Iterator
 
 from hfpatch.bugs._shared.removed_names.lookup import is_installed
+from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
 from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names.attention_kinds import kind_of
 from hfpatch.patching.handle import Patch
 
@@ -109,7 +110,7 @@ def sources(patch: Patch, module: str, name: str) -> Iterator[Any]:
             yield match.expand(template)
     yield from ([empty()] for pattern, empty in _EMPTY.items() if re.fullmatch(pattern, name))
     if name in _IMPORTABLE.split() or name.startswith("load_tf_weights_in_"):
-        yield [_IMPORTED.setdefault(name, _importable(name))]
+        yield [_IMPORTED.setdefault(name, _importable(patch, name))]
     yield from _about_the_stack(module, name)
 
 
@@ -136,11 +137,11 @@ def _never(*args: Any, **kwargs: Any) -> bool:
 _IMPORTED: dict[str, type] = {}  # one class for a name, whichever module is asked
 
 
-def _importable(name: str) -> type:
+def _importable(patch: Patch, name: str) -> type:
     def refuse(*args: Any, **kwargs: Any) -> None:
         raise RuntimeError(
             f"hfpatch: transformers has removed {name}, and it is back only so that an import succeeds. "
-            "To use it, install the releases of the code's own time: hfpatch lock"
+            + way_to_real_release(patch)
         )
 
     return type(name, (), {"__init__": refuse, "__module__": "transformers"})
