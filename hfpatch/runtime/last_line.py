@@ -6,6 +6,7 @@ import os
 import sys
 import traceback
 from types import TracebackType
+from typing import Any
 
 import hfpatch
 from hfpatch import _way_back
@@ -14,7 +15,10 @@ from hfpatch.catalog.compiled import OLDEST
 from hfpatch.catalog.diagnosis import fixes, matching
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
 from hfpatch.catalog.problems import CAUSE, Problem
-from hfpatch.catalog.versions import InUse
+from hfpatch.catalog.versions import InUse, parsed
+from hfpatch.runtime.settings import WRITTEN_FOR, read_settings
+
+_OF_CODE = (AttributeError, ImportError, LookupError, NameError, RuntimeError, TypeError, ValueError)
 
 
 def explain(error: BaseException, frames: TracebackType | None) -> None:
@@ -31,11 +35,30 @@ def explain(error: BaseException, frames: TracebackType | None) -> None:
         if fix := _fix(match.entry, frames):
             print(f"hfpatch: {match.entry.readme.summary} {fix}", file=sys.stderr)
             return
+    # What is not imitated, such as the inner classes of models, fails in ways that no list knows.
+    if isinstance(error, _OF_CODE) and "hfpatch run --use" not in str(error) and any(map(_imitates, hfpatch.status())):
+        way = _named_way() or _way_for(frames)
+        print(
+            f"hfpatch: this code runs on a newer release than its own. If that is the cause, run: {way}",
+            file=sys.stderr,
+        )
+
+
+def _imitates(record: Any) -> bool:
+    return record.kind == OLD_API and record.state == "applied"
+
+
+def _named_way(entry: Entry | None = None) -> str:
+    """With what HFPATCH_WRITTEN_FOR says, unless that is too late for this entry."""
+    named = read_settings().written_for
+    spans = entry.affects[0].items() if entry else ()
+    fits = named and all(name in named and span.first and parsed(named[name]) < span.first for name, span in spans)
+    return _way_back.command(os.environ[WRITTEN_FOR]) if fits else ""
 
 
 def _fix(entry: Entry, frames: TracebackType | None) -> str:
     """Nothing for a patch that was in place: then the error has another cause."""
-    use = f"run: {_way_for(frames)}" if fixes.is_of_old_code(entry) else ""
+    use = f"run: {_named_way(entry) or _way_for(frames)}" if fixes.is_of_old_code(entry) else ""
     if entry.kind == CAUSE:
         install = f"install {fixes.quoted_pins(entry)}"
         return f"To fix it, {use} (or {install})" if use else f"To fix it, {install}"

@@ -1,6 +1,7 @@
 """What comes back, when, and that the library itself is none the wiser."""
 
 import importlib.util
+import os
 import pickle
 import subprocess
 import sys
@@ -61,6 +62,14 @@ def test_a_job_that_dies_of_a_removed_name_is_told_what_to_run(tmp_path):
     last = done.stderr.decode().splitlines()[-1]
     assert "4.50.0 has removed transformers.AdamW. To fix it, run: hfpatch run --use . -- COMMAND" in last
     assert "HFPATCH_WRITTEN_FOR" in last and "4.49" not in last
+
+
+@pytest.mark.unpatched
+def test_what_is_not_imitated_stops_with_the_way_to_the_real_release():
+    code = "import hfpatch; import transformers; transformers.utils.logging.get_logger(1, 2)"
+    variables = {**os.environ, "HFPATCH_WRITTEN_FOR": "transformers==4.31"}
+    done = subprocess.run([sys.executable, "-c", code], env=variables, capture_output=True, text=True)
+    assert done.stderr.endswith("If that is the cause, run: hfpatch run --use transformers==4.31 -- COMMAND\n")
 
 
 def _todays_programs(folder, written_for):
