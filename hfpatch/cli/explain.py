@@ -117,5 +117,5 @@ def _switches(entry: Entry) -> dict[str, str]:
         return {"Silence": f"HFPATCH_DISABLE={entry.id}"} if entry.pin else {}
     on = {"Turn on": f"HFPATCH_ENABLE={entry.id}"} if entry.kind == "opt-in" else {}
     if entry.kind == OLD_API:
-        on = {"Turn on": fixes.written_for(entry)}
+        on = {"Turn on": fixes.SHARING}
     return {**on, "Turn off": f"HFPATCH_DISABLE={entry.id}"}

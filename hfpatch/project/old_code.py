@@ -98,6 +98,7 @@ class OwnTime(NamedTuple):
     """When the project was written, as far as its files tell."""
 
     releases: dict[str, str]  # for each library of which it uses a removed API
+    written_for: str  # those of them that bring a name back
     is_found_by_use: bool  # `--use` would take releases that have them all from the project itself
     notes: list[str]
 
@@ -123,7 +124,8 @@ def own_time(uses: Sequence[OldUse], reading: Reading) -> OwnTime:
                     f"No pin, config.json or history says when the code was written. {library} {last} is only the "
                     "last release with all that it uses: if you know the code's day, give that to --use."
                 )
-    return OwnTime(found, is_found, notes)
+    missed = {each.removal.library for each in uses if each.needs_written_for}
+    return OwnTime(found, ",".join(f"{name}=={found[name]}" for name in found if name in missed), is_found, notes)
 
 
 def _lower_bounds(library: str, reading: Reading) -> Iterator[Version]:

@@ -58,8 +58,6 @@ def main(options: argparse.Namespace) -> int:
     lacking = list(verdict.undeclared(stack, reading, project))
     old_uses = old_code.find(stack, project, float("inf") if options.all else verdict.MOST_BYTES)
     own = old_code.own_time(old_uses, reading)
-    missed = {each.removal.library for each in old_uses if each.needs_written_for}
-    written_for = ",".join(f"{name}=={release}" for name, release in own.releases.items() if name in missed)
     obstacles = verdict.obstacles(stack, lacking, used, old_uses)
     answer: dict[str, Any] = {
         "starts_without_hfpatch": not obstacles,
@@ -79,7 +77,7 @@ def main(options: argparse.Namespace) -> int:
         *_limits(stack, findings, unknown),
     ]
     needs_it = any(each.is_gone and each.needs_written_for for each in old_uses)
-    commands = report.to_type(answer, for_lock, written_for * needs_it)
+    commands = report.to_type(answer, for_lock, own.written_for * needs_it)
     gone = {each.removal.library for each in old_uses if each.is_gone}
     if gone or not answer["starts_with_hfpatch"]:
         paths = [each for each in options.files if each != user_text.STANDARD_INPUT]
@@ -88,7 +86,7 @@ def main(options: argparse.Namespace) -> int:
     found = {
         "verdict": {**answer, "commands": commands},
         "removed_apis": [each.fields() for each in old_uses],
-        "written_for": written_for,
+        "written_for": own.written_for,
         "files": reading.files,
         "python": {"version": python, "why": why},
         "releases_as_of": releases_as_of(),

@@ -124,5 +124,5 @@ def _verdict(lock: Lock, reading: Reading, project: Code) -> list[str]:
         *(f"Warning: {it.readme.summary} ({it.id})" for it in present if it.pin and it.id not in named),
         *([f"It starts only with these patches: {', '.join(blocking)}."] if blocking else []),
         *([f"Parts of it need these patches: {', '.join(for_the_mix)}."] if for_the_mix else []),
-        f"Run it with: {report.run_command(opt_ins, old_code.written_for(gone, reading))}",
+        f"Run it with: {report.run_command(opt_ins, old_code.own_time(gone, reading).written_for)}",
     ]
