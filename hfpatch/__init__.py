@@ -44,8 +44,15 @@ def deactivate() -> None:
     registry.deactivate()
 
 
-def _tell_registry(event: str, *arguments: str) -> None:
+def _tell_runtime(event: str, *arguments: str) -> None:
     """Whatever goes wrong in hfpatch, the user's import goes on."""
+    if event == "job_has_died":
+        import sys
+
+        from hfpatch.runtime import last_line
+
+        last_line.explain(sys.last_value, getattr(sys, "last_traceback", None))  # type: ignore[arg-type]
+        return
     try:
         from hfpatch.runtime.registry import registry
 
@@ -58,4 +65,4 @@ def _tell_registry(event: str, *arguments: str) -> None:
         notices.alarm(f"cannot patch this process: {type(error).__name__}: {error}")
 
 
-_watcher.start_once(_tell_registry)
+_watcher.start_once(_tell_runtime)

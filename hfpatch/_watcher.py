@@ -143,9 +143,8 @@ def _at_exit() -> None:
     """Python keeps the exception that ended the job, so sys.excepthook can stay as it is."""
     error = getattr(sys, "last_value", None)
     if error is not None and _finder in sys.meta_path and not hasattr(sys, "ps1") and not flag("HFPATCH_QUIET", False):
-        from hfpatch.runtime import last_line
-
-        last_line.explain(error, getattr(sys, "last_traceback", None))
+        assert _tell is not None
+        _tell("job_has_died")
 
 
 def start_once(tell: "Callable[..., None]") -> None:

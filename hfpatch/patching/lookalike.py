@@ -21,7 +21,7 @@ def lookalike(model: Any, receiver: object) -> FunctionType:
     """A function that passes for `model`, and calls `receiver.enter(...)`."""
     plain = uncached(model)
     namespace = plain.__globals__ if type(plain) is FunctionType else {"__builtins__": __builtins__}
-    function = FunctionType(_template(0, (), True, True), namespace, closure=(types.CellType(receiver),))
+    function = FunctionType(_template(0, (), True, True, ""), namespace, closure=(types.CellType(receiver),))
     functools.update_wrapper(function, model)
     if plain is not model:
         vars(function).update(cache_clear=model.cache_clear, cache_info=model.cache_info)
@@ -41,8 +41,13 @@ def receiver_of(function: Any) -> Any:
     return None
 
 
-def reshape(function: FunctionType, model: Any, added: Sequence[Parameter] = (), lenient: bool = False) -> None:
-    """Give it the model's parameters and the added ones. A lenient one takes any others too, and does not show it."""
+def reshape(
+    function: FunctionType, model: Any, added: Sequence[Parameter] = (), lenient: bool = False, only_with: str = ""
+) -> None:
+    """Give it the model's parameters and the added ones. A lenient one takes any others too, and does not show it.
+
+    A call whose `**kwargs` lack `only_with` goes straight to `receiver.function`.
+    """
     like = uncached(model) if type(uncached(model)) is FunctionType else _takes_anything
     code, defaults, keyword_defaults = like.__code__, like.__defaults__, like.__kwdefaults__
     names, named = code.co_varnames, code.co_argcount + code.co_kwonlyargcount
@@ -59,7 +64,7 @@ def reshape(function: FunctionType, model: Any, added: Sequence[Parameter] = (),
     if lenient:
         rest, options = rest or ("_more_args",), options or ("_more_kwargs",)
 
-    template = _template(len(positional), keywords, bool(rest), bool(options))
+    template = _template(len(positional), keywords, bool(rest), bool(options), only_with if options else "")
     function.__code__ = template.replace(
         co_varnames=(*positional, *keywords, *rest, *options),
         co_posonlyargcount=code.co_posonlyargcount,
@@ -87,12 +92,17 @@ def _takes_anything(*args: Any, **kwargs: Any) -> None:
 
 
 @functools.lru_cache(maxsize=None)
-def _template(count: int, keywords: tuple[str, ...], has_rest: bool, has_options: bool) -> CodeType:
+def _template(count: int, keywords: tuple[str, ...], has_rest: bool, has_options: bool, only_with: str) -> CodeType:
     """Compiled once for each shape. The positional names are put in afterwards."""
     positional = [f"_{position}" for position in range(count)]
     rest, options = ["*_rest"] * has_rest, ["**_options"] * has_options
     parameters = [*positional, *(rest or ["*"] * bool(keywords)), *keywords, *options]
     arguments = [*positional, *rest, *(f"{name}={name}" for name in keywords), *options]
+    callee = (
+        f"({_RECEIVER}.enter if {only_with!r} in _options else {_RECEIVER}.function)"
+        if only_with
+        else f"{_RECEIVER}.enter"
+    )
     # On one line, so that a traceback points at the first line of the function that it stands for.
-    source = f"lambda {_RECEIVER}: lambda {', '.join(parameters)}: {_RECEIVER}.enter({', '.join(arguments)})"
+    source = f"lambda {_RECEIVER}: lambda {', '.join(parameters)}: {callee}({', '.join(arguments)})"
     return eval(source, {})(None).__code__

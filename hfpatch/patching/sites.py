@@ -60,6 +60,7 @@ class Site:
         self.installed = _bound_like(self.replaced, self.wrapper)
         self.enter: Function = self._first_call
         self._added: list[Parameter] = []
+        self._only_with = ""
         self._number, self._traced = id(self), self.function
         _sites[self._number] = self
 
@@ -80,10 +81,12 @@ class Site:
 
     def _set_layers(self, layers: list[Layer], changed: Layer) -> None:
         self.layers = layers
-        if changed.adds or changed.lenient:
+        only_with = layers[0].only_with if len(layers) == 1 and type(self.function) is FunctionType else ""
+        if changed.adds or changed.lenient or only_with != self._only_with:
+            self._only_with = only_with
             own = {each.name for each in parameters_of(self.function)}
             self._added = [each for layer in layers for each in layer.adds if each.name not in own]
-            reshape(self.wrapper, self.function, self._added, any(layer.lenient for layer in layers))
+            reshape(self.wrapper, self.function, self._added, any(layer.lenient for layer in layers), only_with)
         self.enter, self._traced = self._first_call, self.function
 
     def _first_call(self, /, *args: Any, **kwargs: Any) -> Any:
@@ -131,7 +134,7 @@ class Site:
         if self._shared and vars(self.owner).get(self.name) is self.installed:
             path = {classmethod: f"{self.name}.__func__", property: f"{self.name}.fget"}.get(type(self.replaced))
             target = _LookedUp(operator.attrgetter(path or self.name), self.owner)
-        return copy.copy, (SimpleNamespace(enter=target),)
+        return copy.copy, (SimpleNamespace(enter=target, function=target),)
 
 
 class _LookedUp:

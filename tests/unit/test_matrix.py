@@ -49,7 +49,7 @@ def test_entries_and_files_pair_off(name):
     assert folders == {entry.package for entry in entries}
 
 
-OWNERS = [file for file in PACKAGE.glob("bugs/*/_*.py") if "(Stage):" in file.read_text() and file.name != "_loop.py"]
+OWNERS = [file for file in PACKAGE.glob("bugs/*/*.py") if "(Stage):" in file.read_text() and file.name != "_loop.py"]
 
 
 def test_only_its_owner_names_a_crowded_function_and_each_fix_on_it_has_a_stage():

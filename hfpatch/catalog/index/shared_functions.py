@@ -74,7 +74,7 @@ SHARED: "dict[str, list[str]]" = {
     'transformers.modeling_utils:no_init_weights': ['constructor-values-survive-loading', 'old-model-classes-load'],
     'transformers.models.auto.configuration_auto:AutoConfig.from_pretrained': ['config-grants-no-trust', 'config-names-no-kernel', 'unknown-model-type-is-explained'],
     'transformers.models.auto.tokenization_auto:tokenizer_class_from_name': ['auto-tokenizer-knows-later-class', 'tokenizer-class-has-old-name'],
-    'transformers.tokenization_utils_base:PreTrainedTokenizerBase._from_pretrained': ['tokenizer-files-stay-in-folder', 'tokenizer-reads-later-config', 'tokenizer-sets-vocabulary-late'],
+    'transformers.tokenization_utils_base:PreTrainedTokenizerBase._from_pretrained': ['own-fast-tokenizer-is-complete', 'tokenizer-files-stay-in-folder', 'tokenizer-reads-later-config', 'tokenizer-sets-vocabulary-late'],
     'transformers.tokenization_utils_base:PreTrainedTokenizerBase.from_pretrained': ['chat-template-file-is-read', 'chat-template-takes-later-jinja', 'tokenizer-reads-later-config'],
     'transformers.tokenization_utils_fast:PreTrainedTokenizerFast.__init__': ['lossy-tokenizer-is-refused', 'tokenizer-reads-later-json'],
     'transformers.trainer:Trainer.__init__': ['data-parallel-takes-token-count', 'trainer-accepts-cpu-device-map', 'trainer-keeps-model-on-its-gpu', 'trainer-keeps-offloaded-model', 'trainer-keeps-split-model', 'trainer-serves-old-code', 'trainer-takes-old-arguments'],

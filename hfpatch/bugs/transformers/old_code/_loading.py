@@ -14,8 +14,8 @@ from typing import Any, Callable, Iterator
 import torch
 from transformers import modeling_utils
 
+from hfpatch.bugs._shared.from_pretrained import FROM_PRETRAINED, LOAD_WEIGHTS, FromPretrained, Weights
 from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
-from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, LOAD_WEIGHTS, FromPretrained, Weights
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.bugs.transformers.old_code._loaded_weights import is_loaded, place_of, sparing_loaded_weights, tensors_of
 from hfpatch.bugs.transformers.old_code._tape import Tape, is_plain, memory_of, on_the_cpu

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import Any
 
-from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
+from hfpatch.bugs._shared.from_pretrained import FROM_PRETRAINED, FromPretrained
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
 

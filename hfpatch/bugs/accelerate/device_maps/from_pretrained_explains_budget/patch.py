@@ -10,9 +10,9 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs._shared.from_pretrained import FROM_PRETRAINED, FromPretrained
 from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate.device_maps._shortfall import Shortfall
-from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.stages import Nesting

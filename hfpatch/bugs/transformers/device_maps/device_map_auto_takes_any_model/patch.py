@@ -11,7 +11,7 @@ from typing import Any
 from torch import nn
 from transformers.modeling_utils import PreTrainedModel
 
-from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, LOAD_WEIGHTS, FromPretrained, Weights
+from hfpatch.bugs._shared.from_pretrained import FROM_PRETRAINED, LOAD_WEIGHTS, FromPretrained, Weights
 from hfpatch.bugs.transformers.device_maps._blocks import blocks_of, models_in
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.context import holding

@@ -8,7 +8,7 @@ from typing import Any
 
 from transformers import modeling_utils
 
-from hfpatch.bugs.transformers._from_pretrained import LOAD_WEIGHTS, Weights
+from hfpatch.bugs._shared.from_pretrained import LOAD_WEIGHTS, Weights
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from hfpatch.bugs.transformers._from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
+from hfpatch.bugs._shared.from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
 from hfpatch.patching.handle import Call, Patch
 
 # The default dtype before and after each change that this load has made. Other threads make their own.

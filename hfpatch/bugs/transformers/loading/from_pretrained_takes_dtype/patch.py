@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 
-from hfpatch.bugs.transformers._from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
+from hfpatch.bugs._shared.from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
 from hfpatch.bugs.transformers._old_signatures import constructor_ignores
 from hfpatch.bugs.transformers.loading._dtypes import may_hold_a_dtype, named_dtype
 from hfpatch.patching.handle import Call, Patch

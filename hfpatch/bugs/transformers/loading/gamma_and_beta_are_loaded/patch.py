@@ -13,7 +13,7 @@ from typing import Any, Collection, Iterator, Mapping
 
 from torch import nn
 
-from hfpatch.bugs.transformers._from_pretrained import LOAD_WEIGHTS, Weights
+from hfpatch.bugs._shared.from_pretrained import LOAD_WEIGHTS, Weights
 from hfpatch.patching.handle import Call, Patch
 
 _SAFE_WORDS = {"gamma": "gam-ma", "beta": "be-ta"}  # no attribute has a hyphen

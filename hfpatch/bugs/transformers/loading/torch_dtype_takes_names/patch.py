@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from hfpatch.bugs.transformers._from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
+from hfpatch.bugs._shared.from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained
 from hfpatch.bugs.transformers.loading._dtypes import named_dtype
 from hfpatch.patching.handle import Call, Patch
 

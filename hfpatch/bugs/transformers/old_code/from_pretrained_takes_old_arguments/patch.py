@@ -10,7 +10,7 @@ import transformers
 from transformers.configuration_utils import PretrainedConfig
 from transformers.modeling_utils import PreTrainedModel
 
-from hfpatch.bugs.transformers._from_pretrained import FROM_PRETRAINED, FromPretrained
+from hfpatch.bugs._shared.from_pretrained import FROM_PRETRAINED, FromPretrained
 from hfpatch.bugs.transformers._old_signatures import constructor_ignores
 from hfpatch.bugs.transformers.old_code._classes import takes
 from hfpatch.bugs.transformers.old_code._generation_settings import OLD_GENERATION_DEFAULTS

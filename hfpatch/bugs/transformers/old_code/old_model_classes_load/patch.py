@@ -9,7 +9,7 @@ import torch
 from transformers import initialization
 from transformers.modeling_utils import PreTrainedModel
 
-from hfpatch.bugs.transformers._from_pretrained import LOAD_WEIGHTS, Weights
+from hfpatch.bugs._shared.from_pretrained import LOAD_WEIGHTS, Weights
 from hfpatch.bugs.transformers.old_code._classes import is_foreign, takes
 from hfpatch.bugs.transformers.old_code._loading import keep_constructor_values
 from hfpatch.bugs.transformers.old_code._mean_loss import scales_its_loss
