@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from types import ModuleType
     from typing import Any
 
+    from hfpatch.patching.visitor import Visitor
+
+_import_system: "Any" = sys.modules["_frozen_importlib"]
 # The registry adds the submodules that it cares about, once a library has woken it.
 watched = set(_watched.WATCHED)
 # Those of them that it also wants to hear of before they run.
@@ -25,22 +28,6 @@ at_startup = getattr(getattr(sys.modules.get("site"), "__spec__", None), "_initi
 def flag(variable: str, default: bool) -> bool:
     value = os.environ.get(variable, "").strip().lower()
     return value not in ("0", "false", "no", "off") if value else default
-
-
-class Visitor:
-    """For a patch that has to meet each module of a package."""
-
-    package = ""
-
-    def stands_in_for(self, name: str) -> bool:
-        """Whether a module that does not exist is to be imported as an empty one."""
-        return False
-
-    def before(self, module: "ModuleType") -> None:
-        pass
-
-    def after(self, module: "ModuleType") -> None:
-        pass
 
 
 visitors: "list[Visitor]" = []
@@ -63,6 +50,10 @@ class _Loader:
     def create_module(self, spec: "ModuleSpec") -> "Any":
         return self._real.create_module(spec) if hasattr(self._real, "create_module") else None
 
+    def load_module(self, name: str) -> "Any":
+        """For an import hook of the old kind, such as wrapt's before 1.14."""
+        return _import_system._load_unlocked(self._spec)
+
     def exec_module(self, module: "ModuleType") -> None:
         name, real = self._spec.name, self._real
         self._spec.loader = module.__loader__ = real
@@ -74,7 +65,7 @@ class _Loader:
         try:
             if hasattr(real, "exec_module"):
                 real.exec_module(module)
-            elif real is not None:  # zipimport, before Python 3.10
+            elif real is not None:  # zipimport before Python 3.10, or a hook of the old kind
                 real.load_module(name)
         except Exception:
             _tell("before_import")  # an advisory may explain it
@@ -105,14 +96,17 @@ class _Finder:
         _look_at_exit()
         try:
             for finder in list(sys.meta_path):
-                spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
+                if hasattr(finder, "find_spec"):
+                    spec = finder.find_spec(name, path, target)
+                else:
+                    spec = _import_system._find_spec_legacy(finder, name, path) if sys.version_info < (3, 12) else None
                 if spec is not None:
                     if spec.loader is not None:
                         spec.loader = _Loader(spec)  # type: ignore[assignment]
                     return spec
             if not any(each.stands_in_for(name) for each in _visitors_of(name)):
                 return None
-            spec = type(__spec__)(name, None, origin="hfpatch", is_package=True)
+            spec = _import_system.ModuleSpec(name, None, origin="hfpatch", is_package=True)
             spec.loader = _Loader(spec)  # type: ignore[assignment]
             return spec
         finally:

@@ -13,6 +13,7 @@ from typing import Any, Callable, Sequence
 
 from hfpatch import _watcher
 from hfpatch.patching.changes import Awaited
+from hfpatch.patching.visitor import Visitor
 
 
 class Loan(Awaited):
@@ -41,7 +42,7 @@ class Loan(Awaited):
         return self.instead or not hasattr(module, self.name) or has_ours
 
 
-class _Lender(_watcher.Visitor):
+class _Lender(Visitor):
     def __init__(self, borrower: str) -> None:
         self.package = borrower.partition(".")[0]
         self.loans: list[Loan] = []

@@ -13,6 +13,7 @@ from hfpatch import _watcher
 from hfpatch.patching.changes import Change
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Patch, is_planning
+from hfpatch.patching.visitor import Visitor
 
 MISSING: Any = object()
 # Takes a module's name and a name that it has lost. Yields `module:name` texts to try, or one-item lists of a value.
@@ -21,7 +22,7 @@ Sources = Callable[[str, str], Iterator[Any]]
 _under_way: ContextVar[tuple[tuple[str, str], ...]] = ContextVar("hfpatch_old_names", default=())
 
 
-class OldNames(Change, _watcher.Visitor):
+class OldNames(Change, Visitor):
     """While this is installed, each of the library's modules has a `__getattr__`."""
 
     def __init__(self, patch: Patch, anchor: str, sources: Sources, on_import: Callable[[ModuleType], object]) -> None:
