@@ -72,7 +72,7 @@ class Registry:
         self._installations: dict[str, Installation] = {}
         self._reporters: dict[str, Reporter] = {}
         self._forced: set[str] = set()
-        self._loading: set[tuple[int, Installation]] = set()
+        self._loading: set[tuple[int, str]] = set()  # a thread, and a patch
         self._new_lock()
 
     def _new_lock(self) -> None:
@@ -189,6 +189,8 @@ class Registry:
         entry, standing = row.entry, self._installations.get(row.entry.id)
         if standing is not None and standing.part == part and not standing.lacks_changes:
             return False
+        if self._loading and (threading.get_ident(), entry.id) in self._loading:  # it has imported a library itself
+            return False
         if entry.consumer == entry.module:  # it is the library's own import that needs the patch
             return entry.module in sys.modules
         return has_run(entry.module) and (
@@ -205,17 +207,20 @@ class Registry:
         deferred = not choice.settings.strict and installation.plan_placeholders(
             functools.partial(self._load, installation)
         )
-        return installation, deferred or installation.plan()
+        return installation, deferred or self._plan_in_full(installation)
 
-    def _load(self, installation: Installation) -> None:
-        this_load = threading.get_ident(), installation
-        if not installation.is_deferred or this_load in self._loading:
-            return
+    def _plan_in_full(self, installation: Installation) -> Plan:
+        this_load = threading.get_ident(), installation.entry.id
         self._loading.add(this_load)
         try:
-            plan = installation.plan()
+            return installation.plan()
         finally:
             self._loading.discard(this_load)
+
+    def _load(self, installation: Installation) -> None:
+        if not installation.is_deferred or (threading.get_ident(), installation.entry.id) in self._loading:
+            return
+        plan = self._plan_in_full(installation)
         with self._lock, Batch() as batch:
             if installation.is_deferred:
                 installation.carry_out(batch, plan)

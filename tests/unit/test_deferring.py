@@ -105,3 +105,14 @@ def test_a_range_may_name_any_distribution_and_an_absent_one(project, span, inst
     if installed:
         project.write(f"some_neighbour-{installed}.dist-info/METADATA", f"Name: some-neighbour\nVersion: {installed}\n")
     project.run(f"import hfpatch, accelerate; assert states()['counts'] == {state!r}")
+
+
+def test_a_patch_whose_own_import_wakes_the_registry_is_applied(project):
+    patch = """
+        import accelerate.late
+
+        def apply(patch):
+            patch.add("accelerate.maths:triple", 3)
+    """
+    project.write("hfpatch/bugs/toy/doubles/patch.py", patch)
+    project.run("import hfpatch, accelerate; assert (states()['doubles'], accelerate.maths.triple) == ('applied', 3)")
