@@ -19,6 +19,8 @@ from transformers import GPT2LMHeadModel, modeling_utils
 
 import hfpatch
 from hfpatch.bugs._shared.probing.hostile import Marker
+from hfpatch.bugs._shared.safe_loading.allowed_in_checkpoints import RunState
+from hfpatch.bugs._shared.safe_loading.restricted_pickle import Refused, pickle_module
 from hfpatch.bugs.transformers._probe_trainer import Line, rows, trainer_for
 from hfpatch.bugs.transformers.security._probing import model_folder, saved_gpt2
 from tests.stack import here
@@ -90,6 +92,15 @@ def test_anything_else_is_refused_with_the_file_and_what_it_holds(is_zip):
     assert not os.path.exists(marker.path)
 
 
+@needs("weights-run-no-code", "transformers <4.37.0")
+@on_both_ends
+def test_a_file_of_nothing_but_tensors_cannot_write_into_them():
+    """A storage may claim more memory than it has."""
+    written = Reduced(*torch.zeros(1).__reduce_ex__(2), None, None, iter([(0, 1.0)]))
+    with pytest.raises(pickle.UnpicklingError, match="items for an instance of Tensor"):
+        through_a_file({"weight": written})
+
+
 @needs("weights-run-no-code")
 @on_both_ends
 def test_a_torchscript_program_is_refused_and_other_loads_are_left_alone():
@@ -155,6 +166,42 @@ def test_a_registered_objects_file_runs_no_code_and_changes_nothing_shared():
         with pytest.raises(pickle.UnpicklingError, match=rf"custom_checkpoint_0\.pkl holds .*{what}"):
             accelerator.load_state(folder)
     assert not os.path.exists(marker.path) and not hasattr(member, "marker")
+
+
+class Maker:
+    def __init__(self, path):
+        os.mkdir(path)
+
+
+def _named(cls):
+    return f"c{cls.__module__}\n{cls.__name__}\n".encode()
+
+
+def _plain(value):
+    return pickle.dumps(value, protocol=2)[2:-1]
+
+
+@needs("checkpoint-runs-no-code")
+@on_both_ends
+@pytest.mark.parametrize("way", ["renamed method", "renamed later", "kept class"])
+def test_what_only_holds_data_calls_nothing_for_the_file(way):
+    path, policy = str(model_folder() / "marker"), RunState()
+    new, build, call = pickle.EMPTY_TUPLE + pickle.NEWOBJ, pickle.BUILD, pickle.REDUCE
+    config, renames = _named(transformers.GPT2Config) + new, {"__setstate__": "save_pretrained"}
+    put, get = pickle.BINPUT + b"\x63", pickle.BINGET + b"\x63"
+    output = _named(transformers.modeling_outputs.BaseModelOutput) + _named(Maker) + pickle.TUPLE1 + call
+    rows = _named(collections.UserList) + new + pickle.EMPTY_DICT + _plain("data") + output + pickle.SETITEM + build
+    attributes = pickle.NONE + pickle.EMPTY_DICT + _plain("__dict__") + pickle.EMPTY_DICT + put + pickle.SETITEM
+    late = get + _plain("attribute_map") + _plain(renames) + pickle.SETITEM + pickle.POP
+    method = pickle.EMPTY_DICT + _plain("__setstate__") + _named(functools.partial) + rows + call + pickle.SETITEM
+    start = {
+        "renamed method": config + _plain({"attribute_map": renames}) + build,
+        "renamed later": config + attributes + pickle.TUPLE2 + build + late,
+        "kept class": _named(argparse.Namespace) + new + method + build,
+    }[way]
+    with pytest.raises(Refused):
+        pickle_module(policy).load(io.BytesIO(start + _plain(path) + build + pickle.STOP))
+    assert not os.path.exists(path)
 
 
 @needs("checkpoint-runs-no-code", "torch <2.6.0")

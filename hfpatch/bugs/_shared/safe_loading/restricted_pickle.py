@@ -131,6 +131,26 @@ class _TensorsOnly(pickle.Unpickler):
         return found
 
 
+class _Inert:
+    """Takes neither items nor attributes."""
+
+    __slots__ = ()
+
+    def __call__(self, *arguments: Any) -> _Inert:
+        return self
+
+
+class _Rehearsal(_TensorsOnly):
+    """Fails if the file would write to a tensor or a storage, which may claim more memory than it has."""
+
+    def persistent_load(self, key: Any) -> Any:
+        return _Inert()
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        return found if found is collections.OrderedDict else _Inert()
+
+
 class _Unpickler(pickle._Unpickler):
     """The one that is written in Python, since only its opcodes can be checked."""
 
@@ -159,9 +179,12 @@ class _Unpickler(pickle._Unpickler):
         """A class is mostly named for its instances. Whether it may also be kept can take long to learn."""
         start = self._file.tell()
         try:
-            return _TensorsOnly(self, self._file, **self._options).load()
-        except _MoreThanTensors:
+            _Rehearsal(self, self._file, **self._options).load()
+        except Exception:  # the checking one reads it, or says what is wrong
             self._file.seek(start)
+        else:
+            self._file.seek(start)
+            return _TensorsOnly(self, self._file, **self._options).load()
         try:
             return self._load_once()
         except Exception:
@@ -230,6 +253,8 @@ class _Unpickler(pickle._Unpickler):
             raise Refused(
                 f"a call of {getattr(function, '__module__', '')}.{getattr(function, '__name__', 'an object')}"
             )
+        if isinstance(function, type):  # its instance would keep a class, from where the file could take and call it
+            return function(*arguments)
         return function(*(_real(each) if isinstance(_real(each), type) else each for each in arguments))
 
     def _load_reduce(self) -> None:
@@ -257,7 +282,14 @@ class _Unpickler(pickle._Unpickler):
         self.refuse_shared(target)
         if isinstance(target, numpy.dtype) and target.kind != "V" and not _keeps_layout(target, state):
             raise Refused("a numpy dtype with fields or objects")
+        if isinstance(state, tuple) and len(state) == 2 and not hasattr(type(target), "__setstate__"):
+            slots = {} if state[1] is None else state[1]
+            if type(slots) is not dict or slots.keys() & {"__class__", "__dict__"}:
+                raise Refused(f"a change to the class or the namespace of {type(target).__name__}")
         _OPCODES[pickle.BUILD[0]](self)
+        # A model's config looks up every name in that, so any of its methods could pass for __setstate__.
+        if hasattr(type(target), "attribute_map") and "attribute_map" in object.__getattribute__(target, "__dict__"):
+            raise Refused(f"other names for the attributes of {type(target).__name__}")
 
     dispatch[pickle.REDUCE[0]], dispatch[pickle.BUILD[0]] = _load_reduce, _load_build
     dispatch[pickle.NEWOBJ[0]], dispatch[pickle.NEWOBJ_EX[0]] = _load_newobj, _load_newobj_ex
