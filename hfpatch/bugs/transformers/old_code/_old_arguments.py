@@ -57,7 +57,9 @@ class _NoSteps(int):
 
     ratio: float
 
-    def __new__(cls, ratio: float) -> _NoSteps:
+    def __new__(cls, value: Any = 0, *, ratio: float | None = None) -> Any:
+        if ratio is None:  # a search for hyperparameters gives a new value the type of the old one
+            return int(value)
         steps = super().__new__(cls, 0)
         steps.ratio = ratio
         return steps
@@ -190,7 +192,7 @@ def _translate(old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str,
     if "warmup_ratio" in old:
         if not 0 <= old["warmup_ratio"] <= 1:
             raise ValueError(f"warmup_ratio must lie between 0 and 1, and is {old['warmup_ratio']}")
-        changes["warmup_steps"] = given("warmup_steps") or _NoSteps(old["warmup_ratio"])
+        changes["warmup_steps"] = given("warmup_steps") or _NoSteps(ratio=old["warmup_ratio"])
     if "push_to_hub_model_id" in old or "push_to_hub_organization" in old:
         model = old.get("push_to_hub_model_id") or Path(given("output_dir")).name
         changes["hub_model_id"] = "/".join(filter(None, (old.get("push_to_hub_organization"), model)))
@@ -224,17 +226,22 @@ def _choose_old_optimizer(call: Call) -> Any:
     return AdamW, call.proceed()[1]
 
 
+def _ratio_of(arguments: Any) -> float | None:
+    """The one that is in force. The script may have set either field since."""
+    steps = arguments.warmup_steps
+    if isinstance(steps, _NoSteps):
+        return vars(arguments).get("warmup_ratio", steps.ratio) or 0.0
+    return arguments.warmup_ratio if not steps and "warmup_ratio" in vars(arguments).get(OF_OLD_CODE, ()) else None
+
+
 def _warm_up_by_ratio(call: Call) -> Any:
-    steps = call.self.warmup_steps
-    if not isinstance(steps, _NoSteps):
-        return call.proceed()
-    return math.ceil(call.num_training_steps * vars(call.self).get("warmup_ratio", steps.ratio))
+    ratio = _ratio_of(call.self)
+    return call.proceed() if ratio is None else math.ceil(call.num_training_steps * ratio)
 
 
 def _with_the_ratio(call: Call) -> Any:
-    fields = call.proceed()
-    steps = fields.get("warmup_steps")
-    return {**fields, "warmup_steps": min(steps.ratio, _ALL_STEPS)} if isinstance(steps, _NoSteps) else fields
+    fields, ratio = call.proceed(), _ratio_of(call.self)
+    return {**fields, "warmup_steps": min(ratio, _ALL_STEPS)} if ratio and "warmup_steps" in fields else fields
 
 
 def _make_trainer(call: Call) -> None:

@@ -43,6 +43,16 @@ def test_values_that_go_into_a_config_and_a_whole_run_of_warmup():
     assert arguments.get_warmup_steps(1000) == 1000
 
 
+def test_the_warmup_may_be_changed_afterwards():
+    arguments = TrainingArguments("out", warmup_ratio=0.1)
+    arguments.warmup_ratio = 0.2
+    assert (arguments.get_warmup_steps(1000), arguments.to_dict()["warmup_steps"]) == (200, 0.2)
+    arguments.warmup_steps = type(arguments.warmup_steps)(30)  # as a search for hyperparameters does it
+    assert (arguments.warmup_steps, arguments.get_warmup_steps(1000)) == (30, 30)
+    arguments.warmup_steps = 0
+    assert arguments.get_warmup_steps(1000) == 200
+
+
 @pytest.mark.parametrize("old", [{"sharded_ddp": "simple"}, {"past_index": 0}, {"half_precision_backend": "apex"}])
 def test_a_feature_that_is_gone_is_refused(old):
     with pytest.raises(TypeError, match=f"{next(iter(old))}=.*cannot be honoured"):
