@@ -1,5 +1,6 @@
 """Accumulation in Trainer, against a plain loop of torch that takes each cycle as one batch."""
 
+import copy
 import os
 
 import pytest
@@ -9,6 +10,7 @@ from transformers import Trainer
 
 import hfpatch
 from hfpatch.bugs.transformers._probe_trainer import Line, checkpoint, rows, trainer_for
+from hfpatch.bugs.transformers.training.accumulation_uses_every_batch.blanks import FilledLoader
 from hfpatch.catalog.entries import KINDS
 from tests import gpus
 from tests.stack import here
@@ -294,3 +296,10 @@ def test_data_parallel_gives_the_gradient_of_the_whole_batch(cls):
     loss = trainer.train().training_loss
     assert trainer.args.n_gpu == 2
     assert_exact(((weights(model) - before).tolist(), loss), right)
+
+
+@fills
+def test_a_callback_may_copy_the_filled_loader():
+    loader = FilledLoader(torch.utils.data.DataLoader(range(5)), 5, 1)
+    for twin in (copy.copy(loader), copy.deepcopy(loader)):
+        assert len(twin) == 6 and [each.item() for each in twin if torch.is_tensor(each)] == [0, 1, 2, 3, 4]

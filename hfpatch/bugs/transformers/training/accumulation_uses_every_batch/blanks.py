@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from typing import Any, Iterator
 
@@ -35,6 +36,12 @@ class FilledLoader(wrapt.ObjectProxy):
             if number == self.batches:  # before it, since ranks exchange gradients in a cycle's last backward
                 yield from [Blank(batch)] * self.blanks
             yield batch
+
+    def __copy__(self) -> FilledLoader:
+        return FilledLoader(copy.copy(self.loader), self.batches, self.blanks)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> FilledLoader:
+        return FilledLoader(copy.deepcopy(self.loader, memo), self.batches, self.blanks)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return self.loader.__reduce_ex__(protocol)
