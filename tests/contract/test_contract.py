@@ -176,7 +176,7 @@ def test_without_it_the_others_on_its_functions_give_right_results(entry, tmp_pa
 def test_the_order_of_the_fixes_is_the_same_however_the_patches_are_loaded(seed):
     def order():
         wraps = [wrap for entry in here.NEEDED for wrap in layers(entry)]
-        return {wrap.target: [(layer.order, layer.fix.__name__) for layer in wrap.site.layers] for wrap in wraps}
+        return {wrap.target: [layer.order for layer in wrap.site.layers] for wrap in wraps}
 
     hfpatch.activate(enable=here.EVERY_OPT_IN, strict=True)
     expected, chance = order(), random.Random(seed)

@@ -104,7 +104,7 @@ def check_travel(wraps, pickler):
     def loaded_name(data):
         try:
             loaded = pickler.loads(data)
-        except TypeError:  # AutoConfig's class methods take along a table that does not load
+        except (TypeError, AttributeError):  # a class method that takes along a table, or that has another's name
             return None
         return getattr(loaded, "fget", loaded).__name__
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.unit.conftest import LIBRARY
+
 LOADED = "def loaded(): return sorted(name.split('.')[3] for name in sys.modules if name.endswith('.patch'))"
 
 
@@ -108,11 +110,17 @@ def test_a_range_may_name_any_distribution_and_an_absent_one(project, span, inst
 
 
 def test_a_patch_whose_own_import_wakes_the_registry_is_applied(project):
+    project.write("transformers/__init__.py", "__version__ = '4.30.0'")
+    project.write("accelerate/maths.py", LIBRARY["accelerate/maths.py"] + "\n        from transformers import triple")
+    project.entries["doubles"]["consumer"] = "accelerate"
     patch = """
-        import accelerate.late
+        import transformers
 
         def apply(patch):
-            patch.add("accelerate.maths:triple", 3)
+            patch.add("transformers:triple", 3, only_for="accelerate")
     """
     project.write("hfpatch/bugs/toy/doubles/patch.py", patch)
-    project.run("import hfpatch, accelerate; assert (states()['doubles'], accelerate.maths.triple) == ('applied', 3)")
+    project.run("""
+        import hfpatch, accelerate, transformers
+        assert (states()["doubles"], accelerate.maths.triple, hasattr(transformers, "triple")) == ("applied", 3, False)
+    """)

@@ -176,6 +176,8 @@ def _state_of(part: Any) -> list[Any]:
 
 def _is_holder(cls: type) -> bool:
     homes = [each for each in cls.__mro__ if each.__module__.startswith(_HOLDERS_HOMES)]
+    if issubclass(cls, torch.nn.Module) and not cls.__module__.startswith("torch."):  # a file could run its forward()
+        return False
     return cls in homes and any(each.__name__ in _HOLDERS for each in homes)
 
 

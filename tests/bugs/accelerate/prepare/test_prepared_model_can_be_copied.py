@@ -44,4 +44,5 @@ def test_a_pickle_loads_without_hfpatch():
     _, model, plain = prepared()
     data = pickle.dumps(model)
     hfpatch.deactivate()
-    assert b"hfpatch.bugs" not in data and torch.equal(pickle.loads(data)(X), plain(X))
+    assert b"hfpatch." not in data.replace(b"hfpatch.bugs._shared.probing", b"")
+    assert torch.equal(pickle.loads(data)(X), plain(X))
