@@ -8,7 +8,7 @@ libraries:
   peft: {modules: [peft], oldest: 0.0.2, known_from: 0.0.1, companions: [accelerate, transformers]}
   datasets: {modules: [datasets], oldest: 2.7.0, companions: [accelerate, transformers], sampled_below: "2.16"}
   huggingface-hub: {modules: [huggingface_hub], oldest: 0.10.0, sampled_below: "0.14", leaf: true, silent: true}
-  trl: {modules: [trl], oldest: 0.2.1, known_from: "0.2", companions: [accelerate, transformers], sampled_below: "0.8"}
+  trl: {modules: [trl], known_from: "0.2", companions: [accelerate, transformers], sampled_below: "0.8"}
   diffusers: {modules: [diffusers], known_from: "0.12", sampled_below: "0.14"}
   sentence-transformers: {modules: [sentence_transformers], known_from: "2.0"}
   sentencepiece: {modules: [sentencepiece], known_from: 0.1.97, leaf: true}

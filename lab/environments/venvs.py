@@ -27,7 +27,8 @@ _UV = find_uv_bin()  # here, because it is not thread-safe
 # These come with the interpreter. From PyPI, torch would be a CUDA build.
 _PROVIDED = ("torch", "numpy", "typing-extensions", "setuptools")
 _FOR_CUDA_TORCH = ("torchvision",)  # its wheels do not load beside a CPU build
-_THROUGH_TORCHVISION = {"sentence-transformers": "pillow"}
+# What a package, or one release of it, imports and would not get: through torchvision, or undeclared.
+_ALSO_NEEDED = {"sentence-transformers": "pillow", "trl==0.2.0": "datasets", "trl==0.7.3": "peft"}
 _COMPANIONS = ("psutil", "packaging", "PyYAML", "safetensors")
 _FIRST_SAFETENSORS = "2022-09-22"
 _TOOLS = ("wrapt", "pytest", "cloudpickle", "dill")  # today's, unless the stack pins them
@@ -61,7 +62,7 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
         wanted = [pin for pin in stack.pins if pin[1] != ABSENT]
         pins = [name if version == LATEST else f"{name}=={version}" for name, version in wanted]
         caps = [_cap_for_torch(name, stack.torch) for name, version in stack.pins if version == LATEST]
-        caps += [_THROUGH_TORCHVISION[name] for name, _ in wanted if name in _THROUGH_TORCHVISION]
+        caps += [_ALSO_NEEDED[each] for each in (*dict(wanted), *pins) if each in _ALSO_NEEDED]
         next_day = datetime.date.fromisoformat(stack.day) + datetime.timedelta(days=1)
         provided = [name for name in _PROVIDED if name not in dict(wanted)]
         companions = [each for each in _COMPANIONS if each != "safetensors" or stack.day >= _FIRST_SAFETENSORS]
