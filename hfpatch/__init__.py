@@ -2,6 +2,8 @@
 
 # This file and the watcher run at every interpreter start of an auto-activated environment.
 # They import nothing that Python has not loaded already, not even typing or __future__.
+import os as _os
+
 from hfpatch import _watcher
 
 TYPE_CHECKING = False
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
 del TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = ["activate", "deactivate", "status"]
+__all__ = ["activate", "deactivate", "status", "use"]
 
 
 def status() -> "Status":
@@ -44,6 +46,17 @@ def deactivate() -> None:
     registry.deactivate()
 
 
+def use(*what: object) -> None:
+    """Run this process and its children on other releases, and leave the environment as it is.
+
+    It takes pins, a date, a project's folder, a file of requirements or a model's folder. It raises RuntimeError if
+    the releases cannot be had, or if one of those packages is imported already.
+    """
+    from hfpatch.releases import using
+
+    using.use(what)
+
+
 def _tell_registry(event: str, *arguments: str) -> None:
     """Whatever goes wrong in hfpatch, the user's import goes on."""
     try:
@@ -58,4 +71,8 @@ def _tell_registry(event: str, *arguments: str) -> None:
         notices.alarm(f"cannot patch this process: {type(error).__name__}: {error}")
 
 
+if "_HFPATCH_RELEASES" in _os.environ:
+    from hfpatch.releases import entering as _entering
+
+    _entering.inherit()
 _watcher.start_once(_tell_registry)

@@ -82,6 +82,11 @@ def version_in_use(package: str) -> str | None:
     return _installed_version(package) if loaded is None else str(loaded)
 
 
+def forget_installed() -> None:
+    """After a change to sys.path."""
+    _installed_version.cache_clear()
+
+
 @functools.lru_cache(maxsize=None)
 def _module_of(package: str) -> str:
     return next((module for module, library in MODULES.items() if library == package), package.replace("-", "_"))

@@ -14,6 +14,7 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.versions import version_in_use
+from hfpatch.cli._error import CommandError as CommandError
 from hfpatch.project import user_text
 from hfpatch.runtime import table
 from hfpatch.runtime.settings import split_names, unknown_name
@@ -24,10 +25,6 @@ _COLOURS = {
     **dict.fromkeys(("available", "disabled", "cannot-run", "partly-patched"), 33),
     **dict.fromkeys(("failed", "displaced", "remains", "broken", "present", "open"), 31),
 }
-
-
-class CommandError(Exception):
-    """A wrong call or unusable input: one message, and exit status 2."""
 
 
 def add_command(

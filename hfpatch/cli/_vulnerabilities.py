@@ -3,17 +3,10 @@
 from __future__ import annotations
 
 import functools
-import importlib.util
-import os
-from pathlib import Path
-from typing import Any, Callable, Iterable, Mapping, Sequence
+from typing import Any, Iterable, Mapping, Sequence
 
 from hfpatch.catalog import gate
-from hfpatch.catalog.entries import Entry
-from hfpatch.catalog.matrix import load_matrix
-from hfpatch.catalog.versions import InUse
 from hfpatch.catalog.vulnerabilities import (
-    NOT_PRESENT,
     STATES,
     Finding,
     Vulnerability,
@@ -22,59 +15,14 @@ from hfpatch.catalog.vulnerabilities import (
     may_hold,
 )
 from hfpatch.cli import _output
-from hfpatch.runtime.settings import read_settings
+from hfpatch.runtime.vulnerabilities import why_off_with
 
 INCOMPLETE = "hfpatch does not know of every vulnerability: run a scanner too."
-_LIFTS_TORCHS_DEFAULT = "TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"
-
-
-def why_off(entry: Entry) -> str:
-    """By the versions and the variables."""
-    return _why_off(InUse(), read_settings(), entry)
-
-
-def _why_off(versions: gate.Versions, settings: gate.Settings, entry: Entry) -> str:
-    decision = gate.decide(entry, versions, load_matrix().oldest, settings)
-    return "" if decision.state == "waiting" else decision.reason.partition("; affects ")[0]
-
-
-def installed(obstacle: Callable[[Entry], str] = why_off) -> list[Finding]:
-    versions, known = InUse(), load_vulnerabilities()
-    if os.environ.get(_LIFTS_TORCHS_DEFAULT, "").lower() in ("1", "y", "yes", "true"):  # no torch is safe then
-        known = tuple(it._replace(needs={k: v for k, v in it.needs.items() if k != "torch"}) for it in known)
-    return [
-        _unimportable(each) or assess(each, versions, has_code(each), obstacle)
-        for each in known
-        if each.concerns(versions)
-    ]
-
-
-def _unimportable(vulnerability: Vulnerability) -> Finding | None:
-    """By its module, since TensorFlow comes under many names."""
-    if not vulnerability.imports or importlib.util.find_spec(vulnerability.imports):
-        return None
-    return Finding(vulnerability, NOT_PRESENT, f"its module imports {vulnerability.imports}, which is not installed")
-
-
-def has_code(vulnerability: Vulnerability) -> bool:
-    """Reads the installed files, and imports none. If they cannot be read, the code counts as there."""
-    spec = importlib.util.find_spec(vulnerability.package) if vulnerability.code else None
-    if spec is None or spec.origin is None or not spec.origin.endswith(".py") or not os.path.isfile(spec.origin):
-        return True
-    folder = Path(spec.origin).parent
-    try:
-        return any(
-            text.encode() in file.read_bytes()
-            for pattern, text in vulnerability.code.items()
-            for file in folder.glob(pattern)
-        )
-    except OSError:
-        return True
 
 
 def of_pins(versions: Mapping[str, str], unknown: Iterable[str]) -> list[Finding]:
     """With the default patches, and the files of the published wheels."""
-    obstacle = functools.partial(_why_off, versions, gate.Settings({}, {}))
+    obstacle = functools.partial(why_off_with, versions, gate.Settings({}, {}))
     unsure = {*unknown, *{"torch"} - versions.keys()}  # an image often brings torch, and the requirements omit it
     return [
         assess(

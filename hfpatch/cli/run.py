@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import argparse
 import os
+import re
 import signal
-import subprocess
 import sys
 from typing import Any
 
-import hfpatch
-from hfpatch.catalog import written_for
-from hfpatch.cli import _output
-from hfpatch.runtime.settings import WRITTEN_FOR
-
-_BOOTSTRAP = os.path.join(os.path.dirname(os.path.abspath(hfpatch.__file__)), "_bootstrap")
+from hfpatch.cli._error import CommandError
+from hfpatch.releases import entering
+from hfpatch.releases.entering import BOOTSTRAP
 
 
 def register(commands: Any) -> None:
     summary = "run a command with hfpatch active in it and in all its Python children"
-    parser = _output.add_command(commands, "run", main, summary, reports=False)
-    parser.usage = "%(prog)s [--written-for PINS] -- COMMAND [ARGUMENT ...]"
+    parser = commands.add_parser("run", help=summary, description=summary)
+    parser.set_defaults(handler=main)
+    parser.usage = "%(prog)s [--use WHAT] [--written-for PINS] -- COMMAND [ARGUMENT ...]"
+    parser.add_argument(
+        "--use",
+        action="append",
+        metavar="WHAT",
+        help="run on other releases: pins, a date, a project's folder or file, or a model's folder. Repeatable",
+    )
     parser.add_argument(
         "--written-for", metavar="PINS", help="what the code was written for: transformers==4.31, or a date"
     )
@@ -28,27 +32,45 @@ def register(commands: Any) -> None:
 
 
 def is_active() -> bool:
-    return _BOOTSTRAP in os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return BOOTSTRAP in os.environ.get("PYTHONPATH", "").split(os.pathsep)
 
 
-def _checked(text: str) -> str:
+def _checked(text: str) -> dict[str, str]:
+    from hfpatch.catalog import written_for
+    from hfpatch.runtime.settings import WRITTEN_FOR
+
     try:
         written_for.parse(text)
     except ValueError as error:
-        raise _output.CommandError(f"--written-for: {error}") from error
-    return text
+        raise CommandError(f"--written-for: {error}") from error
+    return {WRITTEN_FOR: text}
+
+
+def _use(what: list[str], command: list[str]) -> None:
+    from hfpatch.releases import using
+
+    if re.fullmatch(r"python[\d.]*t?", os.path.basename(command[0])):
+        flags = re.match(r"(?:(?:-[XW] \S+|-[^\Wcm]+|-[XW]\S+) )*?-[^\WcmXW]*([EIS])", " ".join(command[1:]))
+        if flags:
+            raise CommandError(f"with -{flags[1]}, Python would not see the releases of --use")
+    using.enter(using.prepare(what))
+    os.environ[entering.COMMAND] = str(os.getpid())
 
 
 def main(options: argparse.Namespace) -> int:
     command = options.command[1:] if options.command[:1] == ["--"] else options.command
     if not command or not command[0]:
-        raise _output.CommandError("run needs a command, as in: hfpatch run -- python train.py")
-    path = os.pathsep.join(filter(None, (_BOOTSTRAP, os.environ.get("PYTHONPATH"))))
-    variables = {**os.environ, "PYTHONPATH": path}
-    if options.written_for is not None:
-        variables[WRITTEN_FOR] = _checked(options.written_for)
+        raise CommandError("run needs a command, as in: hfpatch run -- python train.py")
+    variables = {} if options.written_for is None else _checked(options.written_for)
+    if options.use:
+        _use(options.use, command)
+    else:
+        variables["PYTHONPATH"] = os.pathsep.join(filter(None, (BOOTSTRAP, os.environ.get("PYTHONPATH"))))
+    variables = {**os.environ, **variables}
     try:
         if sys.platform == "win32":  # its exec returns to the shell at once
+            import subprocess
+
             signal.signal(signal.SIGINT, signal.SIG_IGN)
             return subprocess.call(command, env=variables)
         # Becoming the command passes on signals, streams and the exit status. Python ignores these two.
@@ -56,4 +78,4 @@ def main(options: argparse.Namespace) -> int:
             signal.signal(number, signal.SIG_DFL)
         os.execvpe(command[0], command, variables)
     except OSError as error:
-        raise _output.CommandError(f"cannot run {command[0]}: {error.strerror}") from error
+        raise CommandError(f"cannot run {command[0]}: {error.strerror}") from error

@@ -10,7 +10,9 @@ import hfpatch
 from hfpatch import _watcher as watcher
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output, _vulnerabilities, install, run
+from hfpatch.releases import cache, entering
 from hfpatch.runtime.settings import read_settings
+from hfpatch.runtime.vulnerabilities import installed
 
 
 def register(commands: Any) -> None:
@@ -22,13 +24,15 @@ def main(options: argparse.Namespace) -> int:
     source = None if settings.off else _activation_source()
     advisories = [{**_output.entry_fields(each), **_output.advisory_state(each)} for each in load_matrix().advisories]
     present = [each for each in advisories if each["state"] == "present"]
-    vulnerabilities = _vulnerabilities.records(_vulnerabilities.installed())
+    vulnerabilities = _vulnerabilities.records(installed())
+    used = cache.record(entering.folder) if entering.folder else None
     if options.json:
         auto_activation = {"on": source is not None, "by": source}
         _output.print_json(
             {
                 "versions": _output.versions(),
                 "auto_activation": auto_activation,
+                "use": used and {"folder": entering.folder, **{key: used[key] for key in ("day", "releases", "notes")}},
                 "problems": settings.mistakes,
                 "patches": records,
                 "advisories": advisories,
@@ -37,6 +41,8 @@ def main(options: argparse.Namespace) -> int:
         )
     else:
         print(f"hfpatch {hfpatch.__version__} on {_output.describe_stack()}")
+        if used:
+            print("\n".join([f"With --use, from {entering.folder}:", *(f"  {each}" for each in used["notes"])]))
         how_to = settings.off or "use `import hfpatch`, `hfpatch run` or `hfpatch install`"
         print(f"Auto-activation: {f'on, by {source}' if source else f'off ({how_to})'}\n")
         fields = ("id", "kind", "state", "reason")

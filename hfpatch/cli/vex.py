@@ -16,8 +16,9 @@ from hfpatch import _watcher as watcher
 from hfpatch.catalog.entries import Entry
 from hfpatch.catalog.versions import InUse, version_in_use
 from hfpatch.catalog.vulnerabilities import NOT_PRESENT, PATCHED, Finding, Vulnerability, load_vulnerabilities
-from hfpatch.cli import _output, _vulnerabilities, install, run
+from hfpatch.cli import _output, install, run
 from hfpatch.runtime.settings import read_settings
+from hfpatch.runtime.vulnerabilities import installed, why_off
 
 
 def register(commands: Any) -> None:
@@ -30,7 +31,7 @@ def register(commands: Any) -> None:
 def main(options: argparse.Namespace) -> int:
     inactive = _why_not_in_every_process()
     obstacles = {} if inactive else _obstacles()
-    findings = _vulnerabilities.installed(lambda entry: inactive or obstacles[entry.id])
+    findings = installed(lambda entry: inactive or obstacles[entry.id])
     statements = list(map(_statement, findings))
     problems = [f"no mitigation is stated, since {inactive}"] * bool(inactive)
     problems += [f"{name} is not counted: {why}" for name, why in obstacles.items() if why]
@@ -70,8 +71,8 @@ def _why_not_in_every_process() -> str:
 def _obstacles() -> dict[str, str]:
     """For each patch that a statement could rest on, why it cannot. Empty if it can."""
     versions = InUse()
-    present = [each.vulnerability for each in _vulnerabilities.installed() if each.state != NOT_PRESENT]
-    found = {entry: _vulnerabilities.why_off(entry) for each in present for entry in each.patches_for(versions)}
+    present = [each.vulnerability for each in installed() if each.state != NOT_PRESENT]
+    found = {entry: why_off(entry) for each in present for entry in each.patches_for(versions)}
     on = [entry for entry, why in found.items() if not why]
     found.update(zip(on, _failed_probes(on)))
     return {entry.id: why for entry, why in found.items()}

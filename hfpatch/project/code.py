@@ -53,6 +53,10 @@ class Code:
     def is_empty(self) -> bool:
         return not self._sources
 
+    @property
+    def files(self) -> list[str]:
+        return list(self._sources)
+
     def is_main(self, file: str) -> bool:
         """Whether it lies at the top or is for training. The rest may be tools that few people run."""
         if file in self._scripts:

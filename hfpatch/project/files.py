@@ -36,6 +36,7 @@ _IN_A_FOLDER = (
 )
 _BESIDE_THE_CODE = re.compile(r"requirements?|reqs|docker|envs?|conda")  # folders that hold only such files
 _SETTINGS = ("uv.toml", "pyproject.toml", "Pipfile", "pixi.toml", "pip.conf")
+USUAL_NAMES = tuple(dict.fromkeys(each for each in (*_IN_A_FOLDER, *_SETTINGS) if "*" not in each))
 _TYPED = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
 _PROMPT = r"(?:.{0,300}[$%>#\u276f\u279c] ?|[!%])"
 _LISTER = r"(?:uv |pip|conda|mamba|micromamba).*\b(?:freeze|list|export)\b"
@@ -82,7 +83,7 @@ class _Reader:
     def code_alone(self, path: str) -> bool:
         """Whether it is that, and imports one of the libraries."""
         is_script = path.endswith(".py") and os.path.basename(path) != "setup.py" and os.path.isfile(path)
-        if not is_script and not (os.path.isdir(path) and not _requirement_files(path)):
+        if not is_script and not (os.path.isdir(path) and not requirement_files(path)):
             return False
         folders, scripts = ([], [path]) if is_script else ([os.path.normpath(path)], [])
         imported = {each.module.partition(".")[0] for each in code.Code(folders, [], scripts).imports(LIBRARIES)}
@@ -98,7 +99,7 @@ class _Reader:
 
     def folder(self, path: str) -> None:
         """Its files are alternatives, so the first that names one of the libraries is taken."""
-        found = _requirement_files(path)
+        found = requirement_files(path)
         if not found:
             raise InputError(path, f"this folder has none of {', '.join(_IN_A_FOLDER[:7])}")
         programs: list[InputError] = []
@@ -252,7 +253,7 @@ def _pip_conf(text: str, file: str, reading: Reading) -> None:
         reading.index_options += [model.index(option, url, file) for url in urls]
 
 
-def _requirement_files(folder: str) -> list[str]:
+def requirement_files(folder: str) -> list[str]:
     patterns = (os.path.join(glob.escape(folder), name) for name in _IN_A_FOLDER)
     matches = (os.path.normpath(file) for each in patterns for file in sorted(glob.glob(each)))
     return list(dict.fromkeys(filter(_has_content, matches)))

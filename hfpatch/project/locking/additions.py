@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib.util
 import sys
 import sysconfig
-from typing import Iterator, Mapping, NamedTuple
+from typing import Iterator, Mapping, NamedTuple, Sequence
 
 from packaging.requirements import Requirement
 
@@ -44,7 +44,8 @@ class Wish(NamedTuple):
 
 
 class Advisor:
-    def __init__(self, reading: Reading, project: Code) -> None:
+    def __init__(self, reading: Reading, project: Code, last: Sequence[Wish] = ()) -> None:
+        self._last = last
         self._optional = reading.optional
         self._has_no_code = project.is_empty and not reading.complete
         self._imported: dict[str, str] = {}  # a module that has a provider -> where
@@ -54,7 +55,7 @@ class Advisor:
             listed = [each for each in providers() if f"{module}.".startswith(f"{each}.")]
             for each in listed:
                 self._imported.setdefault(each, where)
-            if at_top and not listed and not _is_standard(top) and not project.has_folder(top):
+            if at_top and not listed and not is_standard(top) and not project.has_folder(top):
                 self._unknown.append(top)
         sought = {
             name
@@ -81,6 +82,7 @@ class Advisor:
                 yield Wish((Way(constraints=pins),), f"Held to {' '.join(pins)}. {places[0]}: {summary}")
             elif pins and problem.kind == ADVISORY:
                 yield Wish(_ways_around(problem, versions), f"Avoided {problem.id}: {summary}")
+        yield from self._last
 
     def unprovided(self, versions: Versions) -> list[str]:
         """Imported modules that no locked package is named after."""
@@ -112,7 +114,7 @@ def _is_met(text: str, versions: Versions) -> bool:
     return wanted.name in versions and wanted.specifier.contains(versions[wanted.name] or "0", prereleases=True)
 
 
-def _is_standard(module: str) -> bool:
+def is_standard(module: str) -> bool:
     if sys.version_info >= (3, 10):
         return module in sys.stdlib_module_names
     spec = None if module in sys.builtin_module_names or module == "__main__" else importlib.util.find_spec(module)

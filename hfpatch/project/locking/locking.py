@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import itertools
-from typing import Iterator, NamedTuple, Sequence
+from typing import Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from packaging.version import Version
 
@@ -30,6 +30,17 @@ class Lock(NamedTuple):
     folders: list[Pin]  # of the project's own, which are installed as they are
     unread: list[Pin]  # local archives and repositories, whose requirements only a build would give
     notes: list[str]
+    overridden: frozenset[str]
+    guarded: frozenset[str]  # the project names a source for these, so they never come from the usual index
+
+
+class Beside(NamedTuple):
+    """What `--use` adds to a project."""
+
+    pythons: Callable[[datetime.date], Sequence[str]]  # for a day, in the order of preference
+    wishes: Callable[[datetime.date], Sequence[Wish]]
+    of_today: Sequence[str]  # their pins do not move the day
+    days: Mapping[str, datetime.date]  # of the exact pins that were taken out
 
 
 class _Candidate(NamedTuple):
@@ -51,25 +62,28 @@ def lock(
     day: datetime.date | None,
     python: str | None,
     names: Sequence[str],
+    beside: Beside | None = None,
 ) -> Lock:
     notes: list[str] = []
     pythons = [python] if python else _pythons(reading, notes)
     wanted = Wanted(reading, resolver, pythons[0], notes)
-    if not (names or wanted.folders or wanted.archives or wanted.request(pythons[0], None).requirements):
+    if not (beside or names or wanted.folders or wanted.archives or wanted.request(pythons[0], None).requirements):
         raise InputError(", ".join(reading.files), "it names no package that pip could install")
     uv.progress(f"looking up the pins of {some(reading.files, 3)}")
     origins = Origins(resolver, wanted, reading, pythons, names)
     origins.bind_pins()
     days = survey.days_of_pins(resolver, wanted, pythons, reading.complete, names, notes)
-    start, why = (day, "the day that --date gives") if day else _own_day(history, reading, days, notes)
+    all_days = {**beside.days, **days} if beside else days
+    start, why = (day, "the day that --date gives") if day else _own_day(history, reading, all_days, notes)
     origins.bind_needs(start)
     newest = Newest(resolver, wanted, names)
     wanted.settle_branches(start, history)
 
-    search = Search(resolver, wanted, newest, pythons)
-    still_pinned = {pin.name for pin in wanted.pins}
+    search = Search(resolver, wanted, newest, beside.pythons(start) if beside else pythons)
+    still_pinned = {pin.name for pin in wanted.pins} - set(beside.of_today if beside else ())
+    wanted.of_today += beside.of_today if beside else ()
     earliest = max([start, *(each for pin, each in days.items() if pin.split()[0] in still_pinned)])
-    advisor = Advisor(reading, project)
+    advisor = Advisor(reading, project, beside.wishes(start) if beside else ())
     best = _best(resolver, wanted, search, search.first_day(earliest), advisor, names)
     while origins.bind_more([*best.packages, *resolver.unbuilt]):
         best = _best(resolver, wanted, search, search.first_day(earliest), advisor, names)
@@ -84,7 +98,9 @@ def lock(
     if unread:
         listed = some(each.name or each.source for each in unread)
         notes.append(f"What these need is not locked, since only their own build code would tell: {listed}.")
-    return Lock(best.request, best.packages, why, list(names), wanted.folders, unread, notes)
+    overridden = frozenset(pin.name for pin in wanted.pins if pin.override)
+    guarded = frozenset(pin.name for pin in (*reading.pins, *reading.origins) if pin.indexes or pin.location)
+    return Lock(best.request, best.packages, why, list(names), wanted.folders, unread, notes, overridden, guarded)
 
 
 def _refuse_absent_needs(resolver: Uv, wanted: Wanted, best: _Candidate) -> None:
@@ -154,6 +170,7 @@ def _with_wishes(resolver: Uv, wanted: Wanted, request: Request, advisor: Adviso
     while True:
         packages = resolver.resolve(request).packages
         versions = {**dict.fromkeys(request.excluded, ""), **{name: each.version for name, each in packages.items()}}
+        versions.update((name, version) for name, version in resolver.provided.items() if version)
         wishes = itertools.chain(_against_leaks(resolver, wanted, request), advisor.wishes(versions))
         wish = next((each for each in wishes if each not in tried), None)
         if wish is None:

@@ -43,6 +43,8 @@ class Request(NamedTuple):
     bound: tuple[tuple[str, Index], ...] | None = None  # in place of the project's packages that have one index
     without: Index | None = None  # it is not asked
     ahead: tuple[Index, ...] = ()  # the first of these that has a package gives it
+    wheels_only: bool = False
+    lowest: bool = False  # the oldest release that fits, and not the newest
 
 
 class Package(NamedTuple):
@@ -51,11 +53,16 @@ class Package(NamedTuple):
     needs_building: bool
     url: str = ""  # of the file to install, with its hash
     hashes: frozenset[str] = frozenset()  # of all files for this machine
+    direct: str = ""  # the URL or the commit that it comes from, in place of an index
 
 
 class Answer(NamedTuple):
     packages: dict[str, Package]
     refusal: str = ""  # uv's reason, if the requirements cannot be met
+
+
+class BuildError(ProjectError):
+    """A source archive cannot be built here."""
 
 
 def find(path: str | None = None) -> str:
@@ -84,6 +91,10 @@ class Uv:
         self.never_built = set(settings.local_archives)  # their builds would run the project's code
         self.unread: set[str] = set()  # those of them whose requirements only a build would give
         self.unbuilt: dict[str, tuple[str, str]] = {}  # left out: the pin, and the last words of its build
+        self.provided: dict[str, str] = {}  # never fetched, not even for a build: the installed version, if any
+
+    def forget(self) -> None:
+        self._answers.clear()
 
     def bind(self, name: str, index: Index) -> None:
         self.bound[name] = index
@@ -104,12 +115,21 @@ class Uv:
             raise ProjectError(f"the index has changed meanwhile, so try again: {refusal}")
         return text
 
+    def install(self, request: Request, target: str, *options: str) -> None:
+        """From the same sources as `resolve`."""
+        folder = Path(tempfile.mkdtemp(dir=self._programs.scratch))
+        options = (*(f"--only-binary={name}" for name in self.never_built), *options)
+        done = self._run(request, folder, "install", "-r", "-", "-r", "pyproject.toml", f"--target={target}", *options)
+        if done.returncode:
+            errors = self.settings.secrets.in_message(done.stderr)
+            raise (BuildError if _NOT_BUILT.search(errors) else ProjectError)(_trouble(errors))
+
     def _compile(self, request: Request, output: str, *options: str) -> tuple[str, str]:
         name = output.partition("=")[2]
         while True:
             folder = Path(tempfile.mkdtemp(dir=self._programs.scratch))
             form = "--format=" + ("pylock.toml" if name == "pylock.toml" else "requirements.txt")
-            done = self._run(request, folder, output, form, *options)
+            done = self._run(request, folder, "compile", "-", "pyproject.toml", "--no-header", output, form, *options)
             if not done.returncode:
                 return (folder / name).read_text(encoding="utf-8"), ""
             errors = self.settings.secrets.in_message(done.stderr)
@@ -125,25 +145,28 @@ class Uv:
             self.unbuilt[name_of(unbuilt[1])] = unbuilt[1] + unbuilt[2], excerpt(last, 120)
             progress(f"{unbuilt[1]} cannot be built here, and is left out")
 
-    def _run(self, request: Request, folder: Path, *options: str) -> subprocess.CompletedProcess[str]:
-        settings, left_out = self.settings, (*request.excluded, *self.unbuilt, *self.unread)
+    def _run(self, request: Request, folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
+        settings, left_out = self.settings, (*request.excluded, *self.unbuilt, *self.unread, *self.provided)
         requirements = [(re.split(r"[^\w.-]", each)[0], each) for each in request.requirements]
         requirements = [(name, each) for name, each in requirements if name not in left_out]
         bound = dict(request.bound or ()) if request.bound is not None or settings.no_index else self.bound
         sources = {name: bound[name] for name, each in requirements if name in bound and " @ " not in each}
-        command = [self._program, "pip", "compile", "-", "pyproject.toml", "--quiet", "--color=never", "--no-header"]
-        command += [*options, f"--python-version={request.python}", "--no-python-downloads"]
+        command = [self._program, "pip", *arguments, "--quiet", "--color=never"]
+        command += [f"--python-version={request.python}", "--no-python-downloads"]
+        command += ["--resolution=lowest"] * request.lowest
         command += ["--no-deps"] * request.alone + ["--prerelease=allow"] * settings.takes_prereleases
         command += ["--no-index"] * (settings.no_index and not request.bound)
         command.append(f"--python={sys.executable if request.alone else self._builder(request.python)}")
         # Their source archives need compilers that few machines have, or take an hour.
         wheels_only = {name for name, known in load_releases().items() if _is_compiled(known)}
-        command += [f"--only-binary={name}" for name in wheels_only | (set() if request.alone else self.never_built)]
+        wheels_only = {":all:"} if request.wheels_only else wheels_only | (set() if request.alone else self.never_built)
+        command += [f"--only-binary={name}" for name in wheels_only]
         if request.day:
             command.append(f"--exclude-newer={_end_of(request.day)}")
             exempt = {**dict.fromkeys(request.of_today, _end_of(today())), **dict.fromkeys(request.undated, "false")}
             command += [f"--exclude-newer-package={name}={limit}" for name, limit in exempt.items()]
         lists = {"constraints": request.constraints, "overrides": request.overrides, "excludes": left_out}
+        lists["build-constraints"] = tuple(f"{name}<0" for name in self.provided)
         for kind, lines in lists.items():
             if lines:
                 (folder / kind).write_text(settings.secrets.expanded("\n".join(lines)), encoding="utf-8")
@@ -207,7 +230,16 @@ def _package(fields: dict[str, Any]) -> Package:
     )
     hashes = frozenset(it for each in files for it in each.get("hashes", {}).values())
     needs_building = "sdist" in fields and "wheels" not in fields
-    return Package(fields.get("version", ""), min(days, default=None), needs_building, url, hashes)
+    return Package(fields.get("version", ""), min(days, default=None), needs_building, url, hashes, _direct(fields))
+
+
+def _direct(fields: dict[str, Any]) -> str:
+    source = fields.get("vcs") or fields.get("archive") or fields.get("directory")
+    if not source:
+        return ""
+    url = source.get("url") or Path(source["path"]).absolute().as_uri()
+    url = f"{source['type']}+{url}@{source['commit-id']}" if "vcs" in fields else url
+    return url + (f"#subdirectory={source['subdirectory']}" if source.get("subdirectory") else "")
 
 
 def _fit(wheel: str) -> tuple[bool, bool, bool]:

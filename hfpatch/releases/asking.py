@@ -1,0 +1,136 @@
+"""Reads WHAT: pins, a date, a project, or a model's folder."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Sequence
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from hfpatch.project import files, model, user_text
+from hfpatch.project.locking import uv
+from hfpatch.project.locking.providers import distributions
+from hfpatch.project.model import Pin, Reading
+from hfpatch.project.user_text import InputError, excerpt
+from hfpatch.releases import kinds
+
+WHERE = "--use"
+_DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
+_FIRST_DAY = datetime.date(2019, 9, 26)  # of transformers
+_FORMS = "Give pins such as transformers==4.31.0, a date such as 2023-08-01, a folder or a file"
+# The files in which the libraries note their release, as they save a model.
+_SAVED_BY = {
+    "config.json": ("transformers", "transformers_version"),
+    "adapter_config.json": ("peft", "peft_version"),
+    "model_index.json": ("diffusers", "_diffusers_version"),
+}
+
+
+@dataclass
+class Asked:
+    reading: Reading = field(default_factory=Reading)
+    typed: list[Pin] = field(default_factory=list)  # these are met exactly, or not at all
+    day: datetime.date | None = None
+    is_project: bool = False
+    files: list[str] = field(default_factory=list)  # a change to any of these calls for another set
+
+
+def read(what: Sequence[str]) -> Asked:
+    asked, paths, of_models = Asked(), [], []
+    for text in what:
+        if not os.path.exists(text):
+            _read_words(text, asked)
+            continue
+        if not os.path.isdir(text) and not os.path.isfile(text):
+            raise InputError(text, "a pipe cannot be read again at the next start. Save it as a file")
+        named = [os.path.join(text, name) for name in _SAVED_BY] if os.path.isdir(text) else [text]
+        configs = [each for each in named if os.path.basename(each) in _SAVED_BY]
+        saved = [pin for each in configs if os.path.isfile(each) and (pin := _saved_by(each))]
+        asked.files += configs
+        of_models += saved
+        has_requirements = os.path.isdir(text) and files.requirement_files(text)
+        if has_requirements or not (saved or configs == [text]):
+            paths.append(os.path.join(os.curdir, text) if text == user_text.STANDARD_INPUT else text)
+        elif not saved:
+            raise InputError(text, f"it does not say which release saved it. {_FORMS}")
+    if paths:
+        _read_project(paths, asked)
+    limited = {pin.name for pin in (*asked.typed, *asked.reading.pins) if pin.specifier or pin.location}
+    asked.typed += [pin for pin in of_models if pin.name not in limited]
+    _put_typed_first(asked)
+    asked.files = [os.path.abspath(each) for each in asked.files]
+    return asked
+
+
+def _read_words(text: str, asked: Asked) -> None:
+    joined = re.sub(r"\s*([<>=!~]=+|[<>])\s*", r"\1", text.strip())
+    for word in filter(None, re.split(r"[\s,;]+(?![^[]*\])(?![\s,]*[<>=!~])", joined)):
+        if _DATE.fullmatch(word):
+            day = _day(word)
+            if asked.day not in (None, day):
+                raise InputError(WHERE, f"there are two dates, {asked.day} and {day}")
+            asked.day = day
+            continue
+        is_pin = re.fullmatch(r"[A-Za-z0-9][\w.-]*(\[[\w, .-]*\])?([<>=!~]=|[<>])[\w.*+!<>=~, -]+", word, re.ASCII)
+        # Any other bare word is more likely a mistyped folder, and anyone may have registered that name.
+        pin = model.requirement(word, WHERE) if is_pin or model.name_of(word) in distributions() else None
+        if not pin or pin.name == "python":
+            raise InputError(WHERE, f"{excerpt(word, 200)!r} is not a pin or a date, and no such file exists. {_FORMS}")
+        asked.typed.append(pin)
+    if not (asked.typed or asked.day):
+        raise InputError(WHERE, f"{excerpt(text)!r} names nothing. {_FORMS}")
+
+
+def _day(word: str) -> datetime.date:
+    try:
+        day = datetime.date(*map(int, word.split("-")))
+    except ValueError as error:
+        raise InputError(WHERE, f"{word!r} is not a date: {error}") from None
+    if not _FIRST_DAY <= day <= uv.today() + datetime.timedelta(days=1):
+        raise InputError(WHERE, f"{day} is not between {_FIRST_DAY} and today")
+    return min(day, uv.today())
+
+
+def _saved_by(file: str) -> Pin | None:
+    library, key = _SAVED_BY[os.path.basename(file)]
+    with user_text.opened(file) as opened:
+        try:
+            fields = json.load(opened)
+        except (ValueError, RecursionError):
+            raise InputError(file, "this is not valid JSON") from None
+    if not isinstance(fields, dict) or not fields.get(key):
+        return None
+    try:  # a build from git is nearest to the release that it led to
+        return Pin(library, SpecifierSet(f"=={Version(str(fields[key])).base_version}"), file)
+    except InvalidVersion:
+        raise InputError(file, f"{excerpt(str(fields[key]))!r} is not a version of {library}") from None
+
+
+def _read_project(paths: list[str], asked: Asked) -> None:
+    asked.is_project = True
+    reading = asked.reading = files.read(paths, takes_code=True, to_lock=True)
+    asked.files += [each for each in reading.files if each not in reading.scripts]
+    asked.files += [os.path.join(folder, name) for folder in reading.folders for name in files.USUAL_NAMES]
+    declared = {pin.name for pin in reading.pins if pin.where not in paths}
+    for folder in reading.folders:
+        # Some carry a changed copy of a library, which their README installs or their scripts put on the path.
+        for name in kinds.LIBRARIES.keys() - declared:
+            if os.path.isfile(os.path.join(folder, name, "src", name.replace("-", "_"), "__init__.py")):
+                place = os.path.abspath(os.path.join(folder, name))
+                reading.add(Pin(name, SpecifierSet(), folder, source=place, location=place))
+
+
+def _put_typed_first(asked: Asked) -> None:
+    """They replace the project's pins of those packages. Where each comes from stays."""
+    reading, names = asked.reading, {pin.name for pin in asked.typed}
+    reading.origins += [pin for pin in reading.pins if pin.name in names and pin.indexes]
+    for pin in reading.pins:
+        if pin.name in names and pin.location and not model.matters(pin.name):
+            raise InputError(pin.where, f"{pin.name} comes from here, so it is not taken from an index")
+    reading.pins = [*asked.typed, *(pin for pin in reading.pins if pin.name not in names)]
+    reading.files = reading.files or [WHERE]
