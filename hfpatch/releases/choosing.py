@@ -84,7 +84,7 @@ class Choice:
             self.taken[name] = package
         elif against := [who for who, it in self._floors.get(name, ()) if not meets(package.version, it)]:
             self._move(name, f"{against[0]} needs another")
-        elif package.needs_building or package.url.partition("#")[0].endswith("-none-any.whl"):
+        elif package.needs_building or package.url.partition("#")[0].endswith("py3-none-any.whl"):
             self._set(name, package)
         else:
             found = self._fetcher.nearest(name, package.version, self._limits(name))

@@ -19,6 +19,7 @@ from typing import Any, Iterator, Sequence
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from hfpatch.catalog.entries import MatrixError
 from hfpatch.project.locking import history, indexes, programs, uv
 from hfpatch.project.locking.locking import Lock
 from hfpatch.project.locking.providers import distributions
@@ -40,7 +41,7 @@ def main(order: str) -> None:
         signal.signal(number, lambda number, frame: sys.exit(128 + number))  # so that it cleans up
     try:
         answer = {"folder": _fill(**json.loads(order))}
-    except (ProjectError, UseError) as error:
+    except (MatrixError, ProjectError, UseError) as error:
         answer = {"error": str(error).replace("lock needs", "--use needs")}
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""

@@ -1,4 +1,4 @@
-"""A package index on the loopback address. Its files hold metadata alone, which is all that a resolver reads."""
+"""A package index on the loopback address. Each wheel holds a module and a console script that say its version."""
 
 import base64
 import contextlib
@@ -16,7 +16,8 @@ _ADA = base64.b64encode(f"ada:{PASSWORD}".encode()).decode()
 
 
 def wheel(name, version, requires=(), python="py3"):
-    stem, tag = f"{name.replace('-', '_')}-{version}", f"{python}-none-any"
+    module = name.replace("-", "_")
+    stem, tag = f"{module}-{version}", f"{python}-none-any"
     metadata = [
         f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}",
         *(f"Requires-Dist: {it}" for it in requires),
@@ -24,12 +25,17 @@ def wheel(name, version, requires=(), python="py3"):
     files = {
         "METADATA": "\n".join(metadata),
         "WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}",
-        "RECORD": "",
+        "entry_points.txt": f"[console_scripts]\n{name} = {module}:main",
     }
+    files = {f"{stem}.dist-info/{file}": text for file, text in files.items()}
+    files[f"{module}/__init__.py"] = f"__version__ = {version!r}\ndef main(): print({name!r}, __version__)"
+    if name.endswith("-ops"):  # stands for a large compiled one
+        files[f"{module}/ops.so"] = "0" * 200_000
+    files[f"{stem}.dist-info/RECORD"] = "\n".join(f"{file},," for file in (*files, f"{stem}.dist-info/RECORD"))
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for file, text in files.items():
-            archive.writestr(zipfile.ZipInfo(f"{stem}.dist-info/{file}"), f"{text}\n")
+            archive.writestr(zipfile.ZipInfo(file), f"{text}\n")
     return f"{stem}-{tag}.whl", data.getvalue()
 
 
@@ -56,8 +62,11 @@ def files_of(table):
 
 
 @contextlib.contextmanager
-def serving(indexes):
-    """`indexes` maps the first part of a path to a table. The day `-` is none. `guarded` asks for ada's password."""
+def serving(indexes, asked=None):
+    """`indexes` maps the first part of a path to a table. The day `-` is none. `guarded` asks for ada's password.
+
+    `asked` collects the paths that are requested.
+    """
     files = {index: files_of(table) for index, table in indexes.items()}
 
     def listed(index, file):
@@ -67,6 +76,8 @@ def serving(indexes):
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
+            if asked is not None:
+                asked.append(self.path)
             index, *_, last = self.path.strip("/").split("/")
             if index == "guarded" and self.headers["Authorization"] != f"Basic {_ADA}":
                 self.send_error(401)

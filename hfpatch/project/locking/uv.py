@@ -121,7 +121,7 @@ class Uv:
         options = (*(f"--only-binary={name}" for name in self.never_built), *options)
         done = self._run(request, folder, "install", "-r", "-", "-r", "pyproject.toml", f"--target={target}", *options)
         if done.returncode:
-            errors = self.settings.secrets.in_message(done.stderr)
+            errors = self.settings.secrets.in_message(done.stderr) or f"it ended with status {done.returncode}"
             raise (BuildError if _NOT_BUILT.search(errors) else ProjectError)(_trouble(errors))
 
     def _compile(self, request: Request, output: str, *options: str) -> tuple[str, str]:
