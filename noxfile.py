@@ -113,6 +113,12 @@ def idioms(session: nox.Session) -> None:
     pytest(session, "tests/idioms", *quick_only())
 
 
+@nox.session(name="real-releases")
+def real_releases(session: nox.Session) -> None:
+    """`--use` with each series of transformers 4, and under torchrun, accelerate, Jupyter and Ray. Not part of CI."""
+    pytest(session, "tests/releases/test_use.py")
+
+
 @nox.session
 def upstream(session: nox.Session) -> None:
     """accelerate's own tests, without and with hfpatch. Not part of CI."""

@@ -44,6 +44,7 @@ class Choice:
         self.fetched: dict[str, Distribution] = {}
         self.moved: dict[str, str] = {}  # those that are not the release of the day, and why
         self.absent: dict[str, str] = {}  # built on torch and not installed, and who needs it
+        self.lacking: dict[str, str] = {}  # they cannot be built, and who needs them
         self._tried: set[tuple[str, str]] = set()
         self._floors: dict[str, list[tuple[str, SpecifierSet]]] = {
             name: [(_THIS_PYTHON, SpecifierSet(each))] for name, each in kinds.FLOORS.items()
@@ -83,14 +84,14 @@ class Choice:
         if package.direct:
             self.taken[name] = package
         elif against := [who for who, it in self._floors.get(name, ()) if not meets(package.version, it)]:
-            self._move(name, f"{against[0]} needs another")
+            self._move(name, f"{against[0]} rules out the release of the day")
         elif package.needs_building or package.url.partition("#")[0].endswith("py3-none-any.whl"):
             self._set(name, package)
         else:
             found = self._fetcher.nearest(name, package.version, self._limits(name))
             if found and found.version != package.version:
                 self._refuse_if_typed(name, found.version, f"it has no wheel for {_THIS_PYTHON}")
-                self.moved[name] = f"it has no wheel for {_THIS_PYTHON}"
+                self.moved[name] = f"the release of the day has no wheel for {_THIS_PYTHON}"
             self._set(name, found or package._replace(needs_building=True))
 
     def _move(self, name: str, why: str) -> None:
@@ -130,40 +131,60 @@ class Choice:
         for name in [name for name, each in new.items() if each.needs_building]:
             try:
                 self._fetcher.fetch({name: new[name]})
-            except BuildError:
-                found = self._fetcher.nearest(name, new[name].version, self._limits(name))
-                if not found or found.version == new[name].version:
+            except BuildError as error:
+                if new[name].direct or name in self._resolver.bound:
                     raise
-                why = f"it has no wheel, and its build fails on {_THIS_PYTHON}"
-                self._refuse_if_typed(name, found.version, why)
-                self.moved[name] = why
-                self._set(name, found)
-                return True
+                self._resolver.unbuilt[name] = f"{name}=={self.taken.pop(name).version}", str(error)
+                del new[name]
         self.fetched.update(self._fetcher.fetch(new))
         return bool(new)
 
     def _meet_needs(self) -> bool:
         """Whether anything has changed."""
         in_use, before = self.in_use, dict(self.taken)
+        self.absent, self.lacking = {}, {}
         for asker, need in list(self._needs()):
             name, now = need.name, in_use.get(need.name)
+            is_met = name in self._lock.request.excluded or (now and meets(now.version, need.specifier))
+            has_just_changed = any(self.taken.get(each) != before.get(each) for each in (name, asker))
             if name in self._resolver.provided or kinds.stays_by_name(name):
                 self.absent.update({} if now or name in self.absent else {name: asker})
-            elif (
-                name in self._lock.request.excluded
-                or name in self._resolver.unbuilt
-                or (now and meets(now.version, need.specifier))
-                or self.taken.get(name) != before.get(name)
-            ):
+            elif is_met or has_just_changed:
                 continue
             elif asker in self._installed and asker not in self.taken:
                 if name in self.fetched and asker in self._lock.packages and (asker, "") not in self._tried:
                     self._take(asker)  # the installed one does not fit beside a release of the day
+            elif name in self._resolver.unbuilt:
+                self._get_around(asker, name)
             elif name in self._lock.packages and (name, "") not in self._tried:
                 self._take(name)
             elif asker != _PROJECT and (name, str(need.specifier)) not in self._tried:
                 self._raise(asker, need, now)
         return self.taken != before
+
+    def _get_around(self, asker: str, name: str) -> None:
+        """A package that cannot be built: by its nearest wheel, or by the first release of `asker` without it."""
+        pin, error = self._resolver.unbuilt.pop(name)
+        found = self._fetcher.nearest(name, pin.partition("==")[2], self._limits(name))
+        why = f"cannot be built on {_THIS_PYTHON}"
+        if found:
+            self._refuse_if_typed(name, found.version, f"it {why}")
+            self._tried.add((name, ""))
+            self._set(name, found)
+            self.moved[name] = f"the release of the day {why}"
+            return
+        self._resolver.unbuilt[name] = pin, error
+        if name in self._typed or name in kinds.LIBRARIES:
+            raise ProjectError(f"{pin} has no wheel, and {why}: {error}")
+        package = self.taken.get(asker)
+        is_fixed = asker in kinds.LIBRARIES or asker in self._typed or asker in self._resolver.bound
+        if package and not (package.direct or is_fixed):
+            found = self._fetcher.first_without(asker, package.version, name, self._limits(asker))
+        if found:
+            self._set(asker, found)
+            self.moved[asker] = f"the release of the day needs {name}, which {why}"
+        else:
+            self.lacking.setdefault(name, asker)
 
     def _raise(self, asker: str, need: Requirement, now: Distribution | None) -> None:
         """For a package that has moved, or that needs more on this Python. The libraries keep to their day."""
@@ -181,7 +202,7 @@ class Choice:
         found = self._fetcher.nearest(name, now.version if now and is_of_the_day else "9999", limits)
         if found and not (now and is_of_the_day and Version(found.version) < Version(now.version)):
             self._set(name, found)
-            self.moved.update({name: f"{asker} needs a later one"} if is_of_the_day else {})
+            self.moved.update({name: f"{asker} needs a later release"} if is_of_the_day else {})
         elif not now:
             raise ProjectError(f"{asker} needs {name}{need.specifier}, which has no wheel for {_THIS_PYTHON}")
 

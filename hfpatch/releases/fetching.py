@@ -34,6 +34,18 @@ class Fetcher:
                 return found
         return None
 
+    def first_without(self, name: str, version: str, lacking: str, limits: str) -> Package | None:
+        """The first later release that does without a package."""
+        request = self._request((f"{name}>{Version(version).public},{limits}".rstrip(","),))
+        request = request._replace(alone=False, wheels_only=True, lowest=True, constraints=(f"{lacking}<0",))
+        # Their sources hold only for what is asked for by name.
+        own = {*self.lock.guarded, *self._resolver.bound} - {name}
+        unbuilt = self._resolver.unbuilt.pop(lacking)  # or uv would overlook that it is asked for
+        try:
+            return self._resolver.resolve(request._replace(excluded=tuple(sorted(own)))).packages.get(name)
+        finally:
+            self._resolver.unbuilt[lacking] = unbuilt
+
     def fetch(self, wanted: Mapping[str, Package]) -> dict[str, Distribution]:
         lines = {name: self._line(name, each) for name, each in wanted.items()}
         new = {name: each for name, each in lines.items() if each not in self._fetched}

@@ -24,7 +24,7 @@ from hfpatch.project.locking import history, indexes, programs, uv
 from hfpatch.project.locking.locking import Lock
 from hfpatch.project.locking.providers import distributions
 from hfpatch.project.locking.wanted import some
-from hfpatch.project.user_text import ProjectError, printable
+from hfpatch.project.user_text import ProjectError, excerpt, printable
 from hfpatch.releases import UseError, asking, cache, entering, finishing, installed, kinds
 from hfpatch.releases.choosing import Choice
 from hfpatch.releases.dating import Dating
@@ -181,11 +181,16 @@ def _notes(asked: asking.Asked, lock: Lock, dating: Dating, choice: Choice, reso
     why = lock.why_this_day.replace("the day that --date gives", dating.why).replace("--date", "a date too")
     notes = [f"The day is {lock.request.day}, {why}."]
     if asked.is_project:
-        notes += [each for each in lock.notes if not each.startswith("pip will build")]
+        notes += [each for each in lock.notes if not each.startswith("pip will build") and "whose build" not in each]
         notes += [f"{pin.name} is taken from {pin.path}." for pin in lock.folders if pin.name]
+    for name, asker in choice.lacking.items():
+        pin, error = resolver.unbuilt[name]
+        notes.append(f"Left out {pin}, which {asker} asks for, since it cannot be built here: {excerpt(error, 200)}")
+    moved: dict[str, list[str]] = {}
     for name, reason in choice.moved.items():
-        if asked.is_project or name in choice.taken:
-            notes.append(f"{name} is {in_use[name].version}, and not {lock.packages[name].version}: {reason}.")
+        if name in in_use and (asked.is_project or name in choice.taken):
+            moved.setdefault(reason, []).append(f"{name} {in_use[name].version}")
+    notes += [f"Taken since {reason}: {', '.join(names)}." for reason, names in moved.items()]
     kept = [it for it in dating.given_way if provided[it.name] and not installed.meets(provided[it.name], it.specifier)]
     if kept:
         notes.append(f"What is built on torch stays as it is installed, in place of {some(map(str, kept))}.")

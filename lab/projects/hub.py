@@ -29,6 +29,9 @@ def serving(models: Path) -> Iterator[str]:
             body = content(self.path)
             self.send_response(404 if body is None else 200)
             self.send_header("ETag", f'"{hashlib.sha1(body or b"").hexdigest()}"')
+            self.send_header("X-Repo-Commit", _COMMIT)
+            if body is None:
+                self.send_header("X-Error-Code", "EntryNotFound")
             self.send_header("Content-Length", str(len(body or b"")))
             self.end_headers()
             if self.command == "GET":

@@ -48,6 +48,11 @@ fused-ops 1.0 2022-01-01 py3 torch
 plain-ops 1.0 2022-01-01 py3
 einops 0.6.1 2023-04-19 py3
 einops 0.8.0 2024-04-28 py3
+tracker 0.15 2023-05-01 py3 pathtools
+tracker 0.16 2023-09-01 py3 pathtools
+tracker 0.17 2023-11-01 py3
+tracker 0.18 2024-01-01 py3
+pathtools 0.1 2011-08-25 source
 argparse 1.4.0 2015-09-12 py3
 inhouse 99.0 2022-01-01 py3
 of-the-firm 1.0 2022-01-01 py3
@@ -219,7 +224,7 @@ def test_one_line_counts_what_status_calls_open(machine):
         "python -c 'import transformers; transformers.main()'",
         "PYTHONPATH=. transformers",
         "PYTHONPATH=. python3 -c 'import transformers; transformers.main()'",
-        "env -i PYTHONPATH=\"$PYTHONPATH\" \"$REAL\" -c 'import transformers; transformers.main()'",
+        'env -i PYTHONPATH="$PYTHONPATH" "$REAL" -c \'import transformers; transformers.main()\'',
         "HFPATCH=0 \"$REAL\" -c 'import transformers; transformers.main()'",
         "\"$REAL\" -I -c 'import hfpatch, transformers; transformers.main()'",
     ],
@@ -322,7 +327,7 @@ def test_a_project_gets_its_lock_from_its_own_sources_and_none_of_its_code_runs(
     guarded = machine.server.replace("//", "//ada:${TOKEN}@") + "/guarded"
     trap = f"open({str(tmp_path / 'ran')!r}, 'w')"
     requirements = [f"--extra-index-url {guarded}", PIN, "inhouse", f"{guarded}/by_url-1.0-py3-none-any.whl", "-e ."]
-    requirements += ["torch==2.0.1", "nvidia-cudnn-cu11==8.5", "bitsandbytes", "fused-ops", "argparse"]
+    requirements += ["torch==2.0.1", "nvidia-cudnn-cu11==8.5", "bitsandbytes", "fused-ops", "argparse", "tracker"]
     files = {
         "requirements.txt": "\n".join([*requirements, "typing-extensions==4.7.1"]),
         "setup.py": f"{trap}\nfrom setuptools import setup\nsetup(name='mine')",
@@ -336,6 +341,7 @@ def test_a_project_gets_its_lock_from_its_own_sources_and_none_of_its_code_runs(
         (tmp_path / name).write_text(text)
     expected = {"transformers": "4.31.0", "helper": "1.0", "einops": "0.6.1", "inhouse": "1.0", "by-url": "1.0"}
     expected.update({"mine": "0.3", "peft": "0.3.0.dev0", "torch": "2.7.0", "typing-extensions": "4.13.0"})
+    expected["tracker"] = "0.17"  # the first that needs nothing which cannot be built
     options = {"TOKEN": package_index.PASSWORD, "HFPATCH_CACHE": tmp_path / "cache"}
     _, err = machine.run(".", "true", cwd=tmp_path, **options)
     assert "in place of torch==2.0.1" in err and "must fit your torch: bitsandbytes, fused-ops" in err

@@ -146,14 +146,15 @@ class Uv:
             progress(f"{unbuilt[1]} cannot be built here, and is left out")
 
     def _run(self, request: Request, folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
-        settings, left_out = self.settings, (*request.excluded, *self.unbuilt, *self.unread, *self.provided)
+        unbuilt = () if request.bound else self.unbuilt  # whether one index has it is a real question
+        settings, left_out = self.settings, (*request.excluded, *unbuilt, *self.unread, *self.provided)
         requirements = [(re.split(r"[^\w.-]", each)[0], each) for each in request.requirements]
         requirements = [(name, each) for name, each in requirements if name not in left_out]
         bound = dict(request.bound or ()) if request.bound is not None or settings.no_index else self.bound
         sources = {name: bound[name] for name, each in requirements if name in bound and " @ " not in each}
         command = [self._program, "pip", *arguments, "--quiet", "--color=never"]
         command += [f"--python-version={request.python}", "--no-python-downloads"]
-        command += ["--resolution=lowest"] * request.lowest
+        command += ["--resolution=lowest-direct"] * request.lowest
         command += ["--no-deps"] * request.alone + ["--prerelease=allow"] * settings.takes_prereleases
         command += ["--no-index"] * (settings.no_index and not request.bound)
         command.append(f"--python={sys.executable if request.alone else self._builder(request.python)}")
