@@ -133,4 +133,4 @@ def _put_typed_first(asked: Asked) -> None:
         if pin.name in names and pin.location and not model.matters(pin.name):
             raise InputError(pin.where, f"{pin.name} comes from here, so it is not taken from an index")
     reading.pins = [*asked.typed, *(pin for pin in reading.pins if pin.name not in names)]
-    reading.files = reading.files or [WHERE]
+    reading.files = reading.files or ["the request"]

@@ -52,7 +52,8 @@ def _is_vendored(place: str) -> bool:
 def shelf(request: str, environment: Iterable[str]) -> str:
     """The folder for one request in one environment. It has a set for each state of the request's files."""
     listings = (os.listdir(each) for each in environment if os.path.isdir(each) and os.access(each, os.R_OK))
-    installed = [name for names in listings for name in sorted(names) if name.endswith((".dist-info", ".egg-info"))]
+    found = (name for names in listings for name in sorted(names) if name.endswith((".dist-info", ".egg-info")))
+    installed = [name for name in found if name.count("-") > 1]  # one without a version lies in a source tree
     machine = os.uname().machine if hasattr(os, "uname") else ""
     python = entering.environment(), sys.implementation.cache_tag, sys.platform, machine
     return os.path.join(root(), digest(hfpatch.__version__, request, python, installed))

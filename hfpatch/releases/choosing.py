@@ -81,11 +81,12 @@ class Choice:
         """The release of the day, or the nearest that can be used here."""
         package = self._lock.packages[name]
         self._tried.add((name, ""))
+        is_installed = name in self._installed and self._installed[name].version == package.version
         if package.direct:
             self.taken[name] = package
         elif against := [who for who, it in self._floors.get(name, ()) if not meets(package.version, it)]:
             self._move(name, f"{against[0]} rules out the release of the day")
-        elif package.needs_building or package.url.partition("#")[0].endswith("py3-none-any.whl"):
+        elif is_installed or package.needs_building or package.url.partition("#")[0].endswith("py3-none-any.whl"):
             self._set(name, package)
         else:
             found = self._fetcher.nearest(name, package.version, self._limits(name))

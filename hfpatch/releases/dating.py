@@ -33,7 +33,7 @@ class Dating:
         self.notes: list[str] = []
         self.given_way: list[Pin] = []  # the project's pins of what stays
         self._days: dict[str, datetime.date] = {}
-        staying = [name for name, each in installed.items() if each.stays]
+        staying = [name for name, each in installed.items() if each.stays] + ["hfpatch"]
         for name in (*kinds.BUILT_ON_TORCH, *staying, *(pin.name for pin in asked.reading.pins)):
             if name in staying or kinds.stays_by_name(name):
                 self.leave_out(name)
@@ -71,6 +71,12 @@ class Dating:
             if also or lock.packages:
                 raise ProjectError(f"the index has none of the libraries as of {self._day}, and {NO_DATES}")
             raise InputError(str(self._day), "no library of Hugging Face is installed. Name one, as in: transformers")
+        for name in kinds.LIBRARIES.keys() & self._installed.keys() & load_releases().keys():
+            if name not in (*lock.packages, *lock.request.excluded):
+                problem = f"no release of {name} as of {lock.request.day} fits"
+                if name == "transformers" and not self._asked.is_project:
+                    raise ProjectError(f"{problem}. Name one, as in transformers==4.31.0, to be told why")
+                self.notes.append(f"The installed {name} stays, since {problem}.")
         return lock
 
     def _pythons(self, day: datetime.date) -> list[str]:
@@ -97,10 +103,10 @@ class Dating:
             return asked.day, "the day that is given"
         if not asked.is_project:
             ours = [pin for pin in days if pin.name in kinds.LIBRARIES and pin.specifier]
-            pin = max(ours or [each for each in days if each.specifier] or days, key=days.__getitem__, default=None)
-            if not pin:
+            last = max(ours or [each for each in days if each.specifier] or days, key=days.__getitem__, default=None)
+            if not last:
                 raise InputError(asked.typed[0].where, f"{asked.typed[0]} is installed, and stays. Name a library")
-            return days[pin], f"the day of {pin}"
+            return days[last], f"the day of {last}"
         folders = [each for each in asked.reading.files if os.path.isdir(each)]  # they have no file of requirements
         scripts = [file for each in folders for file in sorted(glob.glob(os.path.join(glob.escape(each), "*.py")))]
         scripts = scripts or [file for file in self._code.files if folders]

@@ -18,7 +18,6 @@ _MARK = "hfpatch-releases"
 
 folder = ""  # of the set that this process uses
 added: "list[str]" = []  # to sys.path
-is_inherited = False
 
 
 def environment() -> str:
@@ -87,15 +86,13 @@ def is_mark(entry: str) -> bool:
 
 def inherit() -> None:
     """Takes the parent's set. Python would go on after an exception at its start, on the wrong releases."""
-    global is_inherited
     if folder:
         return
     try:
-        is_inherited = enter(os.environ[SET])
+        if enter(os.environ[SET]):
+            return
     except (OSError, ValueError) as error:
         _stop(f"the releases that this job uses cannot be read: {error}")
-    if is_inherited:
-        return
     if os.environ.get(COMMAND) == str(os.getpid()):
         _stop(f"{sys.executable} is not the Python that these releases are for. Run it as: {sys.executable} -m hfpatch")
     if os.environ.get(_TOLD) != sys.prefix:

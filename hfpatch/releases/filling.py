@@ -183,9 +183,9 @@ def _notes(asked: asking.Asked, lock: Lock, dating: Dating, choice: Choice, reso
     if asked.is_project:
         notes += [each for each in lock.notes if not each.startswith("pip will build") and "whose build" not in each]
         notes += [f"{pin.name} is taken from {pin.path}." for pin in lock.folders if pin.name]
-    for name, asker in choice.lacking.items():
+    for name, who in choice.lacking.items():
         pin, error = resolver.unbuilt[name]
-        notes.append(f"Left out {pin}, which {asker} asks for, since it cannot be built here: {excerpt(error, 200)}")
+        notes.append(f"Left out {pin}, which {who} asks for, since it cannot be built here: {excerpt(error, 200)}")
     moved: dict[str, list[str]] = {}
     for name, reason in choice.moved.items():
         if name in in_use and (asked.is_project or name in choice.taken):
@@ -195,14 +195,14 @@ def _notes(asked: asking.Asked, lock: Lock, dating: Dating, choice: Choice, reso
     if kept:
         notes.append(f"What is built on torch stays as it is installed, in place of {some(map(str, kept))}.")
     absent = [pin.name for pin in dating.given_way if not provided[pin.name]]
-    if absent := [name for name in (*absent, *choice.absent) if not kinds.is_part_of_torch(name)]:
+    if absent := [name for name in (*absent, *choice.absent) if name != "hfpatch" and not kinds.is_part_of_torch(name)]:
         notes.append(f"Not installed, and never fetched, since they must fit your torch: {some(absent)}.")
     for asker, need in choice.unmet():
         problem = f"{asker.name} {asker.version} asks for {need.name}{need.specifier}, and gets "
         problem += in_use[need.name].version
         if asker.name in kinds.LIBRARIES and need.name == "torch" and _is_too_old(provided["torch"], need.specifier):
             raise UseError(f"{problem}. torch is never replaced, so name an earlier release or day")
-        if need.name not in choice.moved and asker.name not in choice.moved:
+        if not {need.name, asker.name} & choice.moved.keys() & choice.taken.keys():  # else it has been said
             notes.append(f"{problem}.")
     return [printable(each) for each in dict.fromkeys(notes)]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 from importlib import metadata
 from typing import Collection, Iterable, Iterator, Mapping
 
@@ -29,7 +30,10 @@ class Distribution:
             try:
                 need = Requirement(text)
             except InvalidRequirement:  # such as `>=1.9.*`, which installers mend: the name still counts
-                need = Requirement(text.replace(".*", ""))
+                name = re.match(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", text)
+                if not name or ";" in text:
+                    continue
+                need = Requirement(name[0])
             if not need.marker or any(need.marker.evaluate({"extra": each}) for each in ("", *extras)):
                 need.name = canonicalize_name(need.name)
                 needs.append(need)

@@ -21,7 +21,9 @@ _FILL = (
 def use(what: Sequence[object]) -> None:
     texts = _texts(what)
     # A spawned worker runs the script again, perhaps in another folder or after an edit.
-    if entering.is_inherited and cache.record(entering.folder)["asked"] == cache.digest(texts):
+    process = sys.modules.get("multiprocessing.process")
+    is_spawning = process is not None and getattr(process.current_process(), "_inheriting", False)
+    if is_spawning and entering.folder and cache.record(entering.folder)["asked"] == cache.digest(texts):
         return
     folder = prepare(texts)
     if folder == entering.folder:
@@ -33,7 +35,6 @@ def use(what: Sequence[object]) -> None:
             "Call it before any other import, after a restart in a notebook, or start Python with: hfpatch run --use"
         )
     enter(folder)
-    entering.is_inherited = False
     importlib.invalidate_caches()
     if versions := sys.modules.get("hfpatch.catalog.versions"):
         versions.forget_installed()

@@ -109,9 +109,10 @@ class Machine:
     def new_environment(self, name, with_hfpatch=True):
         venv.create(self.root / name, symlinks=True)
         [site] = (self.root / name).glob("lib/*/site-packages")
-        for module in ("yaml", "packaging", "resolvelib", "tomli") * with_hfpatch:
+        for module in ("yaml", "packaging", "resolvelib", "tomli", "pyparsing", "six") * with_hfpatch:
             if spec := importlib.util.find_spec(module):
-                (site / module).symlink_to(Path(spec.origin).parent)
+                found = Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+                (site / found.name).symlink_to(found)
         for each in ("hfpatch", "compat_matrix.yaml") * with_hfpatch:
             (site / each).symlink_to(CHECKOUT / each)
         return self.root / name / "bin/python"

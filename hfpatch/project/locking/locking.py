@@ -79,7 +79,7 @@ def lock(
     newest = Newest(resolver, wanted, names)
     wanted.settle_branches(start, history)
 
-    search = Search(resolver, wanted, newest, beside.pythons(start) if beside else pythons)
+    search = Search(resolver, wanted, newest, beside.pythons(start) if beside else pythons, names_python=not beside)
     still_pinned = {pin.name for pin in wanted.pins} - set(beside.of_today if beside else ())
     wanted.of_today += beside.of_today if beside else ()
     earliest = max([start, *(each for pin, each in days.items() if pin.split()[0] in still_pinned)])

@@ -17,9 +17,12 @@ NO_DATES = "lock needs an index that gives upload dates, as PyPI does"
 
 
 class Search:
-    def __init__(self, resolver: Uv, wanted: Wanted, newest: Newest, pythons: Sequence[str]) -> None:
+    def __init__(
+        self, resolver: Uv, wanted: Wanted, newest: Newest, pythons: Sequence[str], names_python: bool = True
+    ) -> None:
+        self._names_python = names_python
         self._resolver, self._wanted, self._newest, self._pythons = resolver, wanted, newest, pythons
-        self._announced: set[tuple[datetime.date, str]] = set()
+        self._announced: set[str] = set()
 
     def first_day(self, start: datetime.date) -> datetime.date:
         if self._can_be_met(start):
@@ -37,9 +40,10 @@ class Search:
     def requests(self, day: datetime.date) -> Iterator[Request]:
         """For each Python on which the pins can be met, in the order of preference."""
         for python in self._pythons_of(day):
-            if (day, python) not in self._announced:
-                self._announced.add((day, python))
-                uv.progress(f"resolving as of {day}, for Python {python}")
+            step = f"resolving as of {day}" + f", for Python {python}" * self._names_python
+            if step not in self._announced:
+                self._announced.add(step)
+                uv.progress(step)
             request = self._request(python, day)
             if not self._resolver.resolve(request).refusal:
                 yield request
