@@ -122,7 +122,7 @@ class Uv:
         done = self._run(request, folder, "install", "-r", "-", "-r", "pyproject.toml", f"--target={target}", *options)
         if done.returncode:
             errors = self.settings.secrets.in_message(done.stderr) or f"it ended with status {done.returncode}"
-            raise (BuildError if _NOT_BUILT.search(errors) else ProjectError)(_trouble(errors))
+            raise (BuildError if _NOT_BUILT.search(errors) and "build backend" in errors else ProjectError)(_trouble(errors))
 
     def _compile(self, request: Request, output: str, *options: str) -> tuple[str, str]:
         name = output.partition("=")[2]
@@ -260,6 +260,8 @@ def _trouble(errors: str) -> str:
     if "unexpected argument" in errors or "invalid value" in errors:
         refused = _in_one_line(errors.strip().splitlines()[0])
         return f"this uv is too old, or one of its settings is wrong: {refused}. {_INSTALL_IT}"
+    if re.search("No space left on device|quota exceeded", errors):
+        return f"the disk is full: {_in_one_line(errors)}"
     if re.search("Failed to fetch|Request failed|error sending request", errors):
         return f"the package index cannot be reached: {_in_one_line(errors)}"
     return f"uv failed: {_in_one_line(errors)}"
