@@ -8,6 +8,9 @@ import os
 import sys
 from typing import Iterable, Mapping
 
+from packaging.version import Version
+
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases
 from hfpatch.project import resolve
 from hfpatch.project.code import Code
@@ -86,11 +89,13 @@ class Dating:
         return sorted(allowed, key=lambda each: (int(each[2:]) > settled, abs(int(each[2:]) - settled)))
 
     def _wish(self, name: str, day: datetime.date) -> Wish:
-        """If there was no such library yet, its first release is the nearest."""
+        """If there was no such library yet, the first release that hfpatch supports is the nearest."""
         ways = [Way(requirements=(name + kinds.LIBRARIES.get(name, ""),))]
         known = [(version, it) for version, it in load_releases().get(name, {}).items() if not it.yanked]
         if known and known[0][1].day > str(day):
-            ways.append(Way(requirements=(f"{name}=={known[0][0]}",), of_today=(name,)))
+            oldest = load_matrix().oldest.get(name, Version("0"))
+            first = next(version for version, _ in known if Version(version) >= oldest)
+            ways.append(Way(requirements=(f"{name}=={first}",), of_today=(name,)))
         return Wish(tuple(ways))
 
     def _own_day(self) -> tuple[datetime.date | None, str]:

@@ -122,7 +122,9 @@ class Uv:
         done = self._run(request, folder, "install", "-r", "-", "-r", "pyproject.toml", f"--target={target}", *options)
         if done.returncode:
             errors = self.settings.secrets.in_message(done.stderr) or f"it ended with status {done.returncode}"
-            raise (BuildError if _NOT_BUILT.search(errors) and "build backend" in errors else ProjectError)(_trouble(errors))
+            raise (BuildError if _NOT_BUILT.search(errors) and "build backend" in errors else ProjectError)(
+                _trouble(errors)
+            )
 
     def _compile(self, request: Request, output: str, *options: str) -> tuple[str, str]:
         name = output.partition("=")[2]
