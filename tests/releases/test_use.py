@@ -92,8 +92,8 @@ def served(tmp_path_factory):
 def test_a_series_gives_the_native_numbers(release, python, served, tmp_path):
     (address, native), python = served, todays.python(python)
     what, day = f"transformers=={release}", load_releases()["transformers"][release].day
-    if day < load_releases()["peft"]["0.2.0"].day:  # the job needs a peft that came later
-        what += f" peft==0.2.0 {day}"
+    if day < load_releases()["peft"]["0.3.0"].day:  # no earlier peft can train and evaluate GPT-2
+        what += f" peft==0.3.0 {day}"
     command = [*using(python, what), python, "-m", "lab.grid.job", "lab/gpt2"]
     done = call(tmp_path, *command, HF_ENDPOINT=address)
     assert f"using transformers {release}," in done.stderr
