@@ -2,8 +2,6 @@
 
 # This file and the watcher run at every interpreter start of an auto-activated environment.
 # They import nothing that Python has not loaded already, not even typing or __future__.
-import os as _os
-
 from hfpatch import _watcher
 
 TYPE_CHECKING = False
@@ -71,7 +69,7 @@ def _tell_registry(event: str, *arguments: str) -> None:
         notices.alarm(f"cannot patch this process: {type(error).__name__}: {error}")
 
 
-if "_HFPATCH_RELEASES" in _os.environ:
+if _watcher.flag("_HFPATCH_RELEASES", False):
     from hfpatch.releases import entering as _entering
 
     _entering.inherit()

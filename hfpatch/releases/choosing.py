@@ -49,6 +49,8 @@ class Choice:
         self._floors: dict[str, list[tuple[str, SpecifierSet]]] = {
             name: [(_THIS_PYTHON, SpecifierSet(each))] for name, each in kinds.FLOORS.items()
         }
+        for name, (other, floor) in kinds.FLOORS_BESIDE.items():
+            self._floors.setdefault(name, []).append((f"a later {other}", SpecifierSet(floor)))
         for asker, need in needs_below(resolver.provided, installed):
             if need.name in installed and meets(installed[need.name].version, need.specifier):
                 self._floors.setdefault(need.name, []).append((f"the installed {asker}", need.specifier))
@@ -103,7 +105,8 @@ class Choice:
         def fits(version: str) -> bool:
             return all(meets(version, each) for each in asks)
 
-        if found and (not here or (fits(found.version) and not fits(here.version))):
+        is_usable = here and meets(here.version, SpecifierSet(self._limits(name)))
+        if found and (not here or not is_usable or (fits(found.version) and not fits(here.version))):
             self._set(name, found)
         elif not here:
             raise ProjectError(f"{name} {self._lock.packages[name].version} cannot be used: {why}, and there is none")

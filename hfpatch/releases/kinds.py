@@ -46,6 +46,8 @@ _FLOORS = {
     (3, 12): {"setuptools": ">=66.1", "six": ">=1.16", "urllib3": ">=1.26.5", "typing-extensions": ">=4.6"},
 }
 FLOORS = {name: it for python, floors in _FLOORS.items() if sys.version_info >= python for name, it in floors.items()}
+# An earlier release fails beside today's of the other package, and its metadata does not say so.
+FLOORS_BESIDE = {"pyarrow-hotfix": ("pyarrow", ">=0.7")}
 
 
 def stays_by_name(name: str) -> bool:

@@ -109,6 +109,22 @@ def test_the_nearest_tokenizers_gives_the_native_tokens(tmp_path):
         assert last_json(call(tmp_path, *using(python), python, "-c", TOKENS, model)) == last_json(expected)
 
 
+DATA = """
+import json, datasets
+from transformers import Trainer
+open("rows.jsonl", "w").write("".join(json.dumps({"text": "ab" * n}) + "\\n" for n in range(4)))
+rows = datasets.load_dataset("json", data_files="rows.jsonl", split="train").map(lambda it: {"n": [len(it["text"])]})
+rows.save_to_disk("saved")
+print(json.dumps(datasets.load_from_disk("saved").with_format("torch")["n"].tolist()))
+"""
+
+
+def test_an_old_datasets_beside_todays_pyarrow(tmp_path):
+    python = todays.python()
+    done = call(tmp_path, *using(python, "transformers==4.37.2"), python, "-c", DATA, HF_DATASETS_OFFLINE="1")
+    assert last_json(done) == [[0], [2], [4], [6]]
+
+
 @pytest.mark.parametrize("launcher", ["torchrun", "accelerate"])
 def test_each_rank_is_on_the_set(launcher, tmp_path):
     python = todays.python()
