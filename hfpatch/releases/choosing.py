@@ -106,7 +106,7 @@ class Choice:
             return all(meets(version, each) for each in asks)
 
         is_usable = here and meets(here.version, SpecifierSet(self._limits(name)))
-        if found and (not here or not is_usable or (fits(found.version) and not fits(here.version))):
+        if found and (not (here and is_usable) or (fits(found.version) and not fits(here.version))):
             self._set(name, found)
         elif not here:
             raise ProjectError(f"{name} {self._lock.packages[name].version} cannot be used: {why}, and there is none")
