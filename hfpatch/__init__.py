@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 del TYPE_CHECKING
 
 __version__ = "0.2.0"
-__all__ = ["activate", "deactivate", "status"]
+__all__ = ["activate", "deactivate", "status", "use"]
 
 
 def status() -> "Status":
@@ -44,6 +44,17 @@ def deactivate() -> None:
     registry.deactivate()
 
 
+def use(*what: object) -> None:
+    """Run this process and its children on other releases, and leave the environment as it is.
+
+    It takes pins, a date, a project's folder, a file of requirements or a model's folder. It raises RuntimeError if
+    the releases cannot be had, or if one of those packages is imported already.
+    """
+    from hfpatch.releases import using
+
+    using.use(what)
+
+
 def _tell_runtime(event: str, *arguments: str) -> None:
     """Whatever goes wrong in hfpatch, the user's import goes on."""
     if event == "job_has_died":
@@ -65,4 +76,8 @@ def _tell_runtime(event: str, *arguments: str) -> None:
         notices.alarm(f"cannot patch this process: {type(error).__name__}: {error}")
 
 
+if _watcher.flag("_HFPATCH_RELEASES", False):
+    from hfpatch.releases import entering as _entering
+
+    _entering.inherit()
 _watcher.start_once(_tell_runtime)

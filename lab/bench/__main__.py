@@ -17,7 +17,7 @@ from pathlib import Path
 
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.runtime import table
-from lab.bench import padding
+from lab.bench import cached_start, padding
 from lab.cache import CHECKOUT, environment
 from lab.environments import stacks, venvs
 from lab.models import downloaded
@@ -95,6 +95,7 @@ FIGURES: dict[str, tuple[str, float | None]] = {
         for units in OPT_INS.values()
         for name, unit in units.items()
     },
+    **cached_start.FIGURES,
     "status": ("hfpatch status, seconds", 0.5),
     "verify": ("hfpatch verify, seconds", 60),
 }
@@ -220,6 +221,7 @@ PARTS: dict[str, Callable[[], dict[str, float]]] = {
     "steps": lambda: overheads(STACK, "lab.bench.training", "steps"),
     "calls": calls,
     "pickle": lambda: json.loads(python("-m", "lab.bench.pickles").stdout),
+    "cached-start": cached_start.shares,
     "opt-ins": opt_ins,
 }
 

@@ -62,7 +62,7 @@ def test_a_text_that_begins_with_an_added_token_gets_no_space():
     assert found == [[4, 0, 3, 1], [2, 0, 4, 1], []]
 
 
-@pytest.mark.needs("chat-template-file-is-read", "torch >=2.0.0")
+@pytest.mark.needs("chat-template-file-is-read", "torch >=2.0.0", "transformers <4.47.0")  # then it reads the file
 @pytest.mark.share("named")
 def test_a_template_from_a_windows_editor_and_a_pickled_tokenizer():
     folder = later_tokenizer()
