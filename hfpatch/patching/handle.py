@@ -110,7 +110,7 @@ class Patch:
         """Supply what the installed version lacks: `module:name`, `module:Class.name`, or a module with these globals.
 
         With `only_for`, only the imports of that package or module see it, so that other code which looks for the name
-        is not fooled. The row's `consumer` must then be its `module`. A name that nobody misses until one of the
+        is not fooled. The row must then have a `consumer`. A name that nobody misses until one of the
         patch's wrappers has run `can_wait`, and so can the patch.
         """
         if only_for:

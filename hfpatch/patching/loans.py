@@ -55,9 +55,15 @@ class _Lender(Visitor):
         source = spec.loader.get_data(spec.origin)
         loans = [each for each in loans if each.name.encode() in source and each.lender.encode() in source]
         if loans:
-            modules = "|".join(re.escape(each.lender) for each in loans)
-            may_import_later = re.search(rf"^[ \t]+(import|from) ({modules})\b".encode(), source, re.MULTILINE)
-            vars(module)["__builtins__"] = {**vars(builtins), "__import__": _importer(loans, bool(may_import_later))}
+            stays = any(_is_imported_in_a_function(each, source.decode(errors="replace")) for each in loans)
+            vars(module)["__builtins__"] = {**vars(builtins), "__import__": _importer(loans, stays)}
+
+
+def _is_imported_in_a_function(loan: Loan, source: str) -> bool:
+    """Or may be: it is an indented import below the first definition."""
+    first, lender = re.search(r"(?m)^[ \t]*(async )?def ", source), re.escape(loan.lender)
+    statement = rf"(?m)^[ \t]+(import {lender}\b|from {lender} import (\([^)]*|.*)\b{loan.name}\b)"
+    return bool(first and re.search(statement, source[first.start() :]))
 
 
 _lenders: dict[str, _Lender] = {}

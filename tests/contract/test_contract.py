@@ -285,6 +285,6 @@ def test_the_first_call_of_a_wrapper_compiles_into_one_graph():
         def forward(self, x):
             return x * 2
 
-    LateWrap(lambda call: call.proceed() + 1, lenient=False).put_on(Doubling, "forward")
+    LateWrap(lambda call: call.proceed() + 1, (0, "", 0), lenient=False).put_on(Doubling, "forward")
     model = Doubling()
     assert torch.compile(lambda x: model(x), backend="eager", fullgraph=True)(torch.ones(1)).item() == 3

@@ -15,7 +15,8 @@ class FromPretrained(Stage):
     OBSERVER = auto()  # sees the arguments that the library gets
     DTYPE_NAME = auto()
     ARGUMENTS = auto()  # of later releases
-    BUILDING = auto()  # where and how the model is built
+    OLD_CLASS = auto()  # notes how the constructor of such a class computes its values
+    ANY_CLASS = auto()  # the same for all of the user's, so that the stage inside has nothing left to do
     OLD_ARGUMENTS = auto()  # nothing inside sees one
 
 
@@ -26,5 +27,5 @@ class Weights(Stage):
     REFUSAL = auto()
     PREFIX = auto()
     LATER_NAMES = auto()  # nothing inside sees one
-    UNSET_VALUES = auto()  # of what the checkpoint lacks under any name
     OLD_CLASS = auto()  # finishes what its constructor has left out
+    ANY_CLASS = auto()  # fills in what the checkpoint lacks under any name

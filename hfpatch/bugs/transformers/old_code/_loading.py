@@ -29,14 +29,14 @@ IS_FIVE = hasattr(modeling_utils.PreTrainedModel, "get_expanded_tied_weights_key
 _current: ContextVar[_Loading | None] = ContextVar("hfpatch_loading", default=None)
 
 
-def keep_constructor_values(patch: Patch, concerns: Callable[[Any], bool]) -> None:
-    """Of the patches that ask for it, the outermost does the work. `concerns` is given the model."""
+def keep_constructor_values(patch: Patch, concerns: Callable[[Any], bool] | None = None) -> None:
+    """For the models that it `concerns`, or for all. Of the patches that ask for it, the outermost does the work."""
 
     def own() -> _Loading | None:
         loading = _current.get()
         return loading if loading is not None and loading.patch is patch else None
 
-    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.BUILDING)
+    @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.OLD_CLASS if concerns else FromPretrained.ANY_CLASS)
     def from_pretrained(call: Call) -> Any:
         outer, cls = _current.get(), call.arguments[0]
         if (outer is None and not is_foreign(cls)) or (outer is not None and outer.stage == "begun"):
@@ -50,9 +50,9 @@ def keep_constructor_values(patch: Patch, concerns: Callable[[Any], bool]) -> No
             loading.finish()
         return loaded
 
-    @patch.wrap(LOAD_WEIGHTS, stage=Weights.UNSET_VALUES)
+    @patch.wrap(LOAD_WEIGHTS, stage=Weights.OLD_CLASS if concerns else Weights.ANY_CLASS)
     def load(call: Call) -> Any:
-        if (loading := own()) and loading.stage == "built" and concerns(call.model):
+        if (loading := own()) and loading.stage == "built" and (not concerns or concerns(call.model)):
             loading.begin(call.model)
         loaded = call.proceed()
         if loading and not IS_FIVE:  # it initializes first, and loads then

@@ -10,4 +10,4 @@ from hfpatch.patching.handle import Patch
 
 def apply(patch: Patch) -> None:
     patch.only_if(IS_FIVE or hasattr(modeling_utils, "TORCH_INIT_FUNCTIONS"), "constructors fill their weights")
-    keep_constructor_values(patch, lambda model: True)
+    keep_constructor_values(patch)
