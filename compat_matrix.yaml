@@ -348,7 +348,7 @@ patches:
      consumer: peft, mismatch: true, affects: [{peft: ">=0.13.0,<0.14.0", huggingface-hub: "<0.23.0"}],
      stops: peft and Trainer cannot be imported}
 
-  - {id: trainer-imports-on-old-accelerate, folder: transformers/imports, kind: crash, since: 0.1.0, module: accelerate,
+  - {id: trainer-imports-on-old-accelerate, folder: transformers/imports, kind: crash, since: 0.1.0, module: transformers,
      consumer: transformers.trainer, mismatch: true, affects: [
        {transformers: ">=4.43.0,<4.45.0", accelerate: "<0.29.0"},
      ],

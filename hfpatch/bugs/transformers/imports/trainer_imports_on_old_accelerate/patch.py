@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import sys
-
 from hfpatch.bugs._shared.removed_names.import_only import absent_backend
 from hfpatch.patching.handle import Patch
 
 
 def apply(patch: Patch) -> None:
-    patch.only_if(not hasattr(sys.modules["accelerate.utils"], "is_mlu_available"), "accelerate has the name")
     check = absent_backend("mlu", "torch_mlu", "accelerate>=0.29.0")
     patch.add("accelerate.utils:is_mlu_available", check, only_for="transformers.trainer")
