@@ -26,7 +26,7 @@ def found(module, name):
             "datasets.features.features",
             marks=needs("datasets >=2.8.0"),
         ),
-        pytest.param("trl", "ORPOConfig", "trl.experimental.orpo", marks=needs("trl >=0.29.0")),
+        pytest.param("trl.trainer.training_configs", "RewardConfig", "trl", marks=needs("trl >=0.7.10")),
     ],
 )
 def test_it_is_the_object_from_its_new_place(module, name, home):
@@ -37,7 +37,7 @@ def test_it_is_the_object_from_its_new_place(module, name, home):
         getattr(importlib.import_module(module), name)
 
 
-@needs("huggingface-hub >=1.0.0")
+@needs("transformers >=5.0.0")  # which brings huggingface_hub 1 or later
 def test_hffolder_reads_the_token(monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "made-up")
     hfpatch.activate(written_for="huggingface-hub==1.0.0", strict=True)
