@@ -883,5 +883,4 @@ stacks:
   qwen: {python: "3.10", torch: 2.10.0, pins: {accelerate: latest, transformers: 4.37.2, peft: 0.7.1}}
   # No project's, but the only one from the months in which accumulated gradients were multiplied.
   december-2024: {python: "3.10", torch: 2.1.2, pins: {accelerate: 1.2.1, transformers: 4.47.1, peft: 0.14.0}}
-  newest: {python: "3.13", torch: 2.14.1,
-           pins: {accelerate: latest, transformers: latest, peft: latest, sentencepiece: latest, protobuf: latest}}
+  newest: {python: "3.13", torch: 2.14.1, pins: {accelerate: latest, transformers: latest, peft: latest}}

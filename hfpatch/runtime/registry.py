@@ -146,17 +146,17 @@ class Registry:
 
     def _choose(self) -> _Choice:
         settings = self._settings = self._settings or read_settings()
-        imported = [library for module, library in MODULES.items() if module in sys.modules]
-        libraries = sorted({each for name in imported for each in (name, *COMPANIONS[name])})
+        libraries = _libraries_in_use()
         choice = self._choice
         if choice is None or not choice.still_holds(settings, libraries):
             choice = _Choice(settings, self._forced)
         if choice is not self._choice or choice.libraries != libraries:
-            choice = self._choice = choice.widened(libraries)
+            choice = choice.widened(libraries)
             entries = [row.entry for row, _ in choice.wanted.values()]
             watcher.awaited.update(entry.consumer for entry in entries if entry.consumer)
             watcher.awaited.update(entry.module for entry in choice.advisories)
             watcher.watched.update(watcher.awaited, (entry.module for entry in entries))
+            self._choice = choice  # only now, or another thread could go on to import a module that is not watched yet
         return choice
 
     def _keep_in_step(self, has_run: Callable[[str], bool]) -> None:
@@ -169,7 +169,8 @@ class Registry:
                 if row.entry.module in sys.modules and self._is_due(row, part, has_run)
             ]
             with self._lock, Batch() as batch:
-                if choice.settings is not self._settings:  # another thread has made a newer choice
+                # Another thread may have changed the settings, or imported a library whose patches this would remove.
+                if choice.settings is not self._settings or choice.libraries != _libraries_in_use():
                     continue
                 for name, installation in list(self._installations.items()):
                     if choice.wanted.get(name) != (installation.row, installation.part):
@@ -244,6 +245,11 @@ class Registry:
         if entry.id not in self._reporters:
             self._reporters[entry.id] = Reporter(entry, lambda: self._chosen.enable, lambda: self._chosen.written_for)
         return self._reporters[entry.id]
+
+
+def _libraries_in_use() -> list[str]:
+    imported = [library for module, library in MODULES.items() if module in sys.modules]
+    return sorted({each for name in imported for each in (name, *COMPANIONS[name])})
 
 
 def _is_running(module_name: str) -> bool:

@@ -36,7 +36,7 @@ FOR_IDIOMS = {
     "dtensor": _stack("2.1.2", "1.2.1", "4.52.4"),
     "parallelism": _stack("2.10.0", "1.10.0", "4.56.2"),
     "quantized": _stack("2.10.0", "1.13.0", "4.57.6", bitsandbytes="0.49.2"),
-    # Old libraries beside today's neighbours.
+    # Old libraries beside today's releases of the others.
     "fsspec": _stack("2.1.2", "0.23.0", "4.34.1", datasets="2.7.0", fsspec="2023.12.2"),
     "neighbours": _stack(
         *("2.1.2", "0.20.3", "4.30.0"),
@@ -75,8 +75,9 @@ def for_idioms() -> dict[str, Stack]:
 
 
 def beside_projects() -> dict[str, Stack]:
-    """For the tests of the patches that no project needs."""
-    return _generated("tests")
+    """For the tests of the patches that no project needs, or that need more than a project has."""
+    with_sentencepiece = _stack("2.10.0", "1.12.0", "5.0.0", sentencepiece="0.2.1", protobuf="6.33.0")
+    return {**_generated("tests"), "sentencepiece": with_sentencepiece}
 
 
 def for_probes() -> list[Stack]:

@@ -24,7 +24,8 @@ def main() -> None:
                 os.dup2(log, 1)
                 os.dup2(log, 2)
                 os.environ.update(order["variables"])
-                sys.path[:1] = order["packages"]
+                checkout = os.path.dirname(os.path.dirname(sys.path[0]))  # first, since some wheels bring a `tests`
+                sys.path[:1] = [checkout, *order["packages"]]
                 from hfpatch.cli.verify.worker import serve
 
                 serve(order)

@@ -203,3 +203,26 @@ def test_a_subclass_that_bypasses_a_patch_is_named(project):
         assert record.state == "applied"
         assert "bypassed by __main__.Rude.total" in record.reason and "Polite" not in record.reason
     """)
+
+
+def test_a_thread_that_was_held_up_in_activate_removes_no_patch_of_a_library_imported_meanwhile(project):
+    project.run("""
+        import hfpatch, threading
+        from hfpatch.runtime.registry import Registry
+        choose, choices, has_chosen, imported = Registry._choose, [], threading.Event(), threading.Event()
+        def held_up(self):
+            choices.append(choose(self))
+            if len(choices) == 2:  # the one that it goes on to carry out
+                has_chosen.set()
+                imported.wait()
+                return choices[1]
+            return choices[-1]
+        Registry._choose = held_up
+        thread = threading.Thread(target=hfpatch.activate)
+        thread.start()
+        has_chosen.wait()
+        import accelerate
+        imported.set()
+        thread.join()
+        assert accelerate.double(2) == 4
+    """)

@@ -157,7 +157,7 @@ tf.Trainer(tokenizer=tf.AutoModel.from_pretrained("x", load_in_8bit=True))
 @pytest.mark.parametrize("given", ["train.py", "."])
 def test_check_reads_code_that_comes_with_no_requirements(tmp_path, given):
     (tmp_path / "train.py").write_text(SCRIPT)
-    done = hfpatch("check", given, "--json", cwd=tmp_path)
+    done = hfpatch("check", given, "--json", "--python=3.12", cwd=tmp_path)
     report = json.loads(done.stdout)
     assert {each["name"]: each["removed_in"] for each in report["removed_apis"]} == {
         "peft.prepare_model_for_int8_training": "0.10.0",
