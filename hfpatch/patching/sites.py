@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import copy
 import functools
+import importlib
 import operator
 import sys
 import weakref
 from inspect import Parameter
-from types import FunctionType, MethodType, SimpleNamespace
+from types import FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, Callable, Sequence, Tuple
 
 from hfpatch.patching.call import Call, call_type
@@ -133,7 +134,9 @@ class Site:
         target = self.function
         if self._shared and vars(self.owner).get(self.name) is self.installed:
             path = {classmethod: f"{self.name}.__func__", property: f"{self.name}.fget"}.get(type(self.replaced))
-            target = _LookedUp(operator.attrgetter(path or self.name), self.owner)
+            is_module = isinstance(self.owner, ModuleType)  # dill may send one whole
+            owner = _LookedUp(importlib.import_module, self.owner.__name__) if is_module else self.owner
+            target = _LookedUp(operator.attrgetter(path or self.name), owner)
         return copy.copy, (SimpleNamespace(enter=target, function=target),)
 
 

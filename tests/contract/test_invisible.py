@@ -98,7 +98,7 @@ def check_travel(wraps, pickler):
             warnings.simplefilter("always")
             try:
                 return pickler.dumps(as_users_reach_it(wrap)), len(heard)
-            except (TypeError, AttributeError, pickle.PicklingError):  # as a property or a local function does
+            except (TypeError, AttributeError, RuntimeError, pickle.PicklingError):  # then it must fail unpatched too
                 return None, len(heard)
 
     def loaded_name(data):
