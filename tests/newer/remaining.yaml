@@ -99,6 +99,12 @@ deliberate change:
   - tests: [memory_utils.test_memory_explicit, memory_utils.test_memory_implicit]
     errors: [assert batch_sizes]
     reason: find_executable_batch_size() now takes off a tenth, where it halved
+  - tests: [memory_utils.test_memory_explicit, memory_utils.test_memory_implicit]
+    errors: ["RuntimeError: CPU out of memory."]
+    reason: it now retries any error with "out of memory." in it. No back end has this text, so it may be a script's own
+  - tests: [modeling_utils.test_get_balanced_memory_low_zero]
+    errors: ["assert {0: 0, 1: 0, 2: 300} == max_memory"]
+    reason: GPU 0 now gets nothing where the last one can hold the model. That is the opt-in low-zero-keeps-gpu-0-free
   - tests: [modeling_utils.test_find_tied_parameters, modeling_utils.test_retie_parameters]
     errors: ["== []", "no attribute 'items'"]
     before: 0.18.0
