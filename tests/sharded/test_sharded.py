@@ -91,7 +91,13 @@ def results_of(run, backend):
 @cases
 def test_same_with_hfpatch(releases, backend, job):
     without, patched, _ = runs(releases, backend, job)
-    results_of(without, backend)
+    results = results_of(without, backend)
+    if (releases[1], backend, job) == ("4.47.1", "fsdp", "trainer"):  # it adds up the losses of two batches
+        for wrong, right in zip(results, results_of(patched, backend)):
+            halves = [float(each) / 2 for each in wrong["whole"]["losses"]]
+            assert list(map(float, right["whole"]["losses"])) == pytest.approx(halves, abs=1e-3)
+            assert right["resumed"]["weights"] == right["whole"]["weights"]
+        return
     found = list(differences(without, patched, MAY_HEAR, ()))
     if found:
         pytest.fail("\n".join(found[:8]), pytrace=False)
