@@ -110,6 +110,7 @@ def check_travel(wraps, pickler):
 
     sent = {}
     for wrap in wraps():
+        dumped(wrap)  # it may import modules, which can warn as they are compiled
         sent[wrap] = dumped(wrap)
         assert copy.deepcopy(as_users_reach_it(wrap)) == as_users_reach_it(wrap)
     hfpatch.deactivate()

@@ -9,7 +9,6 @@ import torch
 import transformers
 from packaging.version import Version
 
-import hfpatch
 from tests import gpus
 from tests.stack.forks import FailedInFork, in_fork
 
@@ -83,6 +82,8 @@ def loss(name, last=1, inputs=0):
 
 def auto(name, last=1):
     if last == "cpu":  # by default, a model that names no blocks is not offloaded
+        import hfpatch  # not at the top: the no-harm tests use this module without it
+
         hfpatch.activate(enable="device-map-auto-takes-any-model")
     model, folder = saved(name)
     size = sum(each.numel() * 4 for each in model.parameters())

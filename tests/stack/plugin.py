@@ -61,6 +61,9 @@ def pytest_collection_modifyitems(config, items):
 @pytest.hookimpl(tryfirst=True)
 def pytest_pyfunc_call(pyfuncitem):
     def test():
+        torch.set_num_threads(
+            torch.get_num_threads()
+        )  # remakes torch's pool after the fork, which threads would race for
         if not pyfuncitem.get_closest_marker("unpatched"):
             hfpatch.activate(strict=True)
         pyfuncitem.obj(**{name: pyfuncitem.funcargs[name] for name in pyfuncitem._fixtureinfo.argnames})
