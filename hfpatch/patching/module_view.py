@@ -1,7 +1,5 @@
 """A module as one of its users is to see it."""
 
-from __future__ import annotations
-
 import importlib
 from types import ModuleType
 from typing import Any, Mapping

@@ -1,7 +1,5 @@
 """Checkpoints for the probes."""
 
-from __future__ import annotations
-
 import os
 
 import torch

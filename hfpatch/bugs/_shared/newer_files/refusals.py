@@ -1,7 +1,5 @@
 """The error for a file whose setting the installed version would get wrong."""
 
-from __future__ import annotations
-
 import reprlib
 
 

@@ -1,7 +1,5 @@
 """Shared by the probes that load a checkpoint."""
 
-from __future__ import annotations
-
 import numpy
 import torch
 

@@ -1,7 +1,5 @@
 """Says by how much `max_memory` is too small, for a plan that needs the disk."""
 
-from __future__ import annotations
-
 import math
 from typing import Any, Mapping
 

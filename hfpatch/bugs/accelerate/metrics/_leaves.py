@@ -1,7 +1,5 @@
 """Looks into nested data. accelerate's recursively_apply would call the constructors of the user's containers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Iterator
 

@@ -1,7 +1,5 @@
 """Small models and checkpoints."""
 
-from __future__ import annotations
-
 import os
 from typing import Any, Mapping
 

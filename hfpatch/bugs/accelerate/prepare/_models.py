@@ -1,7 +1,5 @@
 """What `prepare_model` does, in every version."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,7 +1,5 @@
 """An adapter's config as later versions write it."""
 
-from __future__ import annotations
-
 import json
 import tempfile
 from pathlib import Path

@@ -1,7 +1,5 @@
 """tokenizer_config.json names no version, so its keys have to tell."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs.transformers.later_files._versions import ORIGINAL_VERSION

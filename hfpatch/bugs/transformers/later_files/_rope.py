@@ -1,7 +1,5 @@
 """What a config says about rotary position embeddings, and the modules that make them."""
 
-from __future__ import annotations
-
 from typing import Any, Iterator, Mapping
 
 from hfpatch.bugs.transformers._version import RELEASE

@@ -1,7 +1,5 @@
 """What a `dtype` argument means."""
 
-from __future__ import annotations
-
 from inspect import signature
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Shows which parts of a tensor nothing has written to."""
 
-from __future__ import annotations
-
 import torch
 
 _UNSET = (0xA5, 0xFF)  # bytes that no computation gives. In floats of two and four bytes they are a NaN

@@ -1,7 +1,5 @@
 """A Trainer whose device is the stand-in GPU, and which stops where its first step would begin."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

@@ -1,7 +1,5 @@
 """Gives one module's `re.sub` a pattern that matches the same texts in linear time."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any, Mapping
 

@@ -1,7 +1,5 @@
 """Each named chat template is saved as a file of that name."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the files of Transformer-XL's vocabulary and corpus may hold."""
 
-from __future__ import annotations
-
 from hfpatch.bugs._shared.safe_loading.restricted_pickle import Policy
 
 _PARTS = {

@@ -1,7 +1,5 @@
 """Runs through an evaluation loader after the first update of an epoch."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 

@@ -1,7 +1,5 @@
 """sync_each_batch should only reduce the gradients on every batch, but it makes the optimizer step too."""
 
-from __future__ import annotations
-
 from contextlib import contextmanager
 from typing import Any, Iterator
 

@@ -1,7 +1,5 @@
 """Accumulates four batches with sync_each_batch, or plainly in a version that lacks the option."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator, utils
 
 from hfpatch.bugs.accelerate._probe_updates import updates_in

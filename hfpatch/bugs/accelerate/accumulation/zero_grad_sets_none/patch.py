@@ -3,8 +3,6 @@
 It has no detector: that would have to look at every gradient in every step.
 """
 
-from __future__ import annotations
-
 import functools
 import inspect
 from typing import Any, Callable

@@ -1,7 +1,5 @@
 """Takes two steps with weight decay, and uses the weight only in the first."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import Accelerator
 

@@ -1,7 +1,5 @@
 """load_state() raises KeyError for an earlier version's checkpoint, and has skipped its random states by then."""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from typing import Any

@@ -1,7 +1,5 @@
 """load_state() joins the newest checkpoint's path onto its folder again, which only an absolute path survives."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

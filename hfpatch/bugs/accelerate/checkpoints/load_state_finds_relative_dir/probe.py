@@ -1,7 +1,5 @@
 """Loads the newest checkpoint under a relative project_dir, by its name where the installed version cannot find it."""
 
-from __future__ import annotations
-
 import inspect
 import os
 

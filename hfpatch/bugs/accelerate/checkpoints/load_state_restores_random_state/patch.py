@@ -1,7 +1,5 @@
 """torch's restricted loader refuses numpy's random state, and load_state() goes on without any of the generators."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Saves two batches into an accumulation cycle of four, finishes the cycle, and goes back to the checkpoint."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator
 
 from hfpatch.bugs._shared.probing.checkpoints import allow_numpy_state

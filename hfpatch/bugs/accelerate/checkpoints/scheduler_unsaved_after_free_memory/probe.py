@@ -1,7 +1,5 @@
 """Prepares a prepared scheduler after free_memory(), and looks for it in a checkpoint."""
 
-from __future__ import annotations
-
 import os
 
 import torch

@@ -1,7 +1,5 @@
 """total_limit sorts checkpoints as text, so checkpoint_10 is deleted before checkpoint_9."""
 
-from __future__ import annotations
-
 import os
 import shutil
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Leaves a loop after one batch, lets go of the loader, and looks for its dataset in the next loop."""
 
-from __future__ import annotations
-
 import gc
 import weakref
 

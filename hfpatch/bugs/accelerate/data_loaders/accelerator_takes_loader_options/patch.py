@@ -1,7 +1,5 @@
 """accelerate 1.0 has moved the data-loader options of Accelerator() into a configuration object."""
 
-from __future__ import annotations
-
 import inspect
 
 from accelerate import Accelerator

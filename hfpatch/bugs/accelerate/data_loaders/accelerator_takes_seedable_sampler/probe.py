@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 import torch
 
 from hfpatch.bugs._shared.probing.smallest_run import line_trainer

@@ -1,7 +1,5 @@
 """The dispatcher joins one batch for each process, and refuses what is no tensor even if there is nothing to join."""
 
-from __future__ import annotations
-
 from collections import abc
 from typing import Any
 

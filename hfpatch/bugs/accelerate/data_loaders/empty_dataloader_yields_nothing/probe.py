@@ -1,7 +1,5 @@
 """Runs through a loader whose only batch is dropped."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 

@@ -1,7 +1,5 @@
 """Runs through a stream whose only batch is dropped."""
 
-from __future__ import annotations
-
 import itertools
 import sys
 from typing import Any, Iterator

@@ -7,8 +7,6 @@ Passes are counted anew after each collective call, where all ranks are at one p
 ranks make alone cannot put the later ones out of step.
 """
 
-from __future__ import annotations
-
 import hashlib
 import os
 import time

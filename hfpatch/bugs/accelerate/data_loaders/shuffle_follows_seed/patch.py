@@ -1,7 +1,5 @@
 """On several ranks a shuffled loader gets a generator that nobody seeds, so every seed gives the same order."""
 
-from __future__ import annotations
-
 from typing import Any, Callable
 
 import torch

@@ -1,7 +1,5 @@
 """skip_first_batches() builds a new loader, and passes on only some of the old one's settings."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs._shared.training.data_loaders import is_a

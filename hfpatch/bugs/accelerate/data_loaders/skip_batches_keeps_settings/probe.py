@@ -1,7 +1,5 @@
 """Skips a batch of a dispatching loader whose own function doubles what it cuts out."""
 
-from __future__ import annotations
-
 import inspect
 
 import torch

@@ -1,7 +1,5 @@
 """Splits a dict, and items with padding, as each of two ranks."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

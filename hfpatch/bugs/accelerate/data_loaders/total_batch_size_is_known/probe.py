@@ -1,7 +1,5 @@
 """Reads the batch size of a prepared loader, and of one that skips its first batch."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator, data_loader
 from torch.utils.data import DataLoader
 

@@ -1,7 +1,5 @@
 """Balances 236 bytes over two GPUs of 200, keeping GPU 0 low."""
 
-from __future__ import annotations
-
 from accelerate.utils import modeling
 
 from hfpatch.bugs.accelerate.device_maps._probing import as_if_with_gpus, three_layers

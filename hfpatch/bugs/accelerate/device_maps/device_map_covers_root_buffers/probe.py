@@ -1,7 +1,5 @@
 """Plans a model with a buffer of its own onto two devices, and has accelerate check the map."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import infer_auto_device_map
 from accelerate.utils import modeling

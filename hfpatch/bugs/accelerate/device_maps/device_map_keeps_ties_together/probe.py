@@ -1,7 +1,5 @@
 """Plans a tied model, empty and real, at ten budgets, and counts the plans that split a tie."""
 
-from __future__ import annotations
-
 from accelerate import infer_auto_device_map, init_empty_weights
 from torch import nn
 

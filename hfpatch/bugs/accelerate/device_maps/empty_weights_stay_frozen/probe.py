@@ -1,7 +1,5 @@
 """Makes a frozen float and a frozen integer parameter under init_empty_weights."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import init_empty_weights
 

@@ -1,7 +1,5 @@
 """Registers a non-persistent buffer in an empty module."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import init_empty_weights
 from torch import nn

@@ -1,7 +1,5 @@
 """Asks for the size of each float8 type, and of the smaller ones that this torch has."""
 
-from __future__ import annotations
-
 import torch
 from accelerate.utils import modeling
 

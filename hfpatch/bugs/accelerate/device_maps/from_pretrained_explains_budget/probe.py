@@ -1,7 +1,5 @@
 """Loads a small GPT-2 into a budget that is too small, without an offload folder, and reads the error."""
 
-from __future__ import annotations
-
 import os
 
 from transformers import GPT2Config, GPT2Model

@@ -1,7 +1,5 @@
 """Loads bfloat16 weights into an empty float32 block, and measures it against them."""
 
-from __future__ import annotations
-
 import os
 
 import torch

@@ -1,7 +1,5 @@
 """Some versions refuse "1.5GiB", and the later ones "0GiB", the usual way to keep a GPU free."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

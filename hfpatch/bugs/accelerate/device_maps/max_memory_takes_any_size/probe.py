@@ -1,7 +1,5 @@
 """Gives max_memory a zero and a fraction."""
 
-from __future__ import annotations
-
 from accelerate.utils import get_max_memory
 
 EXPECTED = {"0GiB": 0, "1.5GiB": 3 * 2**29}

@@ -1,7 +1,5 @@
 """Plans two blocks that must stay whole, and names their class in a set."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Plans a model that fits on the GPU, and names the CPU first."""
 
-from __future__ import annotations
-
 from accelerate import infer_auto_device_map
 
 from hfpatch.bugs.accelerate.device_maps._probing import three_layers

@@ -1,7 +1,5 @@
 """Counts the calls that it takes to plan 128 blocks, and twice as many."""
 
-from __future__ import annotations
-
 import copy
 import sys
 from typing import Any

@@ -1,7 +1,5 @@
 """set_module_tensor_to_device(..., dtype=...) raises TypeError."""
 
-from __future__ import annotations
-
 from inspect import Parameter, signature
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Sets a float and an integer tensor with dtype=float16."""
 
-from __future__ import annotations
-
 import torch
 from accelerate.utils import set_module_tensor_to_device
 

@@ -1,7 +1,5 @@
 """Loads 236 bytes into a budget of 200, without an offload folder, and reads the error."""
 
-from __future__ import annotations
-
 from accelerate import load_checkpoint_and_dispatch
 
 from hfpatch.bugs.accelerate._probe_checkpoints import saved

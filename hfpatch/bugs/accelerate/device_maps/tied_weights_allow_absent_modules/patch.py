@@ -1,7 +1,5 @@
 """accelerate's own walk through a model does not skip a child that is None."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs.accelerate._modules import named_modules

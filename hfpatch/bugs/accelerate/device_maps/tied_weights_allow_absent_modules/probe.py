@@ -1,7 +1,5 @@
 """Looks for tied weights in a model whose last layer has been removed."""
 
-from __future__ import annotations
-
 from accelerate.utils import modeling
 from torch import nn
 

@@ -1,7 +1,5 @@
 """Asks for the ties of a layer that is used twice, and of a parameter with two names."""
 
-from __future__ import annotations
-
 import torch
 from accelerate.utils import find_tied_parameters
 

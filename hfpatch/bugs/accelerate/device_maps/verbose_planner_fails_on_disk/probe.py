@@ -1,7 +1,5 @@
 """Plans a model that needs the disk, with verbose output."""
 
-from __future__ import annotations
-
 import inspect
 
 from accelerate import infer_auto_device_map

@@ -1,7 +1,5 @@
 """Has accelerate check a map that leaves out the last of eleven layers."""
 
-from __future__ import annotations
-
 from accelerate.utils import modeling
 from torch import nn
 

@@ -1,7 +1,5 @@
 """Dispatches a small model to the CPU and the disk."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import dispatch_model
 

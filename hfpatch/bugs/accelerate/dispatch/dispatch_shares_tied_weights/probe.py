@@ -1,7 +1,5 @@
 """Offloads a layer and a tied one inside it, and compares the weights that the two hold while they run."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import dispatch_model
 from torch import nn

@@ -1,7 +1,5 @@
 """from_pretrained() passes offload_index to a dispatch_model() that does not know it yet."""
 
-from __future__ import annotations
-
 import inspect
 from typing import Any
 

@@ -1,7 +1,5 @@
 """To choose a default for offload_state_dict, it looks for the disk in a map that is None."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs.accelerate._modules import has_empty_weights

@@ -1,7 +1,5 @@
 """Loads a checkpoint with the function's defaults."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import load_checkpoint_and_dispatch
 

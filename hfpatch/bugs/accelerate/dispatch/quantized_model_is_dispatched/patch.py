@@ -1,7 +1,5 @@
 """dispatch_model() moves a bitsandbytes model onto its one device with .to(), which an older transformers refuses."""
 
-from __future__ import annotations
-
 import sys
 from importlib import metadata
 from typing import Any

@@ -1,7 +1,5 @@
 """post_forward() goes through a set that its last call has replaced by None."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch

@@ -1,7 +1,5 @@
 """Offloads a layer that ends by calling itself."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import cpu_offload
 from torch import nn

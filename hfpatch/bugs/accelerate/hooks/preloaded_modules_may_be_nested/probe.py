@@ -1,7 +1,5 @@
 """Offloads a block with a layer inside that reads its child's weight without calling the child."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import dispatch_model
 from torch import nn

@@ -1,7 +1,5 @@
 """CpuOffload.pre_forward() moves its own module, and only then offloads the previous one."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Runs the second of two chained models, and notes the order in which they move."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

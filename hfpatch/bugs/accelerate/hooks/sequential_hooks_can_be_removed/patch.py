@@ -1,7 +1,5 @@
 """Each hook of a sequence gets the module that the one before has returned, and AlignDevicesHook returns None."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate import hooks

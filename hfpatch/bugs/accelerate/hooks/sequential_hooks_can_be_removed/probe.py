@@ -1,7 +1,5 @@
 """Offloads a layer with the second of two hooks, and removes them."""
 
-from __future__ import annotations
-
 from accelerate import hooks
 from torch import nn
 

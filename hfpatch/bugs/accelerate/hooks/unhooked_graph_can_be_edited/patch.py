@@ -1,7 +1,5 @@
 """Removing a hook leaves the old forward() on the instance, which hides the one that recompile() puts on the class."""
 
-from __future__ import annotations
-
 import inspect
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Hooks and unhooks a traced ReLU, and turns it into a negation."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import hooks
 from torch import fx

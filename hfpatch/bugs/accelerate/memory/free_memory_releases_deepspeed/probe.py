@@ -1,7 +1,5 @@
 """Frees an accelerator that holds an imitation of DeepSpeed's engine, whose optimizer only destroy() lets go of."""
 
-from __future__ import annotations
-
 from types import SimpleNamespace
 
 from accelerate import Accelerator

@@ -1,7 +1,5 @@
 """`model, optimizer = accelerator.free_memory(model, optimizer)` raises TypeError."""
 
-from __future__ import annotations
-
 from inspect import Parameter
 from typing import Any
 

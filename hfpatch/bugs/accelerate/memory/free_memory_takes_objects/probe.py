@@ -1,7 +1,5 @@
 """Hands free_memory() and clear() the objects to free."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator
 
 EXPECTED = {"free_memory": [None, None], "clear": [None]}

@@ -1,7 +1,5 @@
 """find_executable_batch_size() knows only CUDA's and the CPU's words for running out of memory."""
 
-from __future__ import annotations
-
 from hfpatch.patching.handle import Call, Patch
 
 _MESSAGES = (

@@ -1,7 +1,5 @@
 """Fails once with each backend's words for a lack of memory, and waits for the retry."""
 
-from __future__ import annotations
-
 import gc
 
 from accelerate.utils import find_executable_batch_size

@@ -1,7 +1,5 @@
 """If the dataset divides evenly, the remainder is 0, and gather_for_metrics() keeps 0 samples of the last batch."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs.accelerate.metrics._last_batch import GATHER, KEEP_ALL

@@ -1,7 +1,5 @@
 """Evaluates eight samples on two ranks, in batches of two."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 

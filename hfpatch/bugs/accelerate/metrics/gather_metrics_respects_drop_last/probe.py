@@ -1,7 +1,5 @@
 """Evaluates nine samples on two ranks, in batches of two with drop_last."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 

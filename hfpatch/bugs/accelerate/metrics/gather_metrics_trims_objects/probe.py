@@ -1,7 +1,5 @@
 """Gathers a string for each of nine samples on two ranks, or tensors in a version that takes nothing else."""
 
-from __future__ import annotations
-
 import inspect
 
 from accelerate import Accelerator

@@ -1,7 +1,5 @@
 """In one process, reduce() sums over a tensor's elements. A script may rely on getting one number."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import accelerate.state

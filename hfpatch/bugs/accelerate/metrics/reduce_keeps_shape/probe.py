@@ -1,7 +1,5 @@
 """Reduces a vector in one process."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import Accelerator
 

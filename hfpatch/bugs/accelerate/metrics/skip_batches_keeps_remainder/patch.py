@@ -1,7 +1,5 @@
 """The loader from skip_first_batches() forgets its batch size and drop_last, so its last batch is miscounted."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate import data_loader

@@ -1,7 +1,5 @@
 """Gathers ten samples on two ranks but for the first batch, which a version that cannot skip has to read."""
 
-from __future__ import annotations
-
 from accelerate import Accelerator
 from torch.utils.data import DataLoader
 

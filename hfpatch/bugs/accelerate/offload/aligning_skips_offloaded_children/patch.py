@@ -1,7 +1,5 @@
 """For a module that is not offloaded itself, align_module_device() moves all that lies below it too."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate.utils import modeling

@@ -1,7 +1,5 @@
 """Reads the weights of an offloaded model whose layers are inside a block."""
 
-from __future__ import annotations
-
 from accelerate import cpu_offload
 from accelerate.utils import modeling
 from torch import nn

@@ -1,7 +1,5 @@
 """get_non_persistent_buffers() adds the children's names to the module's own set, and buffers drop out of saves."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs.accelerate._modules import copy_of

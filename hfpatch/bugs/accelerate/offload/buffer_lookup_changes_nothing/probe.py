@@ -1,7 +1,5 @@
 """Hooks a block whose buffer has the name of its child's non-persistent one, and lists what would be saved."""
 
-from __future__ import annotations
-
 import torch
 from accelerate.hooks import AlignDevicesHook, add_hook_to_module
 

@@ -1,7 +1,5 @@
 """Loads from a folder that holds one weights file, in each format that the release reads."""
 
-from __future__ import annotations
-
 import os
 
 import torch

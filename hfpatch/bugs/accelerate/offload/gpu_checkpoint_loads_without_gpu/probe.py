@@ -1,7 +1,5 @@
 """Loads a checkpoint that says that its tensors were on GPU 99."""
 
-from __future__ import annotations
-
 from unittest import mock
 
 import torch

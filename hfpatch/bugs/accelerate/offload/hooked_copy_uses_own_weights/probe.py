@@ -1,7 +1,5 @@
 """Copies a hooked layer, changes the copy's weight, and runs both."""
 
-from __future__ import annotations
-
 import copy
 
 import torch

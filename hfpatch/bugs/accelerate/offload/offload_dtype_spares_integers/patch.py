@@ -1,7 +1,5 @@
 """An offloaded integer tensor's placeholder takes the load's dtype, and the value follows it: 2049 becomes 2048.0."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

@@ -1,7 +1,5 @@
 """Loads an integer that float16 cannot hold, by way of the disk."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import load_checkpoint_in_model
 

@@ -1,7 +1,5 @@
 """Offloads a model with a parameter of its own, and looks at that parameter during a call."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import cpu_offload
 from torch import nn

@@ -1,7 +1,5 @@
 """Reads a weight through an index that points into a safetensors file."""
 
-from __future__ import annotations
-
 import inspect
 
 import torch

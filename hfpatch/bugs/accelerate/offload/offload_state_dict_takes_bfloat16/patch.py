@@ -1,7 +1,5 @@
 """load_offloaded_weights() asks numpy for bfloat16, though the function for a single weight knows better."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

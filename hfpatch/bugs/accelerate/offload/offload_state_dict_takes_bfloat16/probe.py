@@ -1,7 +1,5 @@
 """Loads a bfloat16 layer with offload_state_dict."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import load_checkpoint_in_model
 from torch import nn

@@ -1,7 +1,5 @@
 """Writes a float8 tensor to an offload folder, and reads it back."""
 
-from __future__ import annotations
-
 import torch
 from accelerate.utils import offload
 

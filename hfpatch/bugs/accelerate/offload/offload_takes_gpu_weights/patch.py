@@ -1,7 +1,5 @@
 """offload_weight() hands a tensor to numpy wherever it is."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs.accelerate._checkpoint_loading import OFFLOAD_WEIGHT, Loading

@@ -1,7 +1,5 @@
 """Offloads an imitation of a tensor on a GPU."""
 
-from __future__ import annotations
-
 import torch
 from accelerate.utils import offload
 

@@ -1,7 +1,5 @@
 """get_state_dict_offloaded_model() brings only the offloaded weights to the CPU."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch

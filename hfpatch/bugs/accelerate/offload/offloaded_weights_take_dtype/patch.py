@@ -1,7 +1,5 @@
 """An offloaded weight is cast to its placeholder's dtype when it is read, and the load leaves that as it was built."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

@@ -1,7 +1,5 @@
 """Loads a float32 layer as float16, with offload_state_dict."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import load_checkpoint_in_model
 from torch import nn

@@ -1,7 +1,5 @@
 """dispatch_model()'s guards on to() and cuda() outlive the hooks, and those of a copy move the original."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate import big_modeling

@@ -1,7 +1,5 @@
 """Reads a checkpoint for one GPU and the disk, and notes the device that safetensors is asked for."""
 
-from __future__ import annotations
-
 from unittest import mock
 
 from accelerate.utils import modeling

@@ -1,7 +1,5 @@
 """Loads a weight that has one row too many."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import load_checkpoint_in_model
 

@@ -1,7 +1,5 @@
 """Loads a model with tied weights, without a device map."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import load_checkpoint_in_model
 

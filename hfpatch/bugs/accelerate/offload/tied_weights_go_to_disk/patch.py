@@ -1,7 +1,5 @@
 """dispatch_model() notes the address of each tied weight. One on the disk has address 0, as all empty tensors do."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch

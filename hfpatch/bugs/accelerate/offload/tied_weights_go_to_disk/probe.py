@@ -1,7 +1,5 @@
 """Loads four layers, of which two are tied, and puts all but the first on the disk."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import dispatch_model, load_checkpoint_in_model
 from torch import nn

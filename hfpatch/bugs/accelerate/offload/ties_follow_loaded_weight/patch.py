@@ -1,7 +1,5 @@
 """When a checkpoint holds one name of a tied group, the others stay empty, or even replace the loaded one."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

@@ -1,7 +1,5 @@
 """Loads an empty tied pair from a checkpoint that has only the embedding."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import load_checkpoint_and_dispatch
 

@@ -1,7 +1,5 @@
 """Loads a small model onto the disk alone, and runs it."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import load_checkpoint_and_dispatch
 from accelerate.utils import modeling

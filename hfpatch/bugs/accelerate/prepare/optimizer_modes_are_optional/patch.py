@@ -1,7 +1,5 @@
 """A prepared optimizer passes train() and eval() on to optimizers that have neither, and Trainer calls them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch

@@ -1,7 +1,5 @@
 """Mixed precision takes a model's forward for a method, but a hook has made it a plain function."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

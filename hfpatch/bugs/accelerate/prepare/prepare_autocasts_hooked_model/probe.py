@@ -1,7 +1,5 @@
 """Prepares a model with a hook, as every dispatched model has, for bfloat16."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import Accelerator
 from accelerate.hooks import ModelHook, add_hook_to_module

@@ -1,7 +1,5 @@
 """prepare() calls .to() on a dispatched model: an offloaded one cannot move, and a split one collapses."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs._shared.placement import has_hooks, mapped_places, move_unmapped, place_of

@@ -1,7 +1,5 @@
 """Prepares a wrapper around a model that is half on the disk, and runs it."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import Accelerator
 

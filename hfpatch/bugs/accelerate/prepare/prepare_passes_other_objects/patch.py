@@ -1,7 +1,5 @@
 """prepare() sets a mark on everything it returns, which None, a number, a list or a dict cannot take."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate.scheduler import AcceleratedScheduler

@@ -1,7 +1,5 @@
 """Hands prepare() objects that it has nothing to do for."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import Accelerator
 

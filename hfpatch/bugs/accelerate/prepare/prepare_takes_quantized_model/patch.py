@@ -3,8 +3,6 @@
 The check only raises, and reads nothing but `hf_device_map`. So a model that passes the right one shows it no map.
 """
 
-from __future__ import annotations
-
 from typing import Any, Mapping
 
 import torch

@@ -1,7 +1,5 @@
 """Prepares imitations of an 8-bit model, on two GPUs and on the training device."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate import Accelerator

@@ -1,7 +1,5 @@
 """Prepares an optimizer, a scheduler and a data loader twice."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import Accelerator
 

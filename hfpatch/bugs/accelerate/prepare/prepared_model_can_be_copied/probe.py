@@ -1,7 +1,5 @@
 """Copies a prepared layer, and zeroes the copy's weight."""
 
-from __future__ import annotations
-
 import copy
 
 import torch

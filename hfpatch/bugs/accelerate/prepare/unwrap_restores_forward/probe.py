@@ -1,7 +1,5 @@
 """Takes mixed precision off a plain model and off one with a hook, and calls them."""
 
-from __future__ import annotations
-
 import inspect
 
 import torch

@@ -1,7 +1,5 @@
 """Trainer asks unwrap_model() to take off torch.compile's wrapper, which an older accelerate cannot."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate.utils.other import is_compiled_module

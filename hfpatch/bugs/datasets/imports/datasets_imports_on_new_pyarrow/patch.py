@@ -1,7 +1,5 @@
 """pyarrow's PyExtensionType stored a type as a pickle. The base that datasets gets here stores its two arguments."""
 
-from __future__ import annotations
-
 import json
 from typing import Any
 

@@ -1,7 +1,5 @@
 """In the old fsspec, `**` stood for any text, slashes included, wherever it was written."""
 
-from __future__ import annotations
-
 import contextvars
 import re
 from typing import Any

@@ -3,8 +3,6 @@
 Only the code that builds a dataset is told otherwise. There the mistake ends in an error; elsewhere scripts rely on it.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import fsspec

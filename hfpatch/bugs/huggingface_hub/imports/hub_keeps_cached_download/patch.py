@@ -1,7 +1,5 @@
 """For code that cannot be told from code that only tries the import."""
 
-from __future__ import annotations
-
 import functools
 import sys
 from typing import Any

@@ -1,7 +1,5 @@
 """The exceptions moved to huggingface_hub.errors, and huggingface_hub.utils still exports each of them."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import Any

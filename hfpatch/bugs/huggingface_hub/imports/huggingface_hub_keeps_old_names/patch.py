@@ -1,7 +1,5 @@
 """Later releases of huggingface_hub have removed or moved names."""
 
-from __future__ import annotations
-
 from typing import Any, Iterator
 
 from hfpatch.bugs._shared.removed_names.lookup import serve_moved_names

@@ -1,7 +1,5 @@
 """peft imports helpers that the accelerate it accepts does not have yet. Trainer imports peft, so it fails too."""
 
-from __future__ import annotations
-
 import gc
 import sys
 

@@ -1,7 +1,5 @@
 """peft imports an error from the place that it has moved to in a newer huggingface_hub than peft asks for."""
 
-from __future__ import annotations
-
 from huggingface_hub.utils import HFValidationError
 
 from hfpatch.patching.handle import Patch

@@ -3,8 +3,6 @@
 Only peft gets the names: other code tries such an import to tell the versions apart.
 """
 
-from __future__ import annotations
-
 from hfpatch.bugs._shared.removed_names.import_only import missing_class, names_that_peft_takes
 from hfpatch.patching.handle import Patch
 

@@ -1,7 +1,5 @@
 """Reads a config with rsLoRA, a later initialisation and a later key that is off."""
 
-from __future__ import annotations
-
 import peft
 import torch
 

@@ -1,7 +1,5 @@
 """Loads a CLIPTextModel's adapter whose names lack text_model., as with transformers 5.6."""
 
-from __future__ import annotations
-
 import peft
 import torch
 from transformers import CLIPTextConfig, CLIPTextModel

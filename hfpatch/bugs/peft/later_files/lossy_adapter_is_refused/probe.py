@@ -1,7 +1,5 @@
 """Reads a config with a setting of peft 0.22.0."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.peft.later_files._probing import loaded
 
 EXPECTED = {"kept_or_refused": True}

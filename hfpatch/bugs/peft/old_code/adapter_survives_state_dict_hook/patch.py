@@ -1,7 +1,5 @@
 """Scripts make `model.state_dict()` return the adapter alone. peft then finds none of its weights there."""
 
-from __future__ import annotations
-
 from typing import Any, Mapping
 
 import peft

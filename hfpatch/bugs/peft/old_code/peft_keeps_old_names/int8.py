@@ -1,7 +1,5 @@
 """prepare_model_for_int8_training(), as it was before peft 0.3."""
 
-from __future__ import annotations
-
 from typing import Any, Sequence
 
 import torch

@@ -1,7 +1,5 @@
 """peft reads an adapter with torch.load(), and no restriction that holds."""
 
-from __future__ import annotations
-
 from peft import PeftModel, tuners
 from peft.utils import save_and_load
 

@@ -1,7 +1,5 @@
 """Loads a classifier with a device map that is planned for the CPU."""
 
-from __future__ import annotations
-
 import torch
 from transformers import DistilBertConfig, DistilBertForSequenceClassification
 

@@ -1,7 +1,5 @@
 """Loads a model with a map that offloads a block, and looks whether it has."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers.device_maps._probing import WITH_DISK, placed, saved_gpt2
 
 EXPECTED = {"offloaded": True}

@@ -1,7 +1,5 @@
 """Loads the base model from a language model's checkpoint, with one block on the disk."""
 
-from __future__ import annotations
-
 import os
 
 import accelerate

@@ -1,7 +1,5 @@
 """from_pretrained() hands the model to offload_weight() as one argument too many, or the option to the model."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from transformers import modeling_utils

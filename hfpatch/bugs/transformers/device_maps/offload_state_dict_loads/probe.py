@@ -1,7 +1,5 @@
 """Loads a model whose weights wait on the disk until the checkpoint has been read."""
 
-from __future__ import annotations
-
 import torch
 
 from hfpatch.bugs.transformers.device_maps._probing import IDS, placed, saved_gpt2

@@ -1,7 +1,5 @@
 """For a layer that is used twice, save_pretrained() asks the parent for the weight, and keeps a blank in its place."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch

@@ -1,7 +1,5 @@
 """Saves a model whose second block is on the disk, and loads it again."""
 
-from __future__ import annotations
-
 import torch
 from accelerate import dispatch_model
 

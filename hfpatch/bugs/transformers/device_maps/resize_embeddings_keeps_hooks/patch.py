@@ -1,7 +1,5 @@
 """resize_token_embeddings() makes new layers, which lack the hooks that brought the inputs to their GPU."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate.hooks import add_hook_to_module

@@ -1,7 +1,5 @@
 """Adds tokens to an embedding that has a hook."""
 
-from __future__ import annotations
-
 from accelerate.hooks import AlignDevicesHook, add_hook_to_module
 
 from hfpatch.bugs.transformers.device_maps._probing import saved_gpt2

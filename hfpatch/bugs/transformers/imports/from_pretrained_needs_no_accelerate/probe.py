@@ -1,7 +1,5 @@
 """Saves a model with tied weights and loads it."""
 
-from __future__ import annotations
-
 import tempfile
 
 import torch

@@ -1,7 +1,5 @@
 """TrainingArguments and Trainer refer to a class and an attribute that only a newer accelerate has."""
 
-from __future__ import annotations
-
 import sys
 
 from accelerate import Accelerator

@@ -1,7 +1,5 @@
 """Trainer imports a hardware check that the accelerate it accepts does not have yet."""
 
-from __future__ import annotations
-
 from hfpatch.bugs._shared.removed_names.import_only import absent_backend
 from hfpatch.patching.handle import Patch
 

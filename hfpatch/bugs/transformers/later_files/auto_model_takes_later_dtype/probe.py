@@ -1,7 +1,5 @@
 """Loads a bfloat16 model with torch_dtype="auto"."""
 
-from __future__ import annotations
-
 import tempfile
 
 from transformers import AutoModel, GPT2Config, GPT2Model

@@ -1,7 +1,5 @@
 """transformers 5 renamed PreTrainedTokenizerFast."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch

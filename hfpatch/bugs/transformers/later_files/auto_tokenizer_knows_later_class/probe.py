@@ -1,7 +1,5 @@
 """Loads a tokenizer that names the class of transformers 5."""
 
-from __future__ import annotations
-
 from transformers import AutoTokenizer
 
 from hfpatch.bugs.transformers.later_files._probing import later_tokenizer

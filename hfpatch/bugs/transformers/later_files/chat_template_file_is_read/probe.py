@@ -1,7 +1,5 @@
 """Loads a tokenizer whose two templates have files of their own."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from transformers import PreTrainedTokenizerFast

@@ -1,7 +1,5 @@
 """Renders a template that leaves its loop, and writes JSON."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 
 from transformers import PreTrainedTokenizerFast

@@ -1,7 +1,5 @@
 """A text has a token that was added after the EOS."""
 
-from __future__ import annotations
-
 import tempfile
 
 import torch

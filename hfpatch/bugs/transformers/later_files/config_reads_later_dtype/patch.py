@@ -1,7 +1,5 @@
 """Reads the `dtype` of a config.json that transformers 4.56 or later wrote."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from transformers.configuration_utils import PretrainedConfig

@@ -1,7 +1,5 @@
 """Reads a config that says bfloat16."""
 
-from __future__ import annotations
-
 from transformers import AutoConfig
 
 from hfpatch.bugs.transformers.later_files._probing import NEOX, later_config

@@ -1,7 +1,5 @@
 """transformers 5 keeps all of RoPE in one entry, and later versions know more types of scaling."""
 
-from __future__ import annotations
-
 from inspect import signature
 from typing import Any
 

@@ -1,7 +1,5 @@
 """min_p=1 leaves only the likeliest token, and so does a small top_h."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers.later_files._probing import sampling_is_greedy
 
 EXPECTED = {"min_p": True, "top_h": True}

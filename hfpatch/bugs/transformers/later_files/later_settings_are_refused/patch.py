@@ -1,7 +1,5 @@
 """What no patch can translate must not pass in silence."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs._shared.newer_files.refusals import refusal

@@ -1,7 +1,5 @@
 """Settings that the installed version may not know. It must not run as if they were off."""
 
-from __future__ import annotations
-
 import torch
 import transformers
 

@@ -1,7 +1,5 @@
 """With ignore_merges, a word of the vocabulary is one token although no merge leads to it."""
 
-from __future__ import annotations
-
 from transformers import PreTrainedTokenizerFast
 
 from hfpatch.bugs.transformers.later_files._probing import later_tokenizer

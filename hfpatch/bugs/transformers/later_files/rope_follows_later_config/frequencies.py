@@ -1,7 +1,5 @@
 """The frequencies of rotary position embeddings. Each type of scaling slows some of them down by its factor."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any, Mapping

@@ -1,7 +1,5 @@
 """Corrects one rotary embedding. Every version derives cos and sin from inv_freq; the rest is a forward hook."""
 
-from __future__ import annotations
-
 from typing import Any, Callable
 
 import torch

@@ -1,7 +1,5 @@
 """Loads a T5 v1.1 whose config is as transformers 5 writes it."""
 
-from __future__ import annotations
-
 import tempfile
 from pathlib import Path
 

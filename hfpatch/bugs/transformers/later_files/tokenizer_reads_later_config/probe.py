@@ -1,7 +1,5 @@
 """Loads a tokenizer of transformers 5, which does not return token_type_ids."""
 
-from __future__ import annotations
-
 from transformers import PreTrainedTokenizerFast
 
 from hfpatch.bugs.transformers.later_files._probing import later_tokenizer

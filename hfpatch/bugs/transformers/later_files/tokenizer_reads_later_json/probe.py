@@ -1,7 +1,5 @@
 """Loads a tokenizer whose merges are pairs."""
 
-from __future__ import annotations
-
 from transformers import PreTrainedTokenizerFast
 
 from hfpatch.bugs.transformers.later_files._probing import later_tokenizer

@@ -1,7 +1,5 @@
 """Reads a state with the key that transformers 4.50 added, and weights under the names of 5.6."""
 
-from __future__ import annotations
-
 import torch
 from transformers import TrainerState
 

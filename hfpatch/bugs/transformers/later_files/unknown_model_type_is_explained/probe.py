@@ -1,7 +1,5 @@
 """Reads the config of an architecture that came with transformers 5.0.0."""
 
-from __future__ import annotations
-
 from transformers import AutoConfig
 
 from hfpatch.bugs.transformers.later_files._probing import later_config

@@ -1,7 +1,5 @@
 """Loads a CLIPTextModel whose weights lack text_model., as transformers 5 saves them."""
 
-from __future__ import annotations
-
 import tempfile
 
 import torch

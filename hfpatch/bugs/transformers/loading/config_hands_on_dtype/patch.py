@@ -1,7 +1,5 @@
 """Later versions write "dtype" into config.json. An earlier one then takes dtype= for an entry, and cannot print it."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

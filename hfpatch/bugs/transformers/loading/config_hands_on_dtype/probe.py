@@ -1,7 +1,5 @@
 """Reads a config of a later release with dtype=, as the auto classes do."""
 
-from __future__ import annotations
-
 import torch
 from transformers import PretrainedConfig
 

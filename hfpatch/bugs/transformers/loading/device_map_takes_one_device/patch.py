@@ -1,7 +1,5 @@
 """from_pretrained() refuses device_map="cpu", "cuda:1", 0 or a torch.device."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

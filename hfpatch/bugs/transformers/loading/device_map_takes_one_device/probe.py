@@ -1,7 +1,5 @@
 """Gives one device as the device map, by name and as an object, and compares with the map written out."""
 
-from __future__ import annotations
-
 import torch
 
 from hfpatch.bugs.transformers.loading._probing import Model, saved

@@ -1,7 +1,5 @@
 """Lets a load in float16 fail, and asks torch for its default dtype."""
 
-from __future__ import annotations
-
 import torch
 
 from hfpatch.bugs.transformers.loading._probing import Config, Model, saved

@@ -3,8 +3,6 @@
 It is renamed only where neither the model nor its config has a use for it.
 """
 
-from __future__ import annotations
-
 from inspect import signature
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Asks for bfloat16 with dtype=."""
 
-from __future__ import annotations
-
 import torch
 
 from hfpatch.bugs.transformers.loading._probing import Model, saved

@@ -1,7 +1,5 @@
 """Saves and loads parameters that have gamma or beta in their names."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers.loading._probing import Config, Model, saved
 
 EXPECTED = {"gamma": 7.0, "beta_scale": 7.0}

@@ -3,8 +3,6 @@
 from_pretrained() does that inline, so the only place for a default is the name by which it opens the file.
 """
 
-from __future__ import annotations
-
 from contextlib import nullcontext
 from types import SimpleNamespace
 from typing import Any

@@ -3,8 +3,6 @@
 The patch sits on the function that writes, which Trainer, peft and accelerate call as well.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

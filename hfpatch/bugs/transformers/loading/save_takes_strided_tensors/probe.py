@@ -1,7 +1,5 @@
 """Saves a transposed weight as safetensors, and loads it."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 
 import torch

@@ -1,7 +1,5 @@
 """torch_dtype="bfloat16", as a command line or a YAML file gives it, is refused."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs._shared.from_pretrained import FROM_CONFIG, FROM_PRETRAINED, FromPretrained

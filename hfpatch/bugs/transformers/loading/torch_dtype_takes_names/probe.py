@@ -1,7 +1,5 @@
 """Asks for bfloat16 by name."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers.loading._probing import Model, saved
 
 EXPECTED = "torch.bfloat16"

@@ -1,7 +1,5 @@
 """TrainingArguments, and each dataclass that extends it, refuses arguments that were renamed or removed."""
 
-from __future__ import annotations
-
 import dataclasses
 import functools
 from typing import Any

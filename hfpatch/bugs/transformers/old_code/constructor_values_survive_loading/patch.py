@@ -1,7 +1,5 @@
 """from_pretrained() skips or discards the values that a constructor gives its tensors."""
 
-from __future__ import annotations
-
 from transformers import modeling_utils
 
 from hfpatch.bugs.transformers.old_code._loading import IS_FIVE, keep_constructor_values

@@ -1,7 +1,5 @@
 """A subclass adds two weights that the checkpoint lacks, and gives them values in its constructor."""
 
-from __future__ import annotations
-
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
 

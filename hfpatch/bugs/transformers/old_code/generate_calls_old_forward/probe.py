@@ -1,7 +1,5 @@
 """A subclass that spells out the parameters of forward() as they were in 2023."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

@@ -1,7 +1,5 @@
 """The parts of generate() that decoding loops of the user's own call."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 from typing import Any

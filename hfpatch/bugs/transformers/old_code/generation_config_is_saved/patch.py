@@ -1,7 +1,5 @@
 """Saving fails for a generation config with a setting that its other settings leave unused, as Vicuna's has."""
 
-from __future__ import annotations
-
 import copy
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A project registers its model under a name that transformers has since given to one of its own."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from transformers.models.auto import configuration_auto

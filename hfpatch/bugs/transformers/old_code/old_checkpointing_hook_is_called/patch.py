@@ -1,7 +1,5 @@
 """transformers 4.35 calls `_set_gradient_checkpointing(module, value)` of older models with its new arguments."""
 
-from __future__ import annotations
-
 import inspect
 from typing import Any
 

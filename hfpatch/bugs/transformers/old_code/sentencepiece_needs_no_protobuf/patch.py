@@ -1,7 +1,5 @@
 """transformers 5 has no slow Llama or T5 tokenizer, so it needs protobuf for a tokenizer.model. They never did."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """A Llama tokenizer that has only a tokenizer.model."""
 
-from __future__ import annotations
-
 import struct
 import tempfile
 from pathlib import Path

@@ -1,7 +1,5 @@
 """What Trainer does in another way without an error: with fields, callbacks, losses and checkpoints."""
 
-from __future__ import annotations
-
 import inspect
 import os
 from typing import Any

@@ -1,7 +1,5 @@
 """A callback that reads the tokenizer from its keywords."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from transformers import TrainerCallback

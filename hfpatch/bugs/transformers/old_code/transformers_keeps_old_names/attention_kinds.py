@@ -1,7 +1,5 @@
 """LlamaFlashAttention2, LlamaSdpaAttention and their like. One class now does the work of all."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 

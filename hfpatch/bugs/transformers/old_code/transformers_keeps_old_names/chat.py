@@ -1,7 +1,5 @@
 """The chat formats that tokenizers without a template of their own used before 4.44."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release

@@ -1,7 +1,5 @@
 """transformers 5 ignores use_auth_token, and fetches with whatever token the machine has."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The old name of `token`, given to a config."""
 
-from __future__ import annotations
-
 import tempfile
 
 import transformers

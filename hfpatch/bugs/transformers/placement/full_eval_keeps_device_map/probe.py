@@ -1,7 +1,5 @@
 """Evaluates a split model in bfloat16, up to its first batch."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs._shared.probing.models import on_main_gpu, split_over_two_gpus

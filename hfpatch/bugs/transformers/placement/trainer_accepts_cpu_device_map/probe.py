@@ -1,7 +1,5 @@
 """Gives Trainer a model whose device map names no GPU."""
 
-from __future__ import annotations
-
 from hfpatch.bugs._shared.probing.models import wholly_on
 from hfpatch.bugs.transformers.placement._probing import trainer_for
 

@@ -1,7 +1,5 @@
 """With a full evaluation and no do_train, train() moves even a model that Trainer knows to be model-parallel."""
 
-from __future__ import annotations
-
 import torch
 from torch import nn
 from transformers.trainer import Trainer

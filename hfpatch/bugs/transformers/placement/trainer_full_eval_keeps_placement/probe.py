@@ -1,7 +1,5 @@
 """Trains a model-parallel model with bf16_full_eval, up to its first step."""
 
-from __future__ import annotations
-
 from hfpatch.bugs._shared.probing.models import on_main_gpu, split_over_two_gpus
 from hfpatch.bugs.transformers.placement._probing import trainer_for
 

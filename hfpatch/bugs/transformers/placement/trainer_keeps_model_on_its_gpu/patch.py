@@ -1,7 +1,5 @@
 """Trainer moves a model from GPU 1 to GPU 0, while its hooks go on sending the inputs to GPU 1."""
 
-from __future__ import annotations
-
 import torch
 from torch import nn
 from transformers.trainer import Trainer

@@ -1,7 +1,5 @@
 """Gives Trainer a model that lies wholly on another device than its own."""
 
-from __future__ import annotations
-
 from hfpatch.bugs._shared.probing.models import on_main_gpu, wholly_on
 from hfpatch.bugs.transformers.placement._probing import trainer_for
 

@@ -1,7 +1,5 @@
 """Trainer calls .to() on a model whose offloaded weights are only placeholders."""
 
-from __future__ import annotations
-
 import torch
 from torch import nn
 from transformers.trainer import Trainer

@@ -1,7 +1,5 @@
 """Trainer collapses a model that is split over GPUs onto the first, and its hooks then fail."""
 
-from __future__ import annotations
-
 import torch
 from torch import nn
 from transformers.trainer import Trainer

@@ -1,7 +1,5 @@
 """Trains a model that lies wholly on another device than Trainer's, up to its first step."""
 
-from __future__ import annotations
-
 from hfpatch.bugs._shared.probing.models import wholly_on
 from hfpatch.bugs.transformers.placement._probing import trainer_for
 

@@ -1,7 +1,5 @@
 """Resumes inside the second epoch of seven batches, with two batches for each step."""
 
-from __future__ import annotations
-
 import torch
 from transformers import Trainer
 

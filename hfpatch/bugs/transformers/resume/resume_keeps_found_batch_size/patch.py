@@ -4,8 +4,6 @@ A new field in trainer_state.json would make the checkpoint unloadable without h
 it planned tells the batch size just as well.
 """
 
-from __future__ import annotations
-
 import json
 import math
 from pathlib import Path

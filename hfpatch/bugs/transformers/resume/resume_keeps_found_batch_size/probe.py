@@ -1,7 +1,5 @@
 """Resumes, after three of four steps, a run whose batch size had been halved."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers._probe_trainer import Line, checkpoint, rows, trainer_for
 
 EXPECTED = {"steps": 4, "rows_after_resume": 1}

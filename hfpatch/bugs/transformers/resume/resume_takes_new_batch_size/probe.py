@@ -1,7 +1,5 @@
 """Resumes with a batch size of 2 from a checkpoint that had 4."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers._probe_trainer import Line, checkpoint, rows, trainer_for
 
 EXPECTED = {"batch_size": 2}

@@ -1,7 +1,5 @@
 """torch's restricted loader refuses numpy's random state, so Trainer cannot resume from its own checkpoint."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -1,7 +1,5 @@
 """normalize_numbers() searches for the end of a number anew from each of its digits."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers.security._patterns import rewrite_patterns
 from hfpatch.patching.handle import Patch
 

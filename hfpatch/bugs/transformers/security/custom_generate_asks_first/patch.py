@@ -1,7 +1,5 @@
 """load_custom_generate() trusts any local folder, and from 4.57 copies a repository's code before it asks."""
 
-from __future__ import annotations
-
 import os
 from typing import Any
 

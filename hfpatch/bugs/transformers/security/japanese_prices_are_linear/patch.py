@@ -1,7 +1,5 @@
 """The pattern for prices can divide a number in exponentially many ways, and tries all if no currency follows."""
 
-from __future__ import annotations
-
 import copy
 import re
 from types import SimpleNamespace

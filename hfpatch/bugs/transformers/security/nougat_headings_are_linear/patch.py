@@ -1,7 +1,5 @@
 """The pattern for empty headings can divide a number in exponentially many ways, and tries all if text follows."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers.security._patterns import rewrite_patterns
 from hfpatch.patching.handle import Patch
 

@@ -1,7 +1,5 @@
 """Trainer reads a checkpoint with torch.load(), and no restriction that holds."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from transformers import trainer as trainer_module

@@ -1,7 +1,5 @@
 """Refuses to unpickle any file."""
 
-from __future__ import annotations
-
 import os
 import pickle
 from typing import Any

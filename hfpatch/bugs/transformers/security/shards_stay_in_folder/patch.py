@@ -1,7 +1,5 @@
 """The names in a checkpoint's index, and transformers_weights in a config, are joined to the folder unchecked."""
 
-from __future__ import annotations
-
 import os
 import sys
 from typing import Any

@@ -1,7 +1,5 @@
 """convert_tf_weight_name_to_pt_weight_name() searches for a slash anew from every ___."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.patching.handle import Call, Patch

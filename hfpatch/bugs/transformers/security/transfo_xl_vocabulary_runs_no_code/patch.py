@@ -1,7 +1,5 @@
 """The vocabulary of Transformer-XL is read with pickle.load() and torch.load()."""
 
-from __future__ import annotations
-
 import functools
 
 from hfpatch.bugs._shared.safe_loading.guarded_loads import Guard

@@ -1,7 +1,5 @@
 """get_configuration_file() searches each name with a quadratic pattern, and takes any path that it matches."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from hfpatch.bugs._shared.safe_loading.path_traversal import Fence

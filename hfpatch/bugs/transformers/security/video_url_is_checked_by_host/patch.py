@@ -1,7 +1,5 @@
 """load_video() tells a YouTube link by its first characters."""
 
-from __future__ import annotations
-
 from typing import Any
 from urllib.parse import urlsplit
 

@@ -1,7 +1,5 @@
 """BarkProcessor joins the names in its file of voice presets to a folder unchecked."""
 
-from __future__ import annotations
-
 import filecmp
 import os
 import re

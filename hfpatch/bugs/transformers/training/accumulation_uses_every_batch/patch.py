@@ -4,8 +4,6 @@ The loop is not replaced. Its data loader is filled up to whole cycles with blan
 The number of steps, the schedule and the place to resume from all follow from the loader's length.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

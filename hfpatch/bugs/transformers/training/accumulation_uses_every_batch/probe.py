@@ -1,7 +1,5 @@
 """Trains two epochs of seven batches, in accumulation cycles of four."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers._probe_trainer import Line, rows, trainer_for
 
 EXPECTED = {"steps": 4, "rows": 28}

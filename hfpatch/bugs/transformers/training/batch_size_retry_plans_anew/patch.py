@@ -1,7 +1,5 @@
 """A retry with a smaller batch has more steps, but keeps the schedule and intervals of the attempt that failed."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from accelerate.utils import memory

@@ -1,7 +1,5 @@
 """Lets auto_find_batch_size halve the batch, and reads the learning rate and the logging interval of the retry."""
 
-from __future__ import annotations
-
 from transformers import TrainingArguments
 
 from hfpatch.bugs.transformers._probe_trainer import Line, rows, trainer_for

@@ -1,7 +1,5 @@
 """Trainer passes new arguments to methods that subclasses override, and scales their loss in a new way."""
 
-from __future__ import annotations
-
 import inspect
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Makes TrainingArguments after a Trainer, as running a notebook's cell again does, and trains."""
 
-from __future__ import annotations
-
 from hfpatch.bugs.transformers._probe_trainer import Line, arguments, rows, trainer_for
 
 EXPECTED = {"steps": 2}

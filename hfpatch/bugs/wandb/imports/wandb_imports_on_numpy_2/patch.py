@@ -1,7 +1,5 @@
 """wandb lists numpy's number types as it is imported, two of them under their old second names."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 
