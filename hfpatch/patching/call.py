@@ -47,6 +47,15 @@ class Call:
     def __contains__(self, name: str) -> bool:
         return name in self._defaults or name in self._kwargs
 
+    def lacks(self, names: Sequence[str]) -> bool:
+        """Whether it is certain at a glance that none of these was passed. The object itself is no such argument."""
+        return len(self._args) < 2 and self._kwargs.keys().isdisjoint(names)
+
+    @property
+    def instance(self) -> Any:
+        """The object whose method this is, whatever a decorator has made of the parameters."""
+        return self._args[0]
+
     @property
     def arguments(self) -> dict[int | str, Any]:
         """All of them, each under the position or the keyword that it was passed by."""

@@ -38,7 +38,7 @@ def keep_constructor_values(patch: Patch, concerns: Callable[[Any], bool] | None
 
     @patch.wrap(FROM_PRETRAINED, stage=FromPretrained.OLD_CLASS if concerns else FromPretrained.ANY_CLASS)
     def from_pretrained(call: Call) -> Any:
-        outer, cls = _current.get(), call.arguments[0]
+        outer, cls = _current.get(), call.instance
         if (outer is None and not is_foreign(cls)) or (outer is not None and outer.stage == "begun"):
             return call.proceed()
         loading = _Loading(patch, cls) if is_foreign(cls) and not modeling_utils.is_deepspeed_zero3_enabled() else None

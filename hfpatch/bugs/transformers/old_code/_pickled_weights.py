@@ -38,7 +38,7 @@ class PickledWeights:
 
     def save_pretrained(self, call: Call) -> Any:
         """For `safe_serialization=False`."""
-        if _rival(call.arguments[0], call.get("save_directory"), call.get("variant")):
+        if _rival(call.instance, call.get("save_directory"), call.get("variant")):
             # Without hfpatch this call replaces that file, so it must not be left with the earlier weights.
             given = call.get("state_dict")
             call.without(*_OLD_OPTIONS).proceed(state_dict=None if given is None else dict(given))

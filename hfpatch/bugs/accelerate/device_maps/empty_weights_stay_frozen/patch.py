@@ -36,6 +36,7 @@ def apply(patch: Patch) -> None:
                 if rebuilt.requires_grad and not type(param).__module__.startswith("bitsandbytes."):
                     patch.acted()  # only a run that trains gets another result
                     kept_frozen.setdefault(module, set()).add(name)
+                    patch.wake()
                 rebuilt.requires_grad = False
 
         return register_parameter
@@ -49,13 +50,13 @@ def apply(patch: Patch) -> None:
                 nn.Module.register_parameter = keeping_frozen(nn.Module.register_parameter)
             yield entered
 
-    @patch.wrap(SET_TENSOR, stage=Setting.FROZEN)
+    @patch.wrap(SET_TENSOR, stage=Setting.FROZEN, dormant=True)
     def set_module_tensor_to_device(call: Call) -> Any:
         if kept_frozen and call.value is not None:
             loaded[call.module] = None
         return call.proceed()
 
-    @patch.wrap("torch.optim.optimizer:Optimizer.load_state_dict")
+    @patch.wrap("torch.optim.optimizer:Optimizer.load_state_dict", dormant=True)
     def load_state_dict(call: Call) -> Any:
         groups, saved = call.self.param_groups, call.state_dict
         if not kept_frozen or type(saved) is not dict or not {"state", "param_groups"} <= saved.keys():

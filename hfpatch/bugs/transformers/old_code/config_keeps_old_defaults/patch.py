@@ -32,22 +32,25 @@ _FOR_OWN_CLASSES: dict[str, Any] = {
     "add_cross_attention": False,
     "tie_word_embeddings": True,
 }
+_OLD_NAMES = {"rope_theta", *_FOR_ALL, *_FOR_OWN_CLASSES}
 
 
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(PretrainedConfig, "_get_generation_parameters"), "configs still have the attributes")
 
     def missing_attribute(config: Any, name: str) -> Any:
-        rope = vars(config).get("rope_parameters")
-        if name == "rope_theta" and isinstance(rope, dict) and name in rope:
-            return rope[name]
-        defaults = {**_FOR_ALL, **_FOR_OWN_CLASSES} if is_foreign(type(config)) else _FOR_ALL
-        if name in vars(config) or hasattr(type(config), name):
+        cls = type(config)
+        if name in _OLD_NAMES:  # the library asks for other names at each token
+            rope = vars(config).get("rope_parameters")
+            if name == "rope_theta" and isinstance(rope, dict) and name in rope:
+                return rope[name]
+            defaults = {**_FOR_ALL, **_FOR_OWN_CLASSES} if is_foreign(cls) else _FOR_ALL
+            if name in defaults and name not in vars(config) and not hasattr(cls, name):
+                patch.fired()
+                return copy.copy(defaults[name])
+        if hasattr(cls, name) or name in vars(config):
             return config.__getattribute__(name)  # for the error that has led here
-        if name not in defaults:
-            raise AttributeError(f"{type(config).__name__!r} object has no attribute {name!r}")
-        patch.fired()
-        return copy.copy(defaults[name])
+        raise AttributeError(f"'{cls.__name__}' object has no attribute '{name}'")
 
     patch.add(f"{_CONFIG}.__getattr__", missing_attribute)
 
@@ -58,7 +61,7 @@ def apply(patch: Patch) -> None:
     # The constructor drops them. Scripts read them, and so does a model's own code, as ChatGLM reads max_length.
     @patch.wrap(f"{_CONFIG}.{'__post_init__' if hasattr(PretrainedConfig, '__post_init__') else '__init__'}")
     def init(call: Call) -> None:
-        config, given = call.arguments[0], call.arguments
+        config, given = call.instance, call.arguments
         call.proceed()
         for name in given.keys() & {*OLD_GENERATION_DEFAULTS, *["use_cache"] * is_foreign(type(config))}:
             if given[name] != OLD_GENERATION_DEFAULTS.get(str(name)):

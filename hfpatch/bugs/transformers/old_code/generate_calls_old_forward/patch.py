@@ -20,7 +20,7 @@ def apply(patch: Patch) -> None:
     patch.only_if(has_hooks, "before torch 2, a hook cannot see keywords")
 
     def generate(call: Call) -> Any:
-        model = call.arguments[0]
+        model = call.instance
         if not isinstance(model, nn.Module) or not is_foreign(type(model).forward):
             return call.proceed()
         forward = getattr(model, "_old_forward", model.forward)  # accelerate's hooks stand in its place

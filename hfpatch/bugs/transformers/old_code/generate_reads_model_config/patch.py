@@ -17,7 +17,7 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.generation.utils:GenerationMixin.generate")
     def generate(call: Call) -> Any:
-        model = call.arguments[0]
+        model = call.instance
         settings = call.get("generation_config") is None and not call.get("custom_generate") and _refused(model)
         if not settings:
             return call.proceed()
@@ -29,7 +29,7 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained")
     def save_pretrained(call: Call) -> Any:
-        model = call.arguments[0]
+        model = call.instance
         own: Any = getattr(model, "generation_config", None)
         if (settings := _refused(model)) and getattr(own, "_from_model_config", False):
             was_untouched = _is_untouched(own)
@@ -40,7 +40,7 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.configuration_utils:PreTrainedConfig.save_pretrained")
     def save_config(call: Call) -> Any:
-        config = call.arguments[0]
+        config = call.instance
         if not (vars(config).keys() & OLD_GENERATION_DEFAULTS.keys() and config._get_generation_parameters()):
             return call.proceed()
         patch.fired()

@@ -21,6 +21,7 @@ from hfpatch.patching.handle import Call, Patch
 _OLD = "past_key_values"
 _LIBRARYS = GenerationMixin.prepare_inputs_for_generation
 _KEY = "cache" if "cache" in inspect.signature(_LIBRARYS).parameters else _OLD  # in generate()'s own dict
+_NEEDS_POSITIONS = hasattr(GenerationMixin, "_get_initial_cache_position")
 _BOOKKEEPING = ("next_sequence_length", "is_first_iteration", "cache_position")
 
 in_old_method: ContextVar[bool] = ContextVar("hfpatch_in_old_method", default=False)
@@ -53,7 +54,7 @@ class OldProtocol:
         return _has_old_methods(cls) and self._patch.written_before("transformers", "4.54.0")
 
     def _prepare_inputs(self, call: Call) -> Any:
-        model = call.arguments[0]
+        model = call.instance
         if in_old_method.get():  # an override further up has called it
             return call.proceed()
         method = type(model).prepare_inputs_for_generation
@@ -75,7 +76,7 @@ class OldProtocol:
 
     def _with_positions(self, call: Call) -> Any:
         """For an old model that hands over to it. It used to work the positions out from the mask."""
-        model, mask = call.arguments[0], call.get("attention_mask")
+        model, mask = call.instance, call.get("attention_mask")
         if (
             not self.is_old(type(model))
             or call.get("position_ids") is not None
@@ -88,7 +89,7 @@ class OldProtocol:
         return call.proceed(position_ids=(mask.long().cumsum(-1) - 1).masked_fill(mask == 0, 1))
 
     def _update_kwargs(self, call: Call) -> Any:
-        model, given = call.arguments[0], call.get("model_kwargs")
+        model, given = call.instance, call.get("model_kwargs")
         if in_old_method.get() or not isinstance(given, dict):
             return call.proceed()
         method, positions = type(model)._update_model_kwargs_for_generation, given.get("cache_position")
@@ -108,22 +109,26 @@ class OldProtocol:
 
     def _wrap_library(self, patch: Patch) -> None:
         def is_old(call: Call) -> bool:
-            return self.is_old(type(call.arguments[0]))
+            return self.is_old(type(call.instance))
 
         @patch.wrap("transformers.generation.utils:GenerationMixin._update_model_kwargs_for_generation", lenient=True)
         def update(call: Call) -> Any:
             if "standardize_cache_format" in call and not takes(call.original, "standardize_cache_format"):
                 call = call.without("standardize_cache_format")
-            given, positions = call.model_kwargs, call.model_kwargs.get("cache_position")
-            if positions is None and hasattr(GenerationMixin, "_get_initial_cache_position"):
+            given, from_old_method = call.model_kwargs, in_old_method.get()
+            positions = given.get("cache_position")
+            if positions is None and _NEEDS_POSITIONS:
                 given["cache_position"] = torch.zeros(1, dtype=torch.long)  # a decoding loop of the user's has none
-            with holding(in_old_method, False):
+            if from_old_method:
+                with holding(in_old_method, False):
+                    updated = call.proceed()
+            else:
                 updated = call.proceed()
             if positions is None:
                 updated.pop("cache_position", None)
-            if _KEY != _OLD and _OLD in call.outputs:  # an output class of the model's own
-                updated[_KEY] = call.outputs[_OLD]
-            if _KEY != _OLD and _KEY in updated and is_old(call) and (in_old_method.get() or not _in_generate.get()):
+            if _KEY != _OLD and _OLD in call.outputs.keys():  # noqa: SIM118 - `in` warns, and also finds the new name
+                updated[_KEY] = call.outputs[_OLD]  # an output class of the model's own
+            if _KEY != _OLD and _KEY in updated and (from_old_method or not _in_generate.get()) and is_old(call):
                 updated[_OLD] = updated.pop(_KEY)
             return updated
 
@@ -202,7 +207,7 @@ def _has_old_methods(cls: Any) -> bool:
     named = _named_by(cls)
     if "next_sequence_length" in named or (_KEY != _OLD and _KEY in named):
         return False
-    return not (_wants_a_cache(cls) and hasattr(GenerationMixin, "_get_initial_cache_position"))
+    return not (_wants_a_cache(cls) and _NEEDS_POSITIONS)
 
 
 @functools.lru_cache(maxsize=256)

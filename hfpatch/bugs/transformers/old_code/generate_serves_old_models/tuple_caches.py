@@ -21,8 +21,9 @@ def taker(patch: Patch, is_old: Callable[[Any], bool]) -> Callable[[Any], None]:
     keeps_own = patch.written_before("transformers", "4.48.0")
 
     def with_cache(call: Call) -> Any:
-        name = "cache" if call.get("cache") is not None else "past_key_values"
-        past = call.get(name)
+        name, past = "cache", call.get("cache")
+        if past is None:
+            name, past = "past_key_values", call.get("past_key_values")
         if isinstance(past, (tuple, list)) and past and _holds_attention(past[0]):
             patch.fired()
             own = _cache_of([layer[:2] for layer in past])
@@ -35,7 +36,7 @@ def taker(patch: Patch, is_old: Callable[[Any], bool]) -> Callable[[Any], None]:
 
     @patch.wrap("transformers.generation.utils:GenerationMixin.generate")
     def generate(call: Call) -> Any:
-        has_own_tuples = isinstance(call.get("past_key_values"), (tuple, list)) and is_old(type(call.arguments[0]))
+        has_own_tuples = isinstance(call.get("past_key_values"), (tuple, list)) and is_old(type(call.instance))
         return call.proceed() if has_own_tuples else with_cache(call)
 
     wrap = patch.wrap_later(with_cache)

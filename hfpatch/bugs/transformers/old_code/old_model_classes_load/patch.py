@@ -44,7 +44,7 @@ def apply(patch: Patch) -> None:
         return getattr(model.config, "tie_word_embeddings", is_old(model))
 
     def own_tie_weights(call: Call) -> Any:
-        model, missing = call.arguments[0], call.get("missing_keys")
+        model, missing = call.instance, call.get("missing_keys")
         if _in_override.get() or not is_old(model):
             return call.proceed()
         patch.fired()
@@ -130,7 +130,7 @@ def apply(patch: Patch) -> None:
 
     @patch.wrap("transformers.modeling_utils:PreTrainedModel.save_pretrained", stage=Nesting.OUTER)
     def save_pretrained(call: Call) -> Any:
-        for module in call.arguments[0].modules():
+        for module in call.instance.modules():
             if isinstance(module, PreTrainedModel) and isinstance(module._tied_weights_keys, (list, tuple)):
                 module.get_expanded_tied_weights_keys()  # post_init() has never run
         return call.proceed()
@@ -154,4 +154,4 @@ def _deny_loss_kwargs(model: Any) -> None:
 
 def _supports_sdpa(call: Call) -> Any:
     """It asks a layer, and the base constructor now reads it before there is one. It used to be read from the class."""
-    return call.proceed() if hasattr(call.arguments[0], "loss_type") else True
+    return call.proceed() if hasattr(call.instance, "loss_type") else True

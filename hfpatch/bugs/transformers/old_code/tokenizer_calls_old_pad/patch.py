@@ -22,7 +22,7 @@ def apply(patch: Patch) -> None:
         if "padding_side" not in call:
             return call.proceed()
         patch.fired()
-        tokenizer, side, call = call.arguments[0], call.get("padding_side"), call.without("padding_side")
+        tokenizer, side, call = call.instance, call.get("padding_side"), call.without("padding_side")
         if side is None or side == getattr(tokenizer, "padding_side", side):
             return call.proceed()
         twin = object.__new__(type(tokenizer))  # the override reads the side from its tokenizer, which threads share

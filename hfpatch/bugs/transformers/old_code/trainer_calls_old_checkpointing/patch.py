@@ -24,11 +24,11 @@ def apply(patch: Patch) -> None:
     patch.only_if(hasattr(TrainingArguments, "gradient_checkpointing_kwargs"), "Trainer passes no options")
 
     def enable(call: Call) -> Any:
-        accepted = inspect.signature(getattr(call.arguments[0], _METHOD)).parameters
+        accepted = inspect.signature(getattr(call.instance, _METHOD)).parameters
         refused = [name for name in _NEUTRAL if name in call and name not in accepted]
         for name in refused:
             if call.get(name) not in _NEUTRAL[name]:
-                model = type(call.arguments[0]).__name__
+                model = type(call.instance).__name__
                 raise TypeError(f"hfpatch: {name}={call.get(name)!r} cannot be honoured: {model}.{_METHOD}() lacks it")
             patch.fired()
         return call.without(*refused).proceed()

@@ -13,7 +13,7 @@ def kind_of(patch: Patch, base: Any, name: str) -> type:
     implementation = "flash_attention_2" if "Flash" in name else "sdpa"
 
     def forward(call: Call) -> Any:
-        layer = call.arguments[0]
+        layer = call.instance
         if isinstance(layer, kind) and kind not in type(layer).__mro__:
             raise RuntimeError(
                 f"hfpatch: this code changes {name}, which transformers no longer uses, so the change would be lost. "

@@ -26,7 +26,7 @@ def changed_in(patch: Patch, release: str) -> bool:
 
 def watch(patch: Patch, module: ModuleType) -> None:
     def train(call: Call) -> Any:
-        for release, change in _in_training(call.arguments[0], module.TrainingArguments.__dataclass_fields__):
+        for release, change in _in_training(call.instance, module.TrainingArguments.__dataclass_fields__):
             if changed_in(patch, release):
                 say_changed_default(patch, release, change)
         return call.proceed()
@@ -82,7 +82,7 @@ def watch_logits(patch: Patch) -> Callable[[Any, Any], Any]:
 
 
 def _spaces(call: Call, text: Any) -> str | None:
-    tokenizer, key = call.arguments[0], "clean_up_tokenization_spaces"
+    tokenizer, key = call.instance, "clean_up_tokenization_spaces"
     is_open = call.get(key) is None and key not in tokenizer.init_kwargs and not getattr(tokenizer, key, True)
     if is_open and isinstance(text, str) and any(each in text for each in (" .", " ,", " ?", " !", " '")):
         return f"decode() keeps the spaces before punctuation. For the old text, pass {key}=True"

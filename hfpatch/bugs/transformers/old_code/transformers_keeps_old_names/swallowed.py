@@ -25,8 +25,8 @@ def watch(patch: Patch, module: Any) -> None:
         )
 
     def forward(call: Call) -> Any:
-        model, needs_eager = call.arguments[0], call.get("output_attentions")
-        for name in _HEAD_MASKS:
+        model, needs_eager = call.instance, call.get("output_attentions")
+        for name in () if call.lacks(_HEAD_MASKS) else _HEAD_MASKS:
             if call.get(name) is not None and _masks_a_head(call.get(name)):
                 if not _takes(type(model), name):
                     raise refusal(model, name)
