@@ -154,6 +154,7 @@ def _resolve(
 
 def _install(base: Path, python: str, requirement: str) -> Path:
     return once(
-        ROOT / "packages" / f"py{python}" / requirement,
+        # By that name dill knows an installed module. It pickles any other whole, and datasets then fails.
+        ROOT / "site-packages" / f"py{python}" / requirement,
         lambda folder: uv("pip", "install", "--no-deps", "--python", base, "--target", folder, requirement),
     )

@@ -15,6 +15,10 @@ from .ledger import (
     where,
 )
 
+# Those of a V100.
+_PROPERTIES = {"name": "simgpu", "major": 7, "minor": 0, "multi_processor_count": 80, "is_integrated": False}
+_PROPERTIES.update(memory_clock_rate=877_000, memory_bus_width=4096, clock_rate=1_530_000)
+
 
 def _index(device=None):
     return thread.current if device is None else place_of(device)
@@ -67,7 +71,7 @@ def fake_cuda():
         "get_device_name": lambda device=None: "simgpu",
         "get_device_capability": lambda device=None: (7, 0),
         "get_device_properties": lambda device=None: types.SimpleNamespace(
-            name="simgpu", major=7, minor=0, multi_processor_count=1, total_memory=ledger.capacity[_index(device)]
+            **_PROPERTIES, total_memory=ledger.capacity[_index(device)]
         ),
         "is_bf16_supported": lambda *a, **k: False,
         "is_current_stream_capturing": lambda: False,
