@@ -3,10 +3,10 @@
 
 libraries:
   accelerate: {modules: [accelerate], oldest: 0.12.0, companions: [transformers]}
-  transformers: {modules: [transformers], oldest: 4.25.0, companions: [accelerate], sampled_below: "5.1",
+  transformers: {modules: [transformers], oldest: 4.25.0, companions: [accelerate], sampled_below: "6",
                  bugs_from: 4.20.0}
   peft: {modules: [peft], oldest: 0.0.2, known_from: 0.0.1, companions: [accelerate, transformers]}
-  datasets: {modules: [datasets], oldest: 2.7.0, companions: [accelerate, transformers], sampled_below: "2.16"}
+  datasets: {modules: [datasets], oldest: 2.7.0, companions: [accelerate, transformers], sampled_below: "6"}
   huggingface-hub: {modules: [huggingface_hub], oldest: 0.10.0, sampled_below: "0.14", leaf: true, silent: true}
   trl: {modules: [trl], known_from: "0.2", companions: [accelerate, transformers], sampled_below: "0.8"}
   diffusers: {modules: [diffusers], known_from: "0.12", sampled_below: "0.14"}
@@ -93,6 +93,14 @@ patches:
      affects: [{accelerate: "*"}]}
   - {id: skip-batches-keeps-settings, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.22.0,<1.16.0"}]}
+  - {id: batch-sampler-needs-no-sampler, folder: accelerate/data_loaders, kind: crash, since: 0.2.0,
+     module: accelerate, affects: [{accelerate: ">=0.14.0,<0.24.1"}]}
+  - {id: shuffling-works-on-old-torch, folder: accelerate/data_loaders, kind: crash, since: 0.2.0,
+     module: accelerate, consumer: accelerate, mismatch: true,
+     affects: [{accelerate: ">=1.5.0,<1.5.2", torch: "<2.3.0"}]}
+  - {id: stream-is-prepared-for-ranks, folder: datasets/streams, kind: crash, since: 0.2.0,
+     module: datasets, mismatch: true,
+     affects: [{accelerate: ">=1.8.0,<1.8.1", datasets: "*"}]}
 
   - {id: module-sizes-are-exact, folder: accelerate/device_maps, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "*"}]}
@@ -277,6 +285,8 @@ patches:
   - {id: datasets-finds-files-on-new-fsspec, folder: datasets/loading, kind: crash, since: 0.1.0, module: datasets, mismatch: true,
      affects: [{datasets: "<2.14.5", fsspec: ">=2023.12.0"}],
      stops: load_dataset() finds no files}
+  - {id: features-take-later-list, folder: datasets/loading, kind: crash, since: 0.2.0,
+     module: datasets, affects: [{datasets: "<4.0.0"}]}
   - {id: datasets-imports-on-new-pyarrow, folder: datasets/imports, kind: crash, since: 0.1.0, module: datasets, consumer: datasets,
      mismatch: true, affects: [{datasets: "<2.14.7", pyarrow: ">=21.0.0"}],
      stops: datasets and Trainer cannot be imported}
@@ -284,6 +294,8 @@ patches:
      affects: [{datasets: "<3.5.1", pyarrow: ">=20.0.0"}]}
   - {id: datasets-formats-on-numpy-2, folder: datasets/formatting, kind: crash, since: 0.1.0, module: datasets, mismatch: true,
      affects: [{datasets: "<2.21.0", numpy: ">=2.0.0"}]}
+  - {id: columns-keep-their-values, folder: datasets/formatting, kind: wrong-result, since: 0.2.0,
+     module: datasets, affects: [{datasets: ">=2.17.0,<2.17.1"}]}
 
   - {id: accelerate-needs-no-pkg-resources, folder: accelerate/imports, kind: crash, since: 0.1.0, module: accelerate,
      consumer: accelerate, mismatch: true, affects: [
@@ -383,6 +395,15 @@ patches:
      affects: [{transformers: "<4.56.0"}]}
   - {id: device-map-takes-one-device, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.30.0"}]}
+  - {id: vlm-subclass-gets-its-weights, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<4.53.1"}]}
+  - {id: load-adapter-finds-any-backbone, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
+     module: transformers.modeling_utils, mismatch: true,
+     affects: [{transformers: ">=5.0.0,<5.6.0", peft: "*"}]}
+  - {id: frozen-weights-stay-frozen, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.43.0"}]}
+  - {id: masked-head-keeps-its-bias, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: "<4.41.0", accelerate: "*"}]}
 
   - {id: trainer-keeps-split-model, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.28.0"}]}
@@ -434,6 +455,10 @@ patches:
      ]}
   - {id: resize-embeddings-keeps-hooks, folder: transformers/device_maps, kind: crash, since: 0.1.0,
      module: transformers.modeling_utils, affects: [{transformers: "<4.32.0", accelerate: "*"}]}
+  - {id: offloaded-save-takes-converted-names, folder: transformers/device_maps, kind: crash, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=5.0.0,<5.14.0", accelerate: "*"}]}
+  - {id: tied-head-is-found-on-disk, folder: transformers/device_maps, kind: crash, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<5.6.0", accelerate: "*"}]}
 
   - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0", accelerate: "*"}]}
@@ -454,7 +479,7 @@ patches:
   - {id: trainer-calls-old-overrides, folder: transformers/training, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
   - {id: accumulation-averages-batches, folder: transformers/training, kind: wrong-result, since: 0.2.0, module: transformers.trainer,
-     affects: [{transformers: ">=4.46.0,<4.48.1", accelerate: "*"}]}
+     affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
   - {id: accumulation-matches-large-batch, folder: transformers/training, kind: opt-in, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.48.3"}]}
   - {id: accumulation-uses-every-batch, folder: transformers/training, kind: opt-in, since: 0.1.0, module: transformers.trainer,
@@ -465,6 +490,8 @@ patches:
      affects: [{transformers: ">=4.30.0", accelerate: "*"}]}
   - {id: batch-size-retry-plans-anew, folder: transformers/training, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.32.0", accelerate: "*"}]}
+  - {id: accumulation-syncs-ranks, folder: transformers/training, kind: wrong-result, since: 0.2.0,
+     module: transformers.trainer, affects: [{transformers: ">=4.46.2,<4.46.3", accelerate: "*"}]}
 
 
   - {id: config-names-no-kernel, folder: transformers/security, kind: security, since: 0.1.0,
@@ -628,6 +655,9 @@ patches:
      module: huggingface_hub, rolling: true, affects: [{huggingface-hub: ">=0.13.0"}]}
   - {id: diffusers-keeps-old-names, folder: diffusers/imports, kind: old-api, since: 0.2.0, module: diffusers,
      rolling: true, affects: [{diffusers: ">=0.13.0"}]}
+  - {id: diffusers-imports-on-old-torch, folder: diffusers/imports, kind: crash, since: 0.2.0,
+     module: diffusers, consumer: diffusers, mismatch: true, stops: diffusers' models cannot be imported,
+     affects: [{diffusers: ">=0.32.0,<0.33.0", torch: "<2.1.0"}]}
   - {id: datasets-keeps-old-names, folder: datasets/imports, kind: old-api, since: 0.2.0, module: datasets,
      rolling: true, affects: [{datasets: ">=2.8.0"}]}
   - {id: trl-keeps-old-names, folder: trl/imports, kind: old-api, since: 0.2.0, module: trl,
@@ -640,6 +670,42 @@ patches:
      module: transformers.models.auto.auto_factory, rolling: true, affects: [{transformers: ">=4.36.0"}]}
   - {id: trainer-serves-old-code, folder: transformers/old_code, kind: old-api, since: 0.1.0, module: transformers.trainer,
      rolling: true, affects: [{transformers: ">=4.46.0", accelerate: "*"}]}
+
+  - {id: opt-scales-attention-once, folder: transformers/models, kind: wrong-result, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<4.52.4"}]}
+
+  - {id: tokenizer-follows-its-file, folder: transformers/tokenizers, kind: wrong-result, since: 0.2.0,
+     module: transformers.tokenization_utils_tokenizers, affects: [{transformers: ">=5.0.0"}]}
+  - {id: large-tokenizer-loads-from-folder, folder: transformers/tokenizers, kind: crash, since: 0.2.0,
+     module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.57.2,<4.57.3"}]}
+  - {id: batch-may-hold-other-values, folder: transformers/tokenizers, kind: crash, since: 0.2.0,
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.45.0"}]}
+
+  - {id: adapter-loads-on-disk-offload, folder: peft/adapters, kind: crash, since: 0.2.0,
+     module: peft, affects: [{peft: ">=0.3.0", accelerate: "*"}]}
+  - {id: adapter-merges-into-offloaded, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
+     module: peft, affects: [{peft: ">=0.3.0,<0.8.0", accelerate: "*"}]}
+  - {id: merged-head-is-untied, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
+     module: peft, affects: [{peft: ">=0.3.0"}]}
+  - {id: adapter-merges-once, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
+     module: peft, affects: [{peft: ">=0.6.0,<0.8.2"}]}
+  - {id: adapter-saves-its-biases, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
+     module: peft, affects: [{peft: ">=0.7.0,<0.21.0"}]}
+  - {id: saved-module-leaves-its-original, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
+     module: peft, affects: [{peft: ">=0.3.0,<0.6.0"}]}
+
+  - {id: stream-begins-each-pass-anew, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
+     module: datasets, affects: [{datasets: ">=2.20.0,<2.21.0"}]}
+  - {id: stream-resumes-at-its-row, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
+     module: datasets, affects: [{datasets: ">=3.2.0,<5.0.1"}]}
+  - {id: joined-streams-keep-their-columns, folder: datasets/streams, kind: crash, since: 0.2.0,
+     module: datasets, affects: [{datasets: ">=4.8.0,<5.0.1"}]}
+
+  - {id: dataset-files-stay-in-folder, folder: datasets/security, kind: security, since: 0.2.0,
+     module: datasets, affects: [{datasets: ">=3.4.0,<5.0.1"}]}
+
+  - {id: pipeline-code-needs-trust, folder: diffusers/security, kind: security, since: 0.2.0,
+     module: diffusers, affects: [{diffusers: ">=0.22.0,<0.38.0"}]}
 
 # What has no patch. First the advisories: bugs of a release, each with a folder and a probe.
 problems:

@@ -26,8 +26,8 @@ def generated():
     return datasets.IterableDataset.from_generator(rows, features, gen_kwargs={"shards": list(range(SHARDS))})
 
 
-def from_table():
-    table = Dataset.from_dict({"n": list(range(COUNT))})
+def from_table(column="n"):
+    table = Dataset.from_dict({column: list(range(COUNT))})
     return _method(table, "to_iterable_dataset")(num_shards=SHARDS)
 
 
@@ -126,22 +126,26 @@ def with_trainer(passes_in_a_run):
 
 
 def side_by_side():
-    parts = [_method(from_table(), "rename_column")("n", name) for name in "abc"]
-    row = next(iter(datasets.concatenate_datasets(parts, axis=1).with_format("torch")))
-    require(sorted(row) == list("abc"), f"only the columns {sorted(row)}")
+    row = next(iter(datasets.concatenate_datasets([from_table(name) for name in "abc"], axis=1)))
+    require(row == dict.fromkeys("abc", 0), f"the first row is {row}")
 
 
 def columns_in_another_order():
-    table = Dataset.from_dict({"a": [1], "b": [2]})
-    mapped = table.map(lambda row: {"b": row["b"], "a": row["a"]}, remove_columns=["a", "b"], features=table.features)
-    require(mapped[0] == table[0], f"the row has become {mapped[0]}")
+    table = Dataset.from_dict({"a": [1, 3], "b": [2, 4]})
+    orders = {1: "ab", 3: "ba"}
+    mapped = table.map(
+        lambda row: {name: row[name] for name in orders[row["a"]]}, remove_columns=["a", "b"], writer_batch_size=1
+    )
+    require(mapped[:] == table[:], f"the rows have become {mapped[:]}")
 
 
 def checks():
     datasets.utils.logging.disable_progress_bar()
     found = {
         "stored on disk": lambda: stored(Dataset.save_to_disk, lambda path, _: datasets.load_from_disk(path)),
-        "stored as parquet": lambda: stored(Dataset.to_parquet, lambda path, at: Dataset.from_parquet(path, cache_dir=at)),
+        "stored as parquet": lambda: stored(
+            Dataset.to_parquet, lambda path, at: Dataset.from_parquet(path, cache_dir=at)
+        ),
         "Trainer resumed": functools.partial(with_trainer, 1),
         "Trainer resumed in a later pass": functools.partial(with_trainer, 3),
         "three side by side": side_by_side,

@@ -104,7 +104,7 @@ def fake_cuda():
 
     def broadcast(tensors, devices, buffer_size):
         if any(where(t) != devices[0] for t in tensors):
-            raise RuntimeError(f"All tensors must be on devices[0]: {devices[0]} [simgpu]")
+            raise RuntimeError(f"All tensors must be on devices[0]: {devices[0]}")
         return [[t.to(device_of(gpu)) for t in tensors] for gpu in devices]
 
     torch._C._scatter, torch._C._broadcast_coalesced = scatter, broadcast

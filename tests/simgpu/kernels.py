@@ -1,5 +1,8 @@
 """Sees every kernel, backward included: refuses mixed devices and places the results."""
 
+import functools
+from types import MappingProxyType
+
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -14,12 +17,13 @@ from .ledger import (
     thread_state,
     where,
 )
+from .messages import mixed_devices
 
 _CROSS_DEVICE = {"copy_", "_foreach_copy_", "set_", "is_same_size", "_has_compatible_shallow_copy_type"}
 _HOST_INDICES = {"index", "index_put", "index_put_", "_index_put_impl_"}  # CUDA accepts their indices from the CPU
 
 
-def _common_place(name, operands):
+def _common_place(name, operands, names=MappingProxyType({})):
     found = []
     for position, tensor in enumerate(operands):
         place = where(tensor)
@@ -29,14 +33,16 @@ def _common_place(name, operands):
             index = name in _HOST_INDICES and position > 0 and not tensor.is_floating_point()
             if scalar or index or thread.engine or tensor.is_meta:
                 continue
-        if place not in found:
-            found.append(place)
-    if len(found) > 1:
-        raise RuntimeError(
-            "Expected all tensors to be on the same device, but found at least two devices, "
-            f"{device_of(found[0])} and {device_of(found[1])}! (when checking arguments of {name}) [simgpu]"
-        )
+        if found and place != found[0]:
+            devices = device_of(found[0]), device_of(place)
+            raise RuntimeError(mixed_devices(name, names.get(id(tensor), "tensors"), *devices))
+        found.append(place)
     return found[0] if found else CPU
+
+
+@functools.lru_cache(maxsize=None)
+def _argument_names(func):
+    return [each.name for each in func._schema.arguments]
 
 
 def settle(results, operands, place):
@@ -65,8 +71,12 @@ class Kernels(TorchDispatchMode):
                     settle(result, row, place)
                 return results
             operands = list(tensors_in((args, kwargs)))
-            place = thread.home if thread.forced or not operands else _common_place(name, operands)
-            results = func(*args, **kwargs)
+            names = {id(each): name for name, each in zip(_argument_names(func), args)}
+            place = thread.home if thread.forced or not operands else _common_place(name, operands, names)
+            if name == "histc" and place != CPU and not args[0].is_floating_point():  # only CUDA counts integers
+                results = func(args[0].double(), *args[1:], **kwargs).to(args[0].dtype)
+            else:
+                results = func(*args, **kwargs)
             settle(results, operands, place)
             return results
 

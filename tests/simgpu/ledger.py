@@ -5,6 +5,8 @@ import threading
 
 import torch
 
+from .messages import out_of_memory
+
 CPU = -1
 Tensor = torch.Tensor
 _Storage = torch.UntypedStorage
@@ -67,10 +69,7 @@ class Ledger:
             if self.used[gpu] + grow > min(self.peak[gpu], self.capacity[gpu]):
                 self.sweep()
             if self.used[gpu] + grow > self.capacity[gpu]:
-                raise torch.cuda.OutOfMemoryError(
-                    f"CUDA out of memory. Tried to allocate {grow} bytes (GPU {gpu}; {self.capacity[gpu]} bytes "
-                    f"total capacity; {self.used[gpu]} bytes already allocated) [simgpu]"
-                )
+                raise torch.cuda.OutOfMemoryError(out_of_memory(gpu, grow, self.capacity[gpu], self.used[gpu]))
             self.entries[storage._cdata] = (ref or storage._weak_ref(), gpu, size)
             self.used[gpu] += grow
             self.peak[gpu] = max(self.peak[gpu], self.used[gpu])
@@ -107,7 +106,7 @@ def place_of(device):
         return CPU if device.type == "cpu" else None
     index = thread.current if device.index is None else device.index
     if index >= len(ledger.capacity):
-        raise RuntimeError("CUDA error: invalid device ordinal [simgpu]")
+        raise RuntimeError("CUDA error: invalid device ordinal")
     return index
 
 

@@ -36,7 +36,7 @@ def _numpy(func):
         if where(tensor) != CPU and not kwargs.get("force"):
             raise TypeError(
                 f"can't convert {device_of(where(tensor))} device type tensor to numpy. "
-                "Use Tensor.cpu() to copy the tensor to host memory first. [simgpu]"
+                "Use Tensor.cpu() to copy the tensor to host memory first."
             )
         return func(tensor, *args, **kwargs)
 

@@ -1,7 +1,7 @@
 from lab.gpu.__main__ import disagreements
 
 RIGHT = {"value": {"devices": ["cuda:0"]}}
-MIXED = {"error": "RuntimeError: Expected all tensors to be on the same device, but found two [simgpu]"}
+MIXED = {"error": "RuntimeError: Expected all tensors to be on the same device, but found two (when checking argument)"}
 
 
 def test_the_same_fault_in_other_words_is_no_disagreement():

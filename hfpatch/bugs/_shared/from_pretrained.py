@@ -23,6 +23,8 @@ class FromPretrained(Stage):
 class Weights(Stage):
     """On LOAD_WEIGHTS."""
 
+    FROZEN = auto()
+    SHARED_BIAS = auto()  # sees the names that the library gets
     GAMMA_AND_BETA = auto()  # renames the model's own modules meanwhile
     REFUSAL = auto()
     PREFIX = auto()

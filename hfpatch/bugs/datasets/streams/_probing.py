@@ -1,0 +1,11 @@
+"""A stream of twelve numbers."""
+
+from typing import Any
+
+import datasets
+
+
+def numbers(column: str = "n") -> Any:
+    """The oldest releases have no way from a table to a stream, and give the table."""
+    table = datasets.Dataset.from_dict({column: list(range(12))})
+    return table.to_iterable_dataset() if hasattr(table, "to_iterable_dataset") else table

@@ -1,0 +1,7 @@
+EXPECTED = "AutoencoderKL"
+
+
+def probe() -> str:
+    from diffusers import AutoencoderKL
+
+    return type(AutoencoderKL()).__name__

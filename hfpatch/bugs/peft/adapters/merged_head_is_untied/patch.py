@@ -1,0 +1,57 @@
+"""peft adds an adapter into a weight that another layer shares, and leaves the config saying that the two are tied."""
+
+from collections import Counter
+from typing import Any
+
+import torch
+from peft import PeftModel
+from torch import nn
+
+from hfpatch.bugs.peft.adapters._merging import adapted_layers, around_merging, base_of
+from hfpatch.patching.handle import Call, Patch
+
+
+def apply(patch: Patch) -> None:
+    patch.only_if(hasattr(PeftModel, "from_pretrained"), "peft is built in another way")
+
+    def merge(call: Call) -> Any:
+        tuner, model = call.instance, call.instance.model
+        if not hasattr(model, "get_output_embeddings") or _keeps_ties(tuner) or _head_of(model) is None:
+            return call.proceed()
+        ends = {id(getattr(each, "weight", None)) for each in (_head_of(model), model.get_input_embeddings())}
+        holders = Counter(id(each._parameters.get("weight")) for each in tuner.modules())
+        for base in (base_of(each) for each in adapted_layers(tuner) if not each.merged):
+            weight = base._parameters.get("weight")
+            if id(weight) in ends and holders[id(weight)] > 1 and type(weight) is nn.Parameter:
+                holders[id(weight)] -= 1
+                base.weight = nn.Parameter(weight.detach().clone(), weight.requires_grad)
+                patch.fired()
+        merged = call.proceed()
+        if getattr(model.config, "tie_word_embeddings", False) and _differ(model) and not _scales_if_tied(model):
+            model.config.tie_word_embeddings = False
+            patch.fired()
+        return merged
+
+    around_merging(patch, merge)
+
+
+def _keeps_ties(tuner: Any) -> bool:
+    configs = tuner.peft_config.values() if isinstance(tuner.peft_config, dict) else ()
+    return any(getattr(each, "ensure_weight_tying", False) for each in configs)
+
+
+def _head_of(model: Any) -> Any:
+    head = model.get_output_embeddings()
+    return head if head is not None and any(each.dim() == 2 for each in head.parameters()) else None
+
+
+def _differ(model: Any) -> bool:
+    head, table = (getattr(each, "weight", None) for each in (_head_of(model), model.get_input_embeddings()))
+    if head is None or table is None or head is table or head.is_meta or table.is_meta:
+        return False
+    return head.shape == table.shape and not torch.equal(head, table.to(head))
+
+
+def _scales_if_tied(model: Any) -> bool:
+    """T5 and its kin shrink the last hidden state if that setting is on."""
+    return hasattr(model, "model_dim")

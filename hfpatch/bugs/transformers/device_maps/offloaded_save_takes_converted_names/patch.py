@@ -1,0 +1,48 @@
+"""save_pretrained() converts an offloaded model's placeholders, and asks the hooks for the converted names."""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any, Callable, Dict
+
+import torch
+
+from hfpatch.patching.by_identity import WeakMap
+from hfpatch.patching.context import call_under_way
+from hfpatch.patching.handle import Call, Patch
+
+Tensors = Dict[str, torch.Tensor]
+
+
+class _Conversion:
+    def __init__(self, convert: Callable[[Tensors], Tensors], placeholders: Tensors) -> None:
+        self.convert = convert
+        self.sources = {saved: name for name, each in placeholders.items() for saved in convert({name: each})}
+        self.ready: Tensors = {}  # what is left of the last weight that was converted
+
+
+def apply(patch: Patch) -> None:
+    saving = call_under_way(patch, "transformers.modeling_utils:PreTrainedModel.save_pretrained")
+    conversions: WeakMap[Any, _Conversion] = WeakMap()  # by model
+
+    @patch.wrap("transformers.core_model_loading:revert_weight_conversion")
+    def revert_weight_conversion(call: Call) -> Any:
+        placeholders = {name: each for name, each in call.state_dict.items() if getattr(each, "is_meta", False)}
+        conversions.pop(call.model, None)
+        converted = call.proceed()
+        changed = {name: each for name, each in placeholders.items() if converted.get(name) is not each}
+        if changed and saving() is not None:
+            model, revert = weakref.ref(call.model), call.original
+            conversions[call.model] = _Conversion(lambda some: revert(model(), some), changed)
+        return converted
+
+    @patch.wrap("transformers.integrations.accelerate:load_offloaded_parameter")
+    def load_offloaded_parameter(call: Call) -> Any:
+        conversion, name = conversions.get(call.model) if saving() else None, call.param_name
+        if conversion is None or name not in conversion.sources:
+            return call.proceed()
+        if name not in conversion.ready:
+            source = conversion.sources[name]
+            conversion.ready = conversion.convert({source: call.proceed(param_name=source)})
+        patch.fired()
+        return conversion.ready.pop(name).clone()  # the experts of one weight share its memory

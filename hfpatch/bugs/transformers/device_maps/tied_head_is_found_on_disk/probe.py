@@ -1,0 +1,14 @@
+import torch
+from transformers import GPT2Config, GPT2LMHeadModel
+
+from hfpatch.bugs._shared.probing.models import folder
+
+EXPECTED = {"same weight": True}
+
+
+def probe() -> object:
+    model = GPT2LMHeadModel(GPT2Config(vocab_size=8, n_embd=8, n_layer=1, n_head=2))
+    model.save_pretrained(saved := folder())
+    places = {**{f"transformer.{each}": "cpu" for each in ("wpe", "drop", "h", "ln_f")}, "transformer.wte": "disk"}
+    loaded = GPT2LMHeadModel.from_pretrained(saved, device_map={**places, "lm_head": "disk"}, offload_folder=folder())
+    return {"same weight": torch.equal(loaded.lm_head._hf_hook.weights_map["weight"], model.lm_head.weight)}

@@ -1,0 +1,33 @@
+"""The loader wraps each tensor in a new parameter, which is trainable if it has a floating type."""
+
+from typing import Any
+
+from transformers import modeling_utils
+
+from hfpatch.bugs._shared.from_pretrained import LOAD_WEIGHTS, Weights
+from hfpatch.bugs._shared.training.kept_frozen import resume_with_thawed
+from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.patching.handle import Call, Patch
+
+
+def apply(patch: Patch) -> None:
+    patch.only_if(hasattr(modeling_utils.PreTrainedModel, "_load_pretrained_model"), "it loads in another way")
+    kept_frozen, loaded = resume_with_thawed(patch)
+
+    @patch.wrap(LOAD_WEIGHTS, stage=Weights.FROZEN)
+    def load_weights(call: Call) -> Any:
+        frozen = [
+            (module, name)
+            for _, module in named_modules(call.model)
+            for name, each in module._parameters.items()
+            if each is not None and not each.requires_grad
+        ]
+        result = call.proceed()
+        for module, name in frozen:
+            if getattr(module._parameters.get(name), "requires_grad", False):
+                module._parameters[name].requires_grad_(False)
+                kept_frozen.setdefault(module, set()).add(name)
+                loaded[call.model] = None
+                patch.wake()
+                patch.acted()  # only a run that trains gets another result
+        return result

@@ -1,0 +1,16 @@
+"""OPTAttention multiplies its queries by `scaling`, and hands that factor to the attention function too."""
+
+from typing import Any
+
+from hfpatch.bugs.accelerate._modules import copy_of
+from hfpatch.patching.handle import Call, Patch
+
+
+def apply(patch: Patch) -> None:
+    @patch.wrap_when_imported("transformers.models.opt.modeling_opt:OPTAttention.forward")
+    def forward(call: Call) -> Any:
+        layer = call.instance
+        patch.fired()
+        return call.proceed(
+            self=copy_of(layer, scaling=1.0, q_proj=lambda hidden: layer.q_proj(hidden) * layer.scaling)
+        )
