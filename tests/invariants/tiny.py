@@ -73,8 +73,13 @@ def _shrunk(settings, layers, scale):
                 changes[name] = next(free_ids)
         elif name.endswith("suppress_tokens"):
             changes[name] = None
-        elif name in ("mrope_section", "rope_scaling", "rope_parameters"):
-            continue
+        elif name in ("rope_scaling", "rope_parameters"):
+            if re.search("qwen.*_vl|qwen3_5", settings.get("model_type", "")):  # three parts of half a head
+                changes[name] = {**(value or {"type": "mrope"}), "mrope_section": [2 * scale, 3 * scale, 3 * scale]}
+        elif value is None and name in ("head_dim", "num_experts_per_tok", "vocab_size") and layers == 4:
+            changes[name] = size * (scale if name == "head_dim" else 1)
+        elif name in ("mamba_d_head", "head_dim", "mamba_head_dim") and {"expand", "mamba_expand"} & settings.keys():
+            changes[name] = 32 * scale
         elif type(value) is int and _LAYERS.fullmatch(name):
             changes[name] = min(value, layers)
         elif type(value) is int and size and not _KEPT.fullmatch(name):
@@ -85,6 +90,8 @@ def _shrunk(settings, layers, scale):
         elif isinstance(value, (list, tuple)) and value and all(type(each) is int for each in value):
             if name.startswith("depth") or name.endswith("depths"):
                 changes[name] = [1] * len(value)
+            elif name.endswith("heads"):
+                changes[name] = [2] * len(value)
             elif size in (32, 64):
                 changes[name] = [min(each, max(each // 8, 8) if scale > 1 else size) for each in value]
     return changes

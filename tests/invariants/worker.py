@@ -61,6 +61,15 @@ def _write(file, result):
     os.replace(f"{file}.part", file)
 
 
+def _warm_up():
+    """What a process does only once would be a third of each fork's time."""
+    from tests.invariants import models, tiny
+
+    subject = models.Subject("", *tiny.find("opt"))
+    subject.loads_back(subject.folder)
+    assert subject.tokens
+
+
 def probe():
     signal.alarm(0)  # each fork has a limit of its own
     order = json.loads(Path(os.environ["INVARIANTS"]).read_text())
@@ -75,6 +84,7 @@ def probe():
         warnings.simplefilter("ignore")
         logging.disable(logging.WARNING)
     importlib.import_module("transformers.utils.logging").disable_progress_bar()
+    _warm_up()
     gc.freeze()
     for subject, files in order["subjects"].items():
         try:

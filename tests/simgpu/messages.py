@@ -33,7 +33,8 @@ def out_of_memory(gpu, wanted, capacity, used):
     if _RELEASE < (2, 1):
         details = f"{total} total capacity; {held} already allocated; {free} free; {held} reserved in total by PyTorch"
         return f"CUDA out of memory. Tried to allocate {tried} (GPU {gpu}; {details})"
-    return f"CUDA out of memory. Tried to allocate {tried}. GPU {gpu} has a total capacity of {total} of which {free} is free."
+    room = f"GPU {gpu} has a total capacity of {total} of which {free} is free."
+    return f"CUDA out of memory. Tried to allocate {tried}. {room}"
 
 
 def _size(count):

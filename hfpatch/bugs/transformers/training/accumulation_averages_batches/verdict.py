@@ -44,7 +44,7 @@ def is_undivided(trainer: Trainer, count: Any, loss: torch.Tensor) -> bool | Non
 
 
 def is_multiplied_by_hand(trainer: Trainer, cycle: int, loss: torch.Tensor) -> bool:
-    """The usual workaround for a gradient that is too small. Trainer's own factor for the ranks may be the same number."""
+    """The usual workaround for too small a gradient. Trainer's own factor for the ranks may be the same number."""
     scripts = _scripts(trainer)
     if not scripts:
         return False
