@@ -1,4 +1,4 @@
-"""Which subjects run on which stacks. Each result is kept until its checks change or, if it is patched, hfpatch does."""
+"""Which subjects run on which stacks. A result is kept until its checks change or, if it is patched, hfpatch does."""
 
 import functools
 import hashlib

@@ -83,15 +83,15 @@ def _shrunk(settings, layers, scale):
         elif type(value) is int and _LAYERS.fullmatch(name):
             changes[name] = min(value, layers)
         elif type(value) is int and size and not _KEPT.fullmatch(name):
-            changes[name] = min(value, size * (scale if size in (16, 32, 64) and name[6:] != "size" else 1))
+            changes[name] = min(value, size * (scale if size in (16, 32, 64) and name != "image_size" else 1))
+        elif isinstance(value, (list, tuple)) and name.endswith("heads"):
+            changes[name] = [2] * (min(len(value), layers) if len(value) in counts else len(value))
         elif isinstance(value, (list, tuple)) and len(value) in counts and len(value) > layers:
             kinds = list({repr(each): each for each in value}.values())
             changes[name] = [kinds[n % len(kinds)] for n in range(layers)]
         elif isinstance(value, (list, tuple)) and value and all(type(each) is int for each in value):
             if name.startswith("depth") or name.endswith("depths"):
                 changes[name] = [1] * len(value)
-            elif name.endswith("heads"):
-                changes[name] = [2] * len(value)
             elif size in (32, 64):
                 changes[name] = [min(each, max(each // 8, 8) if scale > 1 else size) for each in value]
     return changes
