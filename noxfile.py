@@ -113,6 +113,12 @@ def idioms(session: nox.Session) -> None:
     pytest(session, "tests/idioms", *quick_only())
 
 
+@nox.session(tags=["ci"])
+def invariants(session: nox.Session) -> None:
+    """What must always be true, for every architecture and on every series. Resumes. In `test`, a sample."""
+    pytest(session, "tests/invariants", *quick_only())
+
+
 @nox.session(name="real-releases")
 def real_releases(session: nox.Session) -> None:
     """`--use` with each series of transformers 4, and under torchrun, accelerate, Jupyter and Ray. Not part of CI."""

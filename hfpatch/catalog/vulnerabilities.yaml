@@ -250,3 +250,27 @@
   code: {models/glm4*/convert_*.py: .load(}
   wheels: absent
   advice: *script
+- id: CVE-2026-66007
+  aliases: [PYSEC-2026-3716]
+  summary: A file_name in a folder dataset's metadata can lead out of the folder.
+  affects: {datasets: "<5.0.1"}
+  code: {packaged_modules/folder_based_builder/folder_based_builder.py: "os.path.join(downloaded_metadata_dir"}
+  wheels: ">=3.4.0"
+  patches: [dataset-files-stay-in-folder]
+  advice: Read the metadata files of a dataset before you load it.
+- id: CVE-2026-44513
+  aliases: [GHSA-98h9-4798-4q5v]
+  summary: DiffusionPipeline.from_pretrained runs a local model's code, or a custom_pipeline, without trust_remote_code.
+  affects: {diffusers: "<0.38.0"}
+  code: {pipelines/pipeline_utils.py: trust_remote_code}
+  wheels: ">=0.22.0"
+  patches: [pipeline-code-needs-trust]
+  advice: Load only models that have no Python files, or that you trust.
+- id: CVE-2026-45804
+  aliases: [GHSA-7wx4-6vff-v64p]
+  summary: A repository can gain code between diffusers' check for it and the download.
+  affects: {diffusers: "<0.38.0"}
+  code: {pipelines/pipeline_utils.py: trust_remote_code}
+  wheels: ">=0.22.0"
+  patches: [pipeline-code-needs-trust]
+  advice: Pass the hash of a commit as the revision.

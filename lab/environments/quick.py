@@ -33,9 +33,14 @@ FOR_IDIOMS = {
     "seedable": _stack("2.1.2", "0.25.0", "4.38.0"),
     "imports": _stack("2.1.2", "0.28.0", "4.43.1", peft="0.16.0"),
     "hub": _stack("2.1.2", "1.2.1", "4.39.3", huggingface_hub="0.22.2", peft="0.13.2"),
-    "dtensor": _stack("2.1.2", "1.2.1", "4.52.4"),
+    "dtensor": _stack("2.1.2", "1.5.0", "4.52.4"),
     "parallelism": _stack("2.10.0", "1.10.0", "4.56.2"),
-    "quantized": _stack("2.10.0", "1.13.0", "4.57.6", bitsandbytes="0.49.2"),
+    "quantized": _stack("2.10.0", "1.13.0", "4.57.2", bitsandbytes="0.49.2"),
+    # Each has the regressions of several libraries' patch releases.
+    "february2024": _stack("2.1.2", "0.27.0", "4.37.2", datasets="2.17.0"),
+    "november2024": _stack("2.1.2", "1.1.0", "4.46.2", peft="0.13.2", datasets="2.20.0"),
+    "june2025": _stack("2.10.0", "1.8.0", "4.52.0", datasets="3.6.0"),
+    "april2026": _stack("2.10.0", "1.13.0", "5.5.3", peft="0.18.1", datasets="4.8.4"),
     # Old libraries beside today's releases of the others.
     "fsspec": _stack("2.1.2", "0.23.0", "4.34.1", datasets="2.7.0", fsspec="2023.12.2"),
     "neighbours": _stack(

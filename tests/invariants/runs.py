@@ -30,6 +30,7 @@ COMMONEST = [
     "vit",
     "whisper",
 ]
+CLASSIFIERS = ["bert:classifier", "llama:classifier"]
 SUITES = ["tokenizers", "ranks", "resumes", "adapters"]  # beside the architectures, on the wide releases
 WAYS = ("plain", "patched")
 FOLDER = ROOT / "invariants"
@@ -52,7 +53,7 @@ class Run(NamedTuple):
 
 def every_run():
     """The newest comes first, since it writes what the others read."""
-    wide = [Run("transformers", each, (*SUITES, "bert:classifier", "llama:classifier"), True) for each in WIDE[::-1]]
+    wide = [Run("transformers", each, (*SUITES, *CLASSIFIERS), True) for each in WIDE[::-1]]
     done = {Version(each).release[:2] for each in WIDE}
     others = [each for each in _series("transformers") if Version(each).release[:2] not in done]
     streams = [Run("datasets", each, ("streams",)) for each in _series("datasets")]

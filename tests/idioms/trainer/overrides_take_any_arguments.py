@@ -6,7 +6,7 @@ from tests.idioms.harness.calls import counted
 from tests.idioms.toys import arguments, gpt2, tokens, trained
 
 REACHES = ["trainer-calls-old-overrides", "accumulation-matches-large-batch"]
-NEEDS = ["trainer", "transformers >=4.46.0", "not accumulation-averages-batches"]
+NEEDS = ["trainer", "transformers >=4.46.0", "transformers <4.46.0 or transformers >=4.48.3,<5.2.0"]
 
 
 class Lenient(Trainer):

@@ -5,7 +5,7 @@ from transformers import Trainer
 from tests.idioms.toys import Net, Rows, arguments, trained
 
 REACHES = ["trainer-sends-inputs-to-model", "accumulation-matches-large-batch"]
-NEEDS = ["trainer", "not accumulation-averages-batches"]
+NEEDS = ["trainer", "transformers <4.46.0 or transformers >=4.48.3,<5.2.0"]
 
 
 class Comparable(Trainer):

@@ -6,7 +6,7 @@ from transformers import Trainer
 from tests.idioms.toys import arguments, gpt2, tokens, trained
 
 REACHES = ["accumulation-matches-large-batch", "accumulation-uses-every-batch", "data-seed-sets-order"]
-NEEDS = ["trainer", "not accumulation-averages-batches"]
+NEEDS = ["trainer", "transformers <4.46.0 or transformers >=4.48.3,<5.2.0"]
 MAY_HEAR = [
     "accumulation-matches-large-batch",
     "accumulation-uses-every-batch",

@@ -6,7 +6,7 @@ from transformers import Trainer
 from tests.idioms.toys import Net, Rows, arguments, trained
 
 REACHES = ["resume-counts-batches", "resume-keeps-data-order", "trainer-refuses-offloaded-weights"]
-NEEDS = ["trainer", "not accumulation-averages-batches", "not trainer-resumes-on-new-torch"]
+NEEDS = ["trainer", "transformers <4.46.0 or transformers >=4.48.3,<5.2.0", "not trainer-resumes-on-new-torch"]
 
 
 class InOrder(Trainer):
