@@ -30,7 +30,7 @@ def write(results):
         catalogue.sentence(catalogue.present()),
         _table(head, rows),
         "## What is left",
-        f"`tests/invariants/known.yaml` names the architectures. [Another page]({UNBUILT.name}) has those that cannot be built.",
+        f"`tests/invariants/known.yaml` names the architectures. Some [cannot be built]({UNBUILT.name}).",
         _table(("Checks", "Why they have no patch"), reasons),
     ]
     PAGE.write_text("\n\n".join(parts) + "\n")
