@@ -94,7 +94,7 @@ patches:
   - {id: skip-batches-keeps-settings, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.22.0,<1.16.0"}]}
   - {id: batch-sampler-needs-no-sampler, folder: accelerate/data_loaders, kind: crash, since: 0.2.0,
-     module: accelerate, affects: [{accelerate: ">=0.14.0,<0.24.1"}]}
+     module: accelerate, affects: [{accelerate: ">=0.13.0,<0.24.1"}]}
   - {id: shuffling-works-on-old-torch, folder: accelerate/data_loaders, kind: crash, since: 0.2.0,
      module: accelerate, consumer: accelerate, mismatch: true,
      affects: [{accelerate: ">=1.5.0,<1.5.2", torch: "<2.3.0"}]}
@@ -401,9 +401,11 @@ patches:
      module: transformers.modeling_utils, mismatch: true,
      affects: [{transformers: ">=5.0.0,<5.6.0", peft: "*"}]}
   - {id: frozen-weights-stay-frozen, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.43.0"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.43.0,<4.48.0"}, {transformers: ">=5.0.0"}]}
   - {id: masked-head-keeps-its-bias, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: "<4.41.0", accelerate: "*"}]}
+  - {id: loaded-weights-keep-their-rows, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=5.0.0"}]}
 
   - {id: trainer-keeps-split-model, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.28.0"}]}
@@ -458,7 +460,8 @@ patches:
   - {id: offloaded-save-takes-converted-names, folder: transformers/device_maps, kind: crash, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=5.0.0,<5.14.0", accelerate: "*"}]}
   - {id: tied-head-is-found-on-disk, folder: transformers/device_maps, kind: crash, since: 0.2.0,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<5.6.0", accelerate: "*"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.52.0", accelerate: "*"},
+               {transformers: ">=4.52.1,<5.13.0", accelerate: "*"}]}
 
   - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0", accelerate: "*"}]}
@@ -583,7 +586,7 @@ patches:
   - {id: chat-template-file-is-read, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: "<4.52.0"}]}
   - {id: chat-template-takes-later-jinja, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
-     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.45.0"}]}
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.46.0"}]}
   - {id: trainer-resumes-later-checkpoint, folder: transformers/later_files, kind: crash, since: 0.1.0,
      module: transformers.trainer, affects: [{transformers: "<5.6.0"}]}
 
@@ -690,7 +693,7 @@ patches:
   - {id: adapter-merges-once, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
      module: peft, affects: [{peft: ">=0.6.0,<0.8.2"}]}
   - {id: adapter-saves-its-biases, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
-     module: peft, affects: [{peft: ">=0.7.0,<0.21.0"}]}
+     module: peft, affects: [{peft: ">=0.10.0,<0.20.0"}]}
   - {id: saved-module-leaves-its-original, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
      module: peft, affects: [{peft: ">=0.3.0,<0.6.0"}]}
 

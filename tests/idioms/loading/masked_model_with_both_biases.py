@@ -5,6 +5,7 @@ from transformers import BertConfig, BertForMaskedLM
 
 REACHES = [
     "frozen-weights-stay-frozen",
+    "loaded-weights-keep-their-rows",
     "masked-head-keeps-its-bias",
     "tied-head-is-found-on-disk",
     "vlm-subclass-gets-its-weights",

@@ -20,7 +20,7 @@ class Pairs:
 
 
 def probe() -> object:
-    Accelerator(cpu=True)
+    Accelerator()
     loader = DataLoader(range(4), batch_sampler=Pairs())
     shares = (prepare_data_loader(loader, num_processes=2, process_index=rank) for rank in (0, 1))
     return [[batch.tolist() for batch in share] for share in shares]

@@ -11,4 +11,5 @@ def probe() -> object:
     model.save_pretrained(saved := folder())
     places = {**{f"transformer.{each}": "cpu" for each in ("wpe", "drop", "h", "ln_f")}, "transformer.wte": "disk"}
     loaded = GPT2LMHeadModel.from_pretrained(saved, device_map={**places, "lm_head": "disk"}, offload_folder=folder())
-    return {"same weight": torch.equal(loaded.lm_head._hf_hook.weights_map["weight"], model.lm_head.weight)}
+    weights = loaded.lm_head._hf_hook.weights_map if loaded.lm_head.weight.is_meta else loaded.lm_head.state_dict()
+    return {"same weight": torch.equal(weights["weight"], model.lm_head.weight)}

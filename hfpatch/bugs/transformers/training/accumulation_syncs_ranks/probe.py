@@ -25,6 +25,6 @@ def probe() -> object:
     trainer: Any = trainer_for(AsInDDP(), rows(4))
     with mock.patch.multiple(Accelerator, num_processes=2, use_distributed=True):
         trainer.get_train_dataloader = lambda: torch.utils.data.DataLoader(rows(4), 2)
-        trainer.args.average_tokens_across_devices = False
+        vars(trainer.args)["average_tokens_across_devices"] = False
         trainer.train()
     return {"updates without an exchange": trainer.model.unsynced}
