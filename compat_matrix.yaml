@@ -693,14 +693,14 @@ patches:
   - {id: adapter-merges-once, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
      module: peft, affects: [{peft: ">=0.6.0,<0.8.2"}]}
   - {id: adapter-saves-its-biases, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
-     module: peft, affects: [{peft: ">=0.10.0,<0.20.0"}]}
+     module: peft, affects: [{peft: ">=0.10.0,<0.21.0"}]}
   - {id: saved-module-leaves-its-original, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
      module: peft, affects: [{peft: ">=0.3.0,<0.6.0"}]}
 
   - {id: stream-begins-each-pass-anew, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
-     module: datasets, affects: [{datasets: ">=2.20.0,<2.21.0"}]}
+     module: datasets, affects: [{datasets: ">=2.20.0,<3.0.0"}]}
   - {id: stream-resumes-at-its-row, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
-     module: datasets, affects: [{datasets: ">=3.2.0,<5.0.1"}]}
+     module: datasets, affects: [{datasets: ">=3.3.0,<5.0.1"}]}
   - {id: joined-streams-keep-their-columns, folder: datasets/streams, kind: crash, since: 0.2.0,
      module: datasets, affects: [{datasets: ">=4.8.0,<5.0.1"}]}
 

@@ -29,7 +29,6 @@ _PROVIDED = ("torch", "numpy", "typing-extensions", "setuptools")
 _FOR_CUDA_TORCH = ("torchvision",)  # its wheels do not load beside a CPU build
 # What a package, or one release of it, imports and would not get: through torchvision, or undeclared.
 _ALSO_NEEDED = {"sentence-transformers": "pillow", "trl==0.2.0": "datasets", "trl==0.7.3": "peft"}
-_ALSO_NEEDED.update(dict.fromkeys(("diffusers==0.37.0", "diffusers==0.37.1"), "accelerate"))
 _COMPANIONS = ("psutil", "packaging", "PyYAML", "safetensors")
 _FIRST_SAFETENSORS = "2022-09-22"
 _TOOLS = ("wrapt", "pytest", "cloudpickle", "dill")  # today's, unless the stack pins them

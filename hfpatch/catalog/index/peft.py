@@ -14,6 +14,6 @@ ROWS = [
     ('adapter-merges-into-offloaded', 'peft/adapters', 'wrong-result', 'peft', ((('peft', ((0, 3, 0), (0, 8, 0), False)), ('accelerate', ((), (), False))),), '', '', False, False, False, False, {'apply': ('peft.peft_model:PeftModel.__init__',)}),
     ('merged-head-is-untied', 'peft/adapters', 'wrong-result', 'peft', ((('peft', ((0, 3, 0), (), False)),),), '', '', False, False, False, False, {'apply': ('peft.peft_model:PeftModel.__init__',)}),
     ('adapter-merges-once', 'peft/adapters', 'wrong-result', 'peft', ((('peft', ((0, 6, 0), (0, 8, 2), False)),),), '', '', False, False, False, False, {'apply': ('peft.peft_model:PeftModel.__init__',)}),
-    ('adapter-saves-its-biases', 'peft/adapters', 'wrong-result', 'peft', ((('peft', ((0, 10, 0), (0, 20, 0), False)),),), '', '', False, False, False, False, {'apply': ('peft.utils.save_and_load:get_peft_model_state_dict',)}),
+    ('adapter-saves-its-biases', 'peft/adapters', 'wrong-result', 'peft', ((('peft', ((0, 10, 0), (0, 21, 0), False)),),), '', '', False, False, False, False, {'apply': ('peft.utils.save_and_load:get_peft_model_state_dict',)}),
     ('saved-module-leaves-its-original', 'peft/adapters', 'wrong-result', 'peft', ((('peft', ((0, 3, 0), (0, 6, 0), False)),),), '', '', False, False, False, False, {'apply': ('torch.optim.optimizer:Optimizer.load_state_dict', 'peft.utils.other:_set_trainable')}),
 ]

@@ -4,8 +4,10 @@ from typing import Any
 
 import datasets
 
+from hfpatch.bugs.datasets._version import RELEASE
+
 
 def numbers(column: str = "n") -> Any:
-    """The oldest releases have no way from a table to a stream, and give the table."""
+    """The oldest releases have no sure way from a table to a stream, and give the table."""
     table = datasets.Dataset.from_dict({column: list(range(12))})
-    return table.to_iterable_dataset() if hasattr(table, "to_iterable_dataset") else table
+    return table.to_iterable_dataset() if RELEASE >= (2, 11) else table

@@ -1,8 +1,8 @@
 import json
+import tempfile
 from pathlib import Path
 
 from hfpatch.bugs._shared.probing.hostile import Marker
-from hfpatch.bugs._shared.probing.models import folder
 
 EXPECTED = {"without trust": False}
 
@@ -11,8 +11,8 @@ def probe() -> object:
     from diffusers import DDPMScheduler, DiffusionPipeline
     from diffusers.utils import dynamic_modules_utils
 
-    dynamic_modules_utils.HF_MODULES_CACHE = folder()
-    marker, model = Marker(), Path(folder())
+    dynamic_modules_utils.HF_MODULES_CACHE = tempfile.mkdtemp()
+    marker, model = Marker(), Path(tempfile.mkdtemp())
     (model / "unet").mkdir()
     (model / "unet/own.py").write_text(f"__import__('os').mkdir({marker.path!r})\n")
     DDPMScheduler().save_pretrained(model / "scheduler")
