@@ -10,6 +10,7 @@ import logging
 import os
 import resource
 import signal
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -32,6 +33,7 @@ def _checks_maker(subject):
 
 def _one_way(make_checks, patched, disable):
     signal.alarm(200)
+    os.chdir(tempfile.mkdtemp())  # peft writes copies of an offloaded model's files below the current folder
     if patched:
         os.environ["HFPATCH"] = "1"
         hfpatch.activate(disable=disable)

@@ -6,8 +6,8 @@ from typing import Any
 
 from torch import distributed, nn
 
+from hfpatch.bugs._shared.modules import named_modules
 from hfpatch.bugs._shared.training.optimizer_state import trained_before, without
-from hfpatch.bugs.accelerate._modules import named_modules
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.handle import Call, Patch
 

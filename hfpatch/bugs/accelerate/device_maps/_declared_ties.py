@@ -12,7 +12,7 @@ from typing import Any, Callable, Dict
 import torch
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import NamedModules, copy_of, named_modules
+from hfpatch.bugs._shared.modules import NamedModules, copy_of, named_modules
 from hfpatch.bugs.accelerate._tied_weights import Sameness
 
 Changes = Dict[int, Dict[str, Any]]  # the id of a module -> its new `_parameters` or `_modules`

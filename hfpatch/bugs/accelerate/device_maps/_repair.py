@@ -13,7 +13,7 @@ from typing import Any, Iterable, Mapping, NamedTuple
 import torch
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import device_in
+from hfpatch.bugs._shared.modules import device_in
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 
 DeviceMap = Mapping[str, Any]

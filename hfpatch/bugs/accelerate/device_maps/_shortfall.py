@@ -6,7 +6,7 @@ from typing import Any, Mapping
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.bugs._shared.modules import named_modules
 from hfpatch.bugs.accelerate.device_maps._budgets import in_bytes
 from hfpatch.bugs.accelerate.device_maps._sizes import measure
 from hfpatch.patching.handle import Call

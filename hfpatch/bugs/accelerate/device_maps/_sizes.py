@@ -9,7 +9,7 @@ from typing import Any, Mapping, NamedTuple
 import torch
 from accelerate.utils.modeling import dtype_byte_size
 
-from hfpatch.bugs.accelerate._modules import NamedModules
+from hfpatch.bugs._shared.modules import NamedModules
 from hfpatch.bugs.accelerate._tied_weights import Sameness
 from hfpatch.bugs.accelerate._version import RELEASE
 

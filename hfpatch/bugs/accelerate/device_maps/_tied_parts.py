@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import copy_of, tensor_at
+from hfpatch.bugs._shared.modules import copy_of, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 
 

@@ -12,7 +12,7 @@ from typing import Any, Mapping
 
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import device_in, named_modules
+from hfpatch.bugs._shared.modules import device_in, named_modules
 from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.device_maps._budgets import in_bytes

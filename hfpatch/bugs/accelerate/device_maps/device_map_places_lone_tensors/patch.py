@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.bugs._shared.modules import named_modules
 from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate.device_maps._declared_ties import Changes, model_with
 from hfpatch.bugs.accelerate.device_maps._untraced import untraced

@@ -14,8 +14,8 @@ from accelerate.utils import modeling
 from packaging.version import Version
 from torch import nn
 
+from hfpatch.bugs._shared.modules import saved_tensors, tensor_at
 from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, SET_TENSOR, Loading, Setting
-from hfpatch.bugs.accelerate._modules import saved_tensors, tensor_at
 from hfpatch.patching.by_identity import WeakMap
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch

@@ -15,7 +15,7 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import device_in, named_modules
+from hfpatch.bugs._shared.modules import device_in, named_modules
 from hfpatch.bugs.accelerate._planning import BALANCE, PLAN, Balancer, Planner
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.device_maps._budgets import in_bytes

@@ -9,7 +9,7 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import NamedModules, named_modules
+from hfpatch.bugs._shared.modules import NamedModules, named_modules
 from hfpatch.bugs.accelerate._planning import BALANCE, PLAN, Balancer, Planner
 from hfpatch.bugs.accelerate._version import RELEASE
 from hfpatch.bugs.accelerate.device_maps._balancing import balance_for, sizes_for

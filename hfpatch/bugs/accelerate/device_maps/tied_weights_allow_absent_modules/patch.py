@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.bugs._shared.modules import named_modules
 from hfpatch.bugs.accelerate.device_maps._tied_parts import tied_parts
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.stages import Nesting

@@ -8,7 +8,7 @@ from typing import Any
 
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import saved_tensors
+from hfpatch.bugs._shared.modules import saved_tensors
 from hfpatch.bugs.accelerate._planning import PLAN, Planner
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.patching.context import holding

@@ -11,9 +11,9 @@ from weakref import WeakValueDictionary
 import torch
 from torch import nn
 
+from hfpatch.bugs._shared.modules import owner_of, tensor_at
 from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
 from hfpatch.bugs.accelerate._dispatch import DISPATCH, Dispatch
-from hfpatch.bugs.accelerate._modules import owner_of, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hfpatch.bugs.accelerate._modules import has_empty_weights
+from hfpatch.bugs._shared.modules import has_empty_weights
 from hfpatch.patching.handle import Call, Patch
 
 

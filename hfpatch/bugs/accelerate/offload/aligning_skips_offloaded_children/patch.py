@@ -4,7 +4,7 @@ from typing import Any
 
 from accelerate.utils import modeling
 
-from hfpatch.bugs.accelerate._modules import copy_of, saved_tensors
+from hfpatch.bugs._shared.modules import copy_of, saved_tensors
 from hfpatch.patching.handle import Call, Patch
 
 

@@ -9,6 +9,7 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs._shared.modules import device_in, saved_tensors, tensor_at
 from hfpatch.bugs.accelerate._checkpoint_loading import (
     LOAD_CHECKPOINT,
     OFFLOAD_WEIGHT,
@@ -17,7 +18,6 @@ from hfpatch.bugs.accelerate._checkpoint_loading import (
     Loading,
     Setting,
 )
-from hfpatch.bugs.accelerate._modules import device_in, saved_tensors, tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.bugs.accelerate.offload._loads import reads_with_torch
 from hfpatch.patching.context import holding

@@ -9,8 +9,8 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs._shared.modules import device_in, owner_of
 from hfpatch.bugs.accelerate._checkpoint_loading import OFFLOAD_WEIGHT, READ_SHARD, Loading
-from hfpatch.bugs.accelerate._modules import device_in, owner_of
 from hfpatch.bugs.accelerate.offload._loads import current_load, reads_with_torch
 from hfpatch.patching.handle import Call, Patch
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs._shared.modules import tensor_at
 from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
-from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate.offload._loads import current_load
 from hfpatch.patching.handle import Call, Patch
 

@@ -11,7 +11,7 @@ from accelerate import hooks
 from accelerate.utils import OffloadedWeightsLoader, PrefixedDataset
 from torch import nn
 
-from hfpatch.bugs.accelerate._modules import tensor_at
+from hfpatch.bugs._shared.modules import tensor_at
 from hfpatch.patching.handle import Call, Patch
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import torch
 from torch import nn
 
+from hfpatch.bugs._shared.modules import tensor_at
 from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
-from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate.offload._loads import current_load
 from hfpatch.patching.context import call_under_way
 from hfpatch.patching.handle import Call, Patch

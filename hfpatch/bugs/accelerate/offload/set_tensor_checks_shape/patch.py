@@ -7,8 +7,8 @@ from typing import Any, Callable
 import torch
 from torch import nn
 
+from hfpatch.bugs._shared.modules import tensor_at
 from hfpatch.bugs.accelerate._checkpoint_loading import SET_TENSOR, Setting
-from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.patching.handle import Call, Patch
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from contextvars import ContextVar
 from typing import Any
 
+from hfpatch.bugs._shared.modules import has_empty_weights
 from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, Loading
-from hfpatch.bugs.accelerate._modules import has_empty_weights
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
 

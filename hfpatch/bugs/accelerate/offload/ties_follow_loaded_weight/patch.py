@@ -6,8 +6,8 @@ import torch
 from accelerate.utils import modeling
 from torch import nn
 
+from hfpatch.bugs._shared.modules import tensor_at
 from hfpatch.bugs.accelerate._checkpoint_loading import LOAD_CHECKPOINT, Loading
-from hfpatch.bugs.accelerate._modules import tensor_at
 from hfpatch.bugs.accelerate._tied_weights import tied_groups
 from hfpatch.patching.handle import Call, Patch
 

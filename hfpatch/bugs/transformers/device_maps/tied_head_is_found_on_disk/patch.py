@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from hfpatch.bugs._shared.modules import device_in, saved_tensors
 from hfpatch.bugs.accelerate._dispatch import DISPATCH, Dispatch
-from hfpatch.bugs.accelerate._modules import device_in, saved_tensors
 from hfpatch.patching.handle import Call, Patch
 
 

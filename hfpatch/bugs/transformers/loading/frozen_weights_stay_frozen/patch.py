@@ -5,8 +5,8 @@ from typing import Any
 from transformers import modeling_utils
 
 from hfpatch.bugs._shared.from_pretrained import LOAD_WEIGHTS, Weights
+from hfpatch.bugs._shared.modules import named_modules
 from hfpatch.bugs._shared.training.kept_frozen import resume_with_thawed
-from hfpatch.bugs.accelerate._modules import named_modules
 from hfpatch.patching.handle import Call, Patch
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from torch import nn
 
 from hfpatch.bugs._shared.from_pretrained import LOAD_WEIGHTS, Weights
-from hfpatch.bugs.accelerate._modules import named_modules
+from hfpatch.bugs._shared.modules import named_modules
 from hfpatch.patching.handle import Call, Patch
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hfpatch.bugs.accelerate._modules import copy_of
+from hfpatch.bugs._shared.modules import copy_of
 from hfpatch.patching.handle import Call, Patch
 
 
