@@ -13,30 +13,27 @@ from typing import Collection, Sequence
 
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.removed import LIBRARIES
-from hfpatch.project import code, model, user_text
-from hfpatch.project.formats import commands, conda, lines, pipenv, setup_cfg, setup_py, toml_files
+from hfpatch.project import code, model, reach, sequence, user_text
+from hfpatch.project.formats import commands, conda, documents, lines, pipenv, pixi, setup_cfg, setup_py, toml_files
 from hfpatch.project.model import Reading
 from hfpatch.project.user_text import InputError
 
 MOST_MEGABYTES = 10  # for all files together. The largest locks have two or three.
 _DEEPEST = 50
 
+_LOCKS = ("uv.lock", "poetry.lock", "Pipfile.lock", "pylock.toml", "pdm.lock", "pixi.lock")
+_READMES = ("README.md", "readme.md", "Readme.md", "README.rst", "README.txt", "README", "INSTALL.md", "install.md")
 _IN_A_FOLDER = (
-    *("uv.lock", "poetry.lock", "Pipfile.lock", "requirements.txt", "pyproject.toml", "setup.cfg", "environment.yml"),
-    *("environment.yaml", "Pipfile", "pixi.toml", "requirement*.txt", "requirement*.in", "setup.py", "env*.y*ml"),
-    *(
-        "conda*.y*ml",
-        "*requirement*.txt",
-        "requirements/*.txt",
-        "requirements/*/*.txt",
-        "Dockerfile*",
-        "*.[Dd]ockerfile",
-    ),
-    *("*/requirement*.txt", "*/environment.y*ml", "*/*/requirement*.txt", "docker/Dockerfile*", "install*.sh"),
+    *(*_LOCKS, "requirements.txt", "pyproject.toml", "setup.cfg", "environment.yml", "environment.yaml", "Pipfile"),
+    *("pixi.toml", "pylock.*.toml", "requirement*.txt", "requirement*.in", "setup.py", "env*.y*ml", "conda*.y*ml"),
+    *("*requirement*.txt", "requirements/*.txt", "requirements/*/*.txt", "Dockerfile*", "*.[Dd]ockerfile"),
 )
+_FURTHER_DOWN = ("*/requirement*.txt", "*/environment.y*ml", "*/*/requirement*.txt")
+_OTHERS = ("docker/Dockerfile*", "install*.sh", "setup*.sh")
+_MOST_SCRIPTS = 20  # that are searched for what to install
 _BESIDE_THE_CODE = re.compile(r"requirements?|reqs|docker|envs?|conda")  # folders that hold only such files
 _SETTINGS = ("uv.toml", "pyproject.toml", "Pipfile", "pixi.toml", "pip.conf")
-USUAL_NAMES = tuple(dict.fromkeys(each for each in (*_IN_A_FOLDER, *_SETTINGS) if "*" not in each))
+USUAL_NAMES = tuple(dict.fromkeys(each for each in (*_IN_A_FOLDER, *_READMES, *_SETTINGS) if "*" not in each))
 _TYPED = {0xA0: " ", 0x202F: " ", 0x200B: None, 0xFEFF: None, 0x1A: None}
 _PROMPT = r"(?:.{0,300}[$%>#\u276f\u279c] ?|[!%])"
 _LISTER = r"(?:uv |pip|conda|mamba|micromamba).*\b(?:freeze|list|export)\b"
@@ -44,32 +41,32 @@ _COMMAND = rf"(?:\S*python\S* -m |\S*[/\\])?(?:{_LISTER}|(?:cat|type) \S).*"
 _PASTED = re.compile(rf"{_PROMPT}?{_COMMAND}|```\w*|(?:.*[@:/~].*)?\$|(?:\(\S+\) )?(?:PS )?[A-Z]:\\.*>|\S+@\S+ .* %")
 
 
-def read(
-    paths: Sequence[str], extras: Collection[str] = (), takes_code: bool = False, to_lock: bool = False
-) -> Reading:
-    """With `takes_code`, a script or a folder of code stands for the newest releases of what it imports.
+def read(paths: Sequence[str], extras: Collection[str] = (), to_lock: bool = False) -> Reading:
+    """A script stands for its project's files. Code with no such file stands for the libraries that it imports.
 
     With `to_lock`, the project's other files also say where its packages come from.
     """
     reader = _Reader({model.name_of(each) for each in extras})
-    for path in paths:
-        if takes_code and reader.code_alone(path):
-            continue
+    reading = reader.reading
+    scripts = [each for each in paths if _is_script(each)]
+    for path in (each for each in paths if each not in scripts):
         if os.path.isdir(path):
             reader.folder(path)
         else:
             reader.file(path, constraint=len(paths) > 1 and "constraint" in os.path.basename(path).lower())
-        reader.reading.folders += [] if path == user_text.STANDARD_INPUT else [_folder_of(path)]
-    reader.reading.folders = list(dict.fromkeys(reader.reading.folders))
-    for folder in (reader.reading.folders or [os.curdir]) * to_lock:
+        reading.folders += [] if path == user_text.STANDARD_INPUT else [_folder_of(path)]
+    for path in map(os.path.normpath, scripts):
+        reader.script(path, has_files=len(scripts) < len(paths))
+    reading.folders = list(dict.fromkeys(reading.folders))
+    for folder in (reading.folders or [os.curdir]) * to_lock:
         reader.settings_around(folder)
     reader.local_projects()
-    if left := [file for file in reader.alternatives if file not in reader.reading.files]:
-        more = f" and {len(left) - 5} more" * (len(left) > 5)
-        reader.reading.notes.insert(0, f"Not judged: {', '.join(left[:5])}{more}. Name one to have it judged.")
-    for extra in sorted(reader.extras - reader.reading.groups):
-        raise InputError(", ".join(reader.reading.files), f"there is no optional group {extra!r}")
-    return reader.reading
+    sequence.settle(reading)
+    if left := [file for file in reader.alternatives if file not in reading.files]:
+        reading.notes.insert(0, f"Not judged: {model.some(left, 5)}. Name one to have it judged.")
+    for extra in sorted(reader.extras - reading.groups):
+        raise InputError(", ".join(reading.files), f"there is no optional group {extra!r}")
+    return reading
 
 
 class _Reader:
@@ -79,48 +76,109 @@ class _Reader:
         self.alternatives: list[str] = []  # all that the folders hold
         self._open: list[str] = []
         self._done: set[tuple[str, bool]] = set()
+        self._expanded: set[tuple[str, str, frozenset[str]]] = set()
+        self._trial = functools.lru_cache(maxsize=None)(self._read_alone)
 
-    def code_alone(self, path: str) -> bool:
-        """Whether it is that, and imports one of the libraries."""
-        is_script = path.endswith(".py") and os.path.basename(path) != "setup.py" and os.path.isfile(path)
-        if not is_script and not (os.path.isdir(path) and not requirement_files(path)):
-            return False
-        folders, scripts = ([], [path]) if is_script else ([os.path.normpath(path)], [])
-        imported = {each.module.partition(".")[0] for each in code.Code(folders, [], scripts).imports(LIBRARIES)}
-        if imported.isdisjoint(LIBRARIES):
-            return False
-        # Trainer needs accelerate, and with no file of requirements nobody can be blamed for leaving it out.
-        for name in sorted({"accelerate", *set(map(model.name_of, imported)) & load_matrix().libraries.keys()}):
-            self.reading.add(model.pin(name, "", path))
-        self.reading.files.append(path)
-        self.reading.folders += folders
-        self.reading.scripts += scripts
-        return True
+    def script(self, path: str, has_files: bool) -> None:
+        """Its own metadata, or else the files of the nearest folder above it that has any."""
+        self.reading.scripts.append(path)
+        above = _folders_above(path)
+        if not has_files and self._trial(path).pins:
+            self.file(path)
+        elif not has_files:
+            choices = ((each, self._choose(each, _FURTHER_DOWN * (each == above[0]))) for each in above)
+            found = [(folder, file) for folder, file in choices if file]
+            naming = [each for each in found if self._names(each[1]) & _libraries("modules")]
+            folder, file = next(iter(naming or found), (_root_among(above), ""))
+            self.reading.folders.append(folder)
+            self._take(folder, file) if file else self._imports_of(path, code.Code([folder], [], [path]))
+            return
+        self.reading.folders += [_root_among(above)]
 
     def folder(self, path: str) -> None:
-        """Its files are alternatives, so the first that names one of the libraries is taken."""
-        found = requirement_files(path)
-        if not found:
-            raise InputError(path, f"this folder has none of {', '.join(_IN_A_FOLDER[:7])}")
-        programs: list[InputError] = []
+        file = self._choose(path, _FURTHER_DOWN)
+        if not (file and self._names(file) & _libraries("modules")):
+            patterns = (os.path.join(glob.escape(path), each) for each in ("*.py", "*.ipynb", "*/*.ipynb"))
+            scripts = [os.path.normpath(it) for each in patterns for it in sorted(glob.glob(each))[:_MOST_SCRIPTS]]
+            declaring = [each for each in scripts if _is_script(each) and self._may_name(each)]
+            # Beside scripts, a notebook is mostly a demo.
+            is_alone = not any(each.endswith(".py") for each in scripts)
+            chosen = (it for it in declaring if is_alone or it.endswith(".py") or self._pinned(it))
+            file = next((each for each in chosen if self._names(each) & _libraries("modules")), file)
+            self.reading.scripts += [file] * (file in declaring)
+            self.alternatives += declaring
+        if file:
+            self._take(path, file)
+            return
+        try:
+            self._imports_of(path, code.Code([os.path.normpath(path)], []))
+        except InputError:
+            if not requirement_files(path):
+                raise
+            self._take(path, max(requirement_files(path), key=lambda each: each.endswith("setup.py")))
 
-        @functools.lru_cache(maxsize=None)
-        def named_in(file: str) -> set[str]:
-            trial = _Reader(self.extras)
-            try:
-                trial.file(file)
-            except setup_py.NotLiteral as error:
-                programs.append(error)
-            return {pin.name for pin in trial.reading.pins} | trial.reading.optional
+    def _take(self, folder: str, file: str) -> None:
+        before = len(self.reading.files)
+        self.file(file)
+        self.local_projects()
+        if _form(file, "") == "readme" and len(self.reading.files) > before + 1:  # it changes long after they do
+            self.reading.files.remove(file)
+            self.reading.notes.append(f"{file} says which files to install.")
+        self.alternatives += requirement_files(folder)
 
-        rows = load_matrix().libraries.items()
-        main, others = ({name for name, row in rows if getattr(row, field)} for field in ("companions", "modules"))
-        chosen = next((file for wanted in (main, others) for file in found if named_in(file) & wanted), None)
-        chosen = chosen or next(filter(named_in, found), None)
-        if programs and not chosen:
-            raise programs[0]
-        self.file(chosen or found[0])
-        self.alternatives += found
+    def _imports_of(self, path: str, project: code.Code) -> None:
+        if project.scripts:
+            imported = {each.name for each in reach.follow(project, path).uses if each.is_import}
+        else:
+            imported = {each.module for each in project.imports(LIBRARIES, 2**19)}
+        names = {model.name_of(each.partition(".")[0]) for each in imported} & load_matrix().libraries.keys()
+        if names.isdisjoint(map(model.name_of, LIBRARIES)) and not project.scripts:
+            files = "uv.lock, requirements.txt, pyproject.toml, environment.yml, a README that installs anything"
+            raise InputError(path, f"this folder has none of {files}, or code that imports the libraries")
+        # Trainer needs accelerate, and with no file of requirements nobody can be blamed for leaving it out.
+        for name in sorted(names | ({"accelerate"} if names & _libraries("companions") else set())):
+            self.reading.add(model.pin(name, "", path))
+        self.reading.files.append(path)
+        self.reading.is_implied = True
+        self.alternatives += requirement_files(path) if os.path.isdir(path) else []
+
+    def _choose(self, folder: str, below: Sequence[str]) -> str:
+        """Its files are alternatives: the first that names one of the libraries, or those that the README installs."""
+        found = _matching(folder, (*_IN_A_FOLDER, *_OTHERS))
+        readmes = [each for each in _matching(folder, _READMES) if self._may_name(each)]
+        ordered = [*found, *readmes, *_matching(folder, below)]
+        wanted = (_libraries("companions"), _libraries("modules"))
+        chosen = next((file for names in wanted for file in ordered if self._names(file) & names), "")
+        for readme in readmes if chosen and chosen not in readmes and not self._trial(chosen).complete else ():
+            told, plain = self._trial(readme), self._trial(chosen)
+            is_instead = any(each.endswith(".txt") and each != readme for each in told.files)
+            if (chosen in told.files or is_instead) and self._names(readme) >= self._names(chosen) & wanted[0]:
+                return readme if set(map(str, told.pins)) != set(map(str, plain.pins)) else chosen
+        return chosen or next((each for each in ordered if each not in readmes and self._names(each)), "")
+
+    def _names(self, file: str) -> set[str]:
+        found = self._trial(file)
+        return {pin.name for pin in found.pins} | (set() if _form(file, "") == "readme" else found.optional)
+
+    def _pinned(self, file: str) -> list[str]:
+        return [pin.name for pin in self._trial(file).pins if pin.specifier and pin.name in _libraries("modules")]
+
+    def _may_name(self, file: str) -> bool:
+        """A file that is there for another purpose stops nothing."""
+        try:
+            return bool(self._trial(file).pins)
+        except InputError as error:
+            self.reading.notes.append(f"Not read: {error}")
+            return False
+
+    def _read_alone(self, file: str) -> Reading:
+        trial = _Reader(self.extras)
+        try:
+            trial.file(file)
+            trial.local_projects()
+        except setup_py.NotLiteral:
+            return Reading()
+        return trial.reading
 
     def settings_around(self, folder: str) -> None:
         """Those of the folder, and as uv does, those of a workspace or a uv.toml above it."""
@@ -140,6 +198,7 @@ class _Reader:
             reading.index_options[:0] = found.index_options
             reading.named_indexes = {**found.named_indexes, **reading.named_indexes}
             reading.first_index |= found.first_index
+            reading.day = reading.day or found.day
             reading.pins += [each for each in found.pins if each.constraint]
             # The file that was chosen may well take a library's release in place of its branch.
             reading.origins += [
@@ -150,7 +209,7 @@ class _Reader:
 
     def local_projects(self) -> None:
         """`-e .` and its like stand for what that folder's own files ask for."""
-        reading, seen = self.reading, set()
+        reading, seen = self.reading, self._expanded
         while True:
             asked = {pin.name: pin for pin in reading.pins if not pin.constraint}
             placed = {pin.name for pin in reading.pins if pin.location}
@@ -159,30 +218,35 @@ class _Reader:
                 for each in reading.origins
                 if each.location and each.name in asked and each.name not in placed
             ]
-            waiting = [pin for pin in (*reading.unnamed, *reading.pins) if pin.path and id(pin) not in seen]
-            if not waiting:
+            local = {(it.path, it.location, it.extras): it for it in (*reading.unnamed, *reading.pins) if it.path}
+            if seen.issuperset(local):
                 return
-            for pin in waiting:
-                seen.add(id(pin))
+            for pin in [pin for key, pin in local.items() if key not in seen and not pin.command.alone]:
                 self._local_project(pin)
+            seen.update(local)
 
     def _local_project(self, pin: model.Pin) -> None:
         extras = {*pin.location.rstrip("]").partition("[")[2].split(","), *pin.extras}
         for name in ("pyproject.toml", "setup.cfg", "setup.py"):
             if _has_content(file := os.path.normpath(os.path.join(pin.path, name))):
                 asked, self.extras = self.extras, self.extras | set(map(model.name_of, extras))
+                first = len(self.reading.pins)
+                if extras - {""}:  # it may have been read without them
+                    self._done.discard((os.path.realpath(file), False))
                 with contextlib.suppress(setup_py.NotLiteral):  # it stays among the unknown packages
                     self.file(file)
                 self.extras = asked
+                command = pin.command._replace(upgrades=False)
+                self.reading.pins[first:] = [each._replace(command=command) for each in self.reading.pins[first:]]
 
     def file(self, path: str, constraint: bool = False) -> None:
         name, real = user_text.label(path), os.path.realpath(path)
         if (real, constraint) in self._done:
             return
         text = self._load(path)
-        if not text.strip() and not self._open:
+        if not text.strip() and not self._open and not _is_script(path):
             raise InputError(name, "it is empty")
-        self.reading.files.append(name)
+        self.reading.files += [name] * (name not in self.reading.files)
         self._open.append(real)
         try:
             self._hand_on(path, text, constraint)
@@ -192,7 +256,16 @@ class _Reader:
     def _hand_on(self, path: str, text: str, constraint: bool) -> None:
         name, form = user_text.label(path), _form(path, text)
         include = functools.partial(self._include, os.path.dirname(path))
-        if form == "py":
+        if form == "script":
+            if metadata := documents.inline_metadata(text):
+                toml_files.read(metadata, name, self.reading, include, self.extras)
+        elif form == "ipynb":
+            documents.read_notebook(text, name, self.reading, include)
+        elif form == "readme":
+            documents.read_readme(text, name, self.reading, include)
+        elif form == "pixi":
+            pixi.read_lock(text, name, self.reading, self.extras)
+        elif form == "py":
             setup_py.read(text, name, self.reading, include, self.extras)
         elif form == "commands":
             commands.read(text, name, self.reading, include)
@@ -209,7 +282,7 @@ class _Reader:
 
     def _include(self, folder: str, path: str, where: str, constraint: bool) -> None:
         if re.match(r"https?://", path):
-            self.reading.notes.append(f"{where} includes a URL, which is not fetched: its pins cannot be known.")
+            self.reading.unread(f"{where} includes a URL, which is not fetched: its pins cannot be known.")
             return
         path = os.path.join(folder or os.curdir, re.sub("^file:(//)?", "", path).replace("\\", "/"))
         if "\0" in path or not os.path.isfile(path):
@@ -254,9 +327,37 @@ def _pip_conf(text: str, file: str, reading: Reading) -> None:
 
 
 def requirement_files(folder: str) -> list[str]:
-    patterns = (os.path.join(glob.escape(folder), name) for name in _IN_A_FOLDER)
+    return _matching(folder, (*_IN_A_FOLDER, *_OTHERS, *_FURTHER_DOWN))
+
+
+def _matching(folder: str, names: Sequence[str]) -> list[str]:
+    patterns = (os.path.join(glob.escape(folder), name) for name in names)
     matches = (os.path.normpath(file) for each in patterns for file in sorted(glob.glob(each)))
     return list(dict.fromkeys(filter(_has_content, matches)))
+
+
+def _libraries(field: str) -> set[str]:
+    return {name for name, row in load_matrix().libraries.items() if getattr(row, field)}
+
+
+def _is_script(path: str) -> bool:
+    return path.endswith(tuple(code.SUFFIXES)) and os.path.basename(path) != "setup.py" and os.path.isfile(path)
+
+
+def _folders_above(script: str) -> list[str]:
+    """Its own first, up to the top of its repository."""
+    found = [os.path.dirname(script) or os.curdir]
+    while not os.path.exists(os.path.join(found[-1], ".git")) and not code.holds_many_projects(found[-1]):
+        above = os.path.normpath(os.path.join(found[-1], os.pardir))
+        if code.holds_many_projects(above) or os.path.realpath(above) == os.path.realpath(found[-1]):
+            break
+        found.append(above)
+    return found
+
+
+def _root_among(folders: list[str]) -> str:
+    is_top = os.path.exists(os.path.join(folders[-1], ".git"))
+    return folders[-1] if is_top else os.curdir if os.curdir in folders else folders[0]
 
 
 def _folder_of(path: str) -> str:
@@ -273,19 +374,25 @@ def _has_content(file: str) -> bool:
 
 
 def _form(path: str, text: str) -> str:
-    suffix = path.lower().rpartition(".")[2]
-    if suffix in ("toml", "cfg", "yml", "yaml", "py"):
-        return suffix.replace("yml", "yaml")
     name = os.path.basename(path).lower()
+    suffix = name.rpartition(".")[2]
+    if suffix == "py" and name != "setup.py":
+        return "script"
+    if suffix in ("md", "rst") or name in ("readme", "readme.txt"):
+        return "readme"
+    if suffix in ("toml", "cfg", "yml", "yaml", "py", "ipynb"):
+        return suffix.replace("yml", "yaml")
     if suffix == "sh" or (name.startswith(("dockerfile", "containerfile")) or suffix == "dockerfile"):
         return "commands"
     for form, sign in (
+        ("toml", r"\[\[packages?\]\]|lock-version ="),
         ("cfg", r"\[options[\].]"),
-        ("toml", r"\[(\[package\]\]|project\]|tool\.|build-system\]|packages\]|(pypi-)?dependencies\])"),
+        ("toml", r"\[(project\]|tool\.|build-system\]|packages\]|(pypi-)?dependencies\])"),
         ("json", r"\A\s*\{"),
         ("commands", r"FROM \S+:"),
+        ("pixi", r"environments:"),
         ("yaml", r"dependencies:"),
     ):
         if re.search(f"^{sign}", text, re.MULTILINE):
             return form
-    return "toml" if name in ("uv.lock", "poetry.lock", "pipfile") else "lines"
+    return "toml" if name in ("uv.lock", "poetry.lock", "pdm.lock", "pipfile") else "lines"

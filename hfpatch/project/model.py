@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import datetime
+import glob
 import os
 import re
+import shlex
 from dataclasses import dataclass, field
-from typing import Collection, NamedTuple, Sequence
+from typing import Collection, Iterable, NamedTuple, Sequence
 from urllib.parse import unquote
 
 from packaging.markers import Marker
@@ -23,6 +26,7 @@ MAIN, EXTRA, LINKS, NO_INDEX, PRE = "--index-url", "--extra-index-url", "--find-
 _OWN_FOLDER = re.compile(r"^(?:file:/*)?\$\{(?:PROJECT_ROOT|PWD)\}")
 _CONDA_NAMES = dict.fromkeys(("pytorch", "pytorch-cpu", "pytorch-gpu"), "torch")
 _LONGEST_REQUIREMENT = 4096
+_MOST_SCRIPTS = 5
 _WILDCARD = re.compile(r"((?:[<>]=?|~=)\s*[\d.]*\d)(?:\.?\*)+")
 _ARCHIVE = re.compile(r"([A-Za-z]\w*(?:-[A-Za-z]\w*)*)-(\d[\w.+!]*?)(?:(?:-[\w.]+){3,4}\.whl|\.tar\.gz)")
 
@@ -39,6 +43,18 @@ class Index(NamedTuple):
         return bool(re.match(r"https?://(www\.)?pypi\.(python\.)?org(/|$)", self.url))
 
 
+class Command(NamedTuple):
+    """One `pip install` among several."""
+
+    number: int = 0
+    upgrades: bool = False
+    alone: bool = False  # without what its packages need
+    removes: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.number)
+
+
 class Pin(NamedTuple):
     name: str
     specifier: SpecifierSet
@@ -53,6 +69,7 @@ class Pin(NamedTuple):
     location: str = ""  # the source as it was written, with any token
     note: str = ""
     indexes: tuple[Index, ...] = ()  # it comes from one of these, and from nowhere else
+    command: Command = Command()
 
     @property
     def path(self) -> str:
@@ -82,7 +99,26 @@ class Reading:
     projects: dict[str, str] = field(default_factory=dict)  # the name of the package in a folder
     variables: dict[str, str] = field(default_factory=dict)  # the secrets that a Dockerfile sets
     folders: list[str] = field(default_factory=list)  # where the project's code lies
-    scripts: list[str] = field(default_factory=list)  # Python files that were named one by one
+    scripts: list[str] = field(default_factory=list)  # Python files and notebooks that were named one by one
+    gaps: list[str] = field(default_factory=list)  # the notes about requirements that could not be read
+    on_top_of: str = ""  # what may hold more packages than the files name
+    is_implied: bool = False  # no file declares anything, and the imports stand in for that
+    day: datetime.date | None = None  # the files allow no later release
+    commands: int = 0
+
+    @property
+    def dated_files(self) -> list[str]:
+        """Those whose last commit gives the project's day. For a folder of code alone, its first scripts."""
+        below = (sorted(glob.glob(os.path.join(glob.escape(each), "*.py")))[:_MOST_SCRIPTS] for each in self.files)
+        return [*self.files, *(file for each in below for file in each)]
+
+    def unread(self, note: str) -> None:
+        self.notes.append(note)
+        self.gaps.append(note)
+
+    def next_command(self) -> Command:
+        self.commands += 1
+        return Command(self.commands)
 
     def add(self, pin: Pin | None) -> None:
         if pin is not None:
@@ -99,7 +135,7 @@ class Reading:
         self.optional.update(each.name for each in pins if each)
         self.origins += [each for each in pins if each and each.name and (each.location or each.indexes)]
         if any(each and each.name in load_matrix().judged for each in pins):
-            self.notes.append(f"The optional group {group!r} of {file} is not judged: add --extra {group}")
+            self.notes.append(f"The optional group {group!r} of {file} is not judged: add --extra {shlex.quote(group)}")
 
     def add_project(self, name: object, file: str) -> None:
         if name and isinstance(name, str):
@@ -125,6 +161,11 @@ class Places:
 def name_of(text: str) -> str:
     name = canonicalize_name(text)
     return _CONDA_NAMES.get(name, name)
+
+
+def some(names: Iterable[str], most: int = 8) -> str:
+    listed = list(dict.fromkeys(names))
+    return ", ".join(listed[:most]) + f" and {len(listed) - most} more" * (len(listed) > most)
 
 
 def matters(name: str) -> bool:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import functools
-import glob
 import os
 import re
 import tempfile
-from itertools import islice
 from typing import Iterator, NamedTuple, Sequence
 
 from packaging.version import Version
@@ -26,7 +24,6 @@ from hfpatch.project.resolve import Stack, exact_versions, release_of
 from hfpatch.project.secrets import Secrets
 
 _SAVED_BY = rb'"_?%s_version":\s*"(\d+(?:\.\d+)+)'
-_MOST_SCRIPTS = 5
 
 
 class OldUse(NamedTuple):
@@ -147,10 +144,7 @@ def _day(reading: Reading) -> str:
     """That of the last commit to its requirements, or else of its newest exact pin."""
     with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
         git = History(Programs(scratch, [*reading.folders, os.curdir]), Secrets((), {}))
-        scripts = (
-            file for each in reading.files for file in sorted(glob.glob(os.path.join(glob.escape(each), "*.py")))
-        )
-        commit = git.last_commit([*reading.files, *islice(scripts, _MOST_SCRIPTS)], [])
+        commit = git.last_commit(reading.dated_files, [])
     if commit and not commit.is_cut_off:
         return str(commit.day)
     known = (pin for pin in reading.pins if pin.name in load_releases())

@@ -55,9 +55,7 @@ def python_for(reading: Reading) -> tuple[str, str]:
         return allowed[0], f"from {reading.pythons[0].where}"
     for python in allowed:
         pins = [pin for pin in reading.pins if pin.name in resolved_packages() and holds(pin, python)]
-        if all(
-            _candidates(pin.name, pin.specifier, python) or not _candidates(pin.name, pin.specifier) for pin in pins
-        ):
+        if all(candidates(pin.name, pin.specifier, python) or not candidates(pin.name, pin.specifier) for pin in pins):
             return python, "the one that runs hfpatch" if python == running else "the newest that these pins allow"
     return (allowed or [running])[0], "assumed"
 
@@ -207,8 +205,8 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
             version, pin = max(exact, key=lambda each: _version(each[0]))
             known = (each for each in load_releases()[name] if _version(each) == _version(version))
             return [Choice(next(known, version), False, f"pinned at {pin.where}")]
-        limits = functools.reduce(SpecifierSet.__and__, (pin.specifier for pin in pins), SpecifierSet())
-        versions = _candidates(name, limits, "" if any_python else self._python) or _candidates(name, limits)
+        limits = limits_of(pins)
+        versions = candidates(name, limits, "" if any_python else self._python) or candidates(name, limits)
         why = f"{limits or 'unpinned'} at {', '.join(pin.where for pin in pins[:3])}" if pins else ""
         if not versions:
             return [Choice(None, False, f"no known release is {why}")]
@@ -259,7 +257,7 @@ def _by_version(name: str) -> dict[Version, Release]:
 
 
 @functools.lru_cache(maxsize=None)
-def _candidates(name: str, limits: SpecifierSet, python: str = "") -> list[str]:
+def candidates(name: str, limits: SpecifierSet, python: str = "") -> list[str]:
     return [
         version
         for version, release in reversed(load_releases()[name].items())
@@ -274,6 +272,10 @@ def _contains(specifier: SpecifierSet, version: str, local: bool = True) -> bool
     if not local:  # the list has no builds such as +cu118
         specifier = SpecifierSet(",".join(str(each).partition("+")[0] for each in specifier))
     return specifier.contains(_version(version), prereleases=True)
+
+
+def limits_of(pins: Sequence[Pin]) -> SpecifierSet:
+    return SpecifierSet(",".join({str(pin.specifier) for pin in pins}))
 
 
 def exact_versions(pin: Pin) -> list[str]:
@@ -303,15 +305,15 @@ def holds(pin: Pin, python: str) -> bool:
 
 def _refuse_contradiction(pins: Sequence[Pin]) -> None:
     pins = list({pin.specifier: pin for pin in reversed(pins)}.values())[::-1]
-    if _satisfiable(pins):
+    if satisfiable(pins):
         return
     groups = (group for size in (1, 2) for group in combinations(pins[:50], size))
-    first, *others = next((group for group in groups if not _satisfiable(group)), pins[:5])
+    first, *others = next((group for group in groups if not satisfiable(group)), pins[:5])
     against = " and ".join(f"{excerpt(str(pin))} at {pin.where}" for pin in others)
     raise InputError(first.where, f"{excerpt(str(first))} contradicts {against or 'itself'}")
 
 
-def _satisfiable(pins: Sequence[Pin]) -> bool:
+def satisfiable(pins: Sequence[Pin]) -> bool:
     """If any version fits, then one at a bound or just above it does."""
     specifiers = [each for pin in pins for each in pin.specifier]
     tried = [version for pin in pins for version in exact_versions(pin)]

@@ -113,7 +113,7 @@ def _saved_by(file: str) -> Pin | None:
 
 def _read_project(paths: list[str], asked: Asked) -> None:
     asked.is_project = True
-    reading = asked.reading = files.read(paths, takes_code=True, to_lock=True)
+    reading = asked.reading = files.read(paths, to_lock=True)
     asked.files += [each for each in reading.files if each not in reading.scripts]
     asked.files += [os.path.join(folder, name) for folder in reading.folders for name in files.USUAL_NAMES]
     declared = {pin.name for pin in reading.pins if pin.where not in paths}

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from hfpatch.bugs.transformers.old_code._argument_names import OLD_ARGUMENTS
 from hfpatch.catalog import removed
-from hfpatch.project.code import parse
+from hfpatch.project.source import parse
 from lab import wheels
 from lab.api.removals import FOLDER, Rows
 from lab.cache import environment

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hfpatch.project.code import parse
+from hfpatch.project.source import parse
 
 # TensorFlow, Flax, scripts and test helpers.
 _LEFT_OUT = re.compile(

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
-from hfpatch.project import code
+from hfpatch.project import source
 from lab import wheels
 from lab.environments import releases
 
@@ -73,9 +72,8 @@ def _used_by(package: str) -> set[str]:
     used, defined = set(), set()
     with wheels.opened(package, max(in_time, key=lambda release: days[wheels.urls(package)[release]])) as wheel:
         sources = [wheel.read(name) for name in wheel.namelist() if name.endswith(".py")]
-    for source in filter(_MENTIONS.search, sources):
-        nodes = list(ast.walk(code.parse(source)))
-        origins = {alias: origin for node in nodes for alias, origin in code.aliases(node)}
-        used |= {name for node in nodes for name in code.names(node, origins)}
-        defined |= {f".{node.name}" for node in nodes if isinstance(node, ast.FunctionDef)}
+    for data in filter(_MENTIONS.search, sources):
+        scopes = source.read(data, "file.py").scopes
+        used |= {source.as_used(step) for steps in scopes.values() for step in steps if step.is_imported}
+        defined |= {f".{scope.rpartition('.')[2]}" for scope in scopes}
     return used - defined

@@ -50,7 +50,7 @@ def main(options: argparse.Namespace) -> int:
 
     if not options.files and sys.stdin is not None and sys.stdin.isatty():
         raise _output.CommandError("check needs a file or a folder, or input as in: pip freeze | hfpatch check")
-    reading = files.read(options.files or [user_text.STANDARD_INPUT], options.extra, takes_code=True)
+    reading = files.read(options.files or [user_text.STANDARD_INPUT], options.extra)
     python, why = (options.python, "from --python") if options.python else resolve.python_for(reading)
     stack = resolve.resolve(reading, python)
     project = code.Code(reading.folders, reading.files, reading.scripts)

@@ -18,7 +18,10 @@ def register(commands: Any) -> None:
     summary = "print a requirements file with every package pinned as of the project's own day"
     parser = _output.add_command(commands, "lock", main, summary, reports=False)
     parser.add_argument(
-        "files", metavar="PATH", nargs="*", help="a file of pins, a project's folder (the default is this one), or -"
+        "files",
+        metavar="PATH",
+        nargs="*",
+        help="a file of pins, a script, a project's folder (the default is this one), or -",
     )
     add_project_options(parser)
     parser.add_argument("--date", type=_date, metavar="YYYY-MM-DD", help="the day, in place of the last commit's")
@@ -59,7 +62,7 @@ def main(options: argparse.Namespace) -> int:
     if options.output is not None:
         _refuse_unwritable(options.output)
     reading = files.read(options.files or [os.curdir], options.extra, to_lock=True)
-    project = code.Code(reading.folders, reading.files)
+    project = code.Code(reading.folders, reading.files, reading.scripts)
     with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
         runner = programs.Programs(scratch, [*reading.folders, os.curdir])
         settings = indexes.Settings(reading, runner)

@@ -7,7 +7,7 @@ import os
 import re
 from typing import Any, Collection
 
-from hfpatch.project import code, model
+from hfpatch.project import model, source
 from hfpatch.project.formats import lines
 from hfpatch.project.model import Reading
 from hfpatch.project.user_text import InputError, excerpt
@@ -30,8 +30,8 @@ class _Unknown(Exception):
 
 def read(text: str, file: str, reading: Reading, include: lines.Include, extras: Collection[str]) -> None:
     try:
-        tree = code.parse(text)
-    except code.UNPARSABLE as error:
+        tree = source.parse(text)
+    except source.UNPARSABLE as error:
         line = getattr(error, "lineno", None)
         raise InputError(f"{file}:{line}" if line else file, f"not valid Python: {excerpt(str(error))}") from None
     values = _Values(tree)

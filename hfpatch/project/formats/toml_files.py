@@ -1,7 +1,8 @@
-"""pyproject.toml, in the standard form and Poetry's, and the locks of uv and Poetry. Hands other TOML on."""
+"""pyproject.toml, in the standard form and Poetry's, and the locks in TOML. Hands other TOML on."""
 
 from __future__ import annotations
 
+import datetime
 import glob
 import os
 import re
@@ -30,6 +31,8 @@ def read(text: str, file: str, reading: Reading, include: lines.Include, extras:
         _uv_limits(document, places, reading)
     elif "dependencies" in document or "pypi-dependencies" in document or "workspace" in document:
         pixi.read(document, places, reading, extras)
+    elif "lock-version" in document:
+        _pylock(document, places, reading, extras)
     elif "package" in document:
         _lock(document, places, reading)
     elif "packages" in document or "dev-packages" in document:
@@ -41,7 +44,7 @@ def read(text: str, file: str, reading: Reading, include: lines.Include, extras:
         index_tables.pdm(document, places, reading)
         pixi.read(get(document, "tool.pixi", dict, places), places, reading, extras)
     else:
-        raise InputError(file, "this TOML is not a pyproject.toml, a Pipfile, a pixi.toml, or a lock of uv or Poetry")
+        raise InputError(file, "this TOML is not a pyproject.toml, a Pipfile, a pixi.toml, or a lock")
 
 
 def _parse(text: str, file: str) -> dict[str, Any]:
@@ -65,11 +68,10 @@ def _standard(document: Any, places: Places, reading: Reading, include: lines.In
         found = [model.requirement(each, places.of(each)) for each in texts if isinstance(each, str)]
         return [each and _from(each, sources.get(each.name, {})) for each in found]
 
-    groups = {
-        "": get(document, "project.dependencies", list, places, str),
-        **get(document, "project.optional-dependencies", dict, places, list),
-        **get(document, "dependency-groups", dict, places, list),
-    }
+    groups = {"": get(document, "project.dependencies", list, places, str)}
+    for table in ("project.optional-dependencies", "dependency-groups"):  # both may have one name
+        for group, texts in get(document, table, dict, places, list).items():
+            groups[group] = [*groups.get(group, ()), *texts]
     own_name = model.name_of(get(document, "project.name", str, places))
     reading.add_project(own_name or get(document, "tool.poetry.name", str, places), places.file)
     members = {group: pins(texts) for group, texts in groups.items()}
@@ -91,7 +93,7 @@ def _standard(document: Any, places: Places, reading: Reading, include: lines.In
         and "dependencies" in get(document, "project.dynamic", list, places)
         and "poetry" not in document.get("tool", ())
     ):
-        reading.notes.append(f"{places.file} leaves its dependencies to its build, so they cannot be known from it.")
+        reading.unread(f"{places.file} leaves its dependencies to its build, so they cannot be known from it.")
 
 
 def _from(pin: Pin, source: dict[str, Any]) -> Pin:
@@ -126,6 +128,11 @@ def _uv(settings: Any, places: Places, reading: Reading, extras: Collection[str]
 
 
 def _uv_limits(settings: Any, places: Places, reading: Reading) -> None:
+    if limit := settings.get("exclude-newer") or get(settings, "pip", dict, places).get("exclude-newer"):
+        try:
+            reading.day = datetime.date.fromisoformat(str(limit)[:10])
+        except ValueError:
+            reading.notes.append(f"{places.of('exclude-newer')} gives no day, and is not followed.")
     sources = {model.name_of(name): it for name, it in get(settings, "sources", dict, places).items()}
     for key in ("override-dependencies", "constraint-dependencies"):
         for text in get(settings, key, list, places, str):
@@ -188,6 +195,8 @@ def _poetry_range(text: str) -> str:
 def _lock(document: Any, places: Places, reading: Reading) -> None:
     reading.complete = True
     python = get(document, "requires-python", str, places) or get(document, "metadata.python-versions", str, places)
+    targets = get(document, "metadata.targets", list, places, dict)  # PDM's
+    python = python or (get(targets[0], "requires_python", str, places) if len(targets) == 1 else "")
     if python and "|" not in python:
         reading.add(model.pin("python", _poetry_range(python), places.of(python)))
     for package in get(document, "package", list, places, dict):
@@ -199,7 +208,7 @@ def _lock(document: Any, places: Places, reading: Reading) -> None:
         where = places.of(f'\nname = "{name}"\nversion = "{version}"' if version else f'\nname = "{name}"')
         found = model.pin(name, f"=={version}", where) if version else model.from_source(name, "a local folder", where)
         found = found and _locked_at(found, source or package, places)
-        markers = package.get("resolution-markers") or package.get("markers") or []
+        markers = package.get("resolution-markers") or package.get("markers") or package.get("marker") or []
         listed = (
             [markers] if isinstance(markers, str) else list(markers.values()) if isinstance(markers, dict) else markers
         )
@@ -207,6 +216,38 @@ def _lock(document: Any, places: Places, reading: Reading) -> None:
         # Poetry marks what an extra brings in. A lock is judged whole.
         either = re.sub(r"""extra [=!]= ["'][^"']*["']""", 'python_version >= "3"', either)
         reading.add(found and found._replace(marker=model.marker(either, where) if either else None, locked=True))
+
+
+def _pylock(document: Any, places: Places, reading: Reading, extras: Collection[str]) -> None:
+    reading.complete = True
+    python = get(document, "requires-python", str, places)
+    reading.add(model.pin("python", python, places.of(python)) if python else None)
+    for key in ("extras", "dependency-groups"):
+        reading.groups.update(map(model.name_of, get(document, key, list, places, str)))
+    chosen = {*extras, *map(model.name_of, get(document, "default-groups", list, places, str))}
+
+    def answered(test: re.Match[str]) -> str:
+        return f"python_version {'>=' if (model.name_of(test[1]) in chosen) != bool(test[2]) else '<'} '3'"
+
+    for package in get(document, "packages", list, places, dict):
+        name, version, condition, index = (
+            get(package, it, str, places) for it in ("name", "version", "marker", "index")
+        )
+        where, vcs = places.of(f'\nname = "{name}"'), get(package, "vcs", dict, places)
+        source = {"git": vcs.get("url") or vcs.get("path"), "rev": vcs.get("commit-id"), **vcs} if vcs else {}
+        source = source or get(package, "directory", dict, places) or get(package, "archive", dict, places)
+        origin = located(name, source, where)
+        found = model.pin(name, f"=={version}", where) if version else origin or model.pin(name, "", where)
+        condition = re.sub(r"""["']([^"']*)["'] +(not +)?in +(?:extras|dependency_groups)""", answered, condition)
+        if found and name:
+            reading.add(
+                found._replace(
+                    location=origin.location if origin else "",
+                    indexes=(model.index(EXTRA, index, places.file),) if index else (),
+                    marker=model.marker(condition, where) if condition else None,
+                    locked=True,
+                )
+            )
 
 
 def _locked_at(pin: Pin, source: dict[str, Any], places: Places) -> Pin:

@@ -50,12 +50,12 @@ class Advisor:
         self._has_no_code = project.is_empty and not reading.complete
         self._imported: dict[str, str] = {}  # a module that has a provider -> where
         self._unknown: list[str] = []
-        for module, where, at_top in project.imports():
+        for module, where, _ in project.imports():
             top = module.partition(".")[0]
             listed = [each for each in providers() if f"{module}.".startswith(f"{each}.")]
             for each in listed:
                 self._imported.setdefault(each, where)
-            if at_top and not listed and not is_standard(top) and not project.has_folder(top):
+            if not listed and not is_standard(top) and not project.has_folder(top):
                 self._unknown.append(top)
         sought = {
             name

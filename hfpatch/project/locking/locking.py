@@ -133,7 +133,9 @@ def _pythons(reading: Reading, notes: list[str]) -> list[str]:
 def _own_day(
     history: History, reading: Reading, days: dict[str, datetime.date], notes: list[str]
 ) -> tuple[datetime.date, str]:
-    commit = history.last_commit(reading.files, notes)
+    if reading.day:
+        return min(reading.day, uv.today()), "the day of the project's exclude-newer"
+    commit = history.last_commit(reading.dated_files, notes)
     if commit and not commit.is_cut_off:
         return min(commit.day, uv.today()), f"the day of the last commit to {commit.file}"
     if commit:

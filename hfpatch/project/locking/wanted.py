@@ -5,8 +5,8 @@ from __future__ import annotations
 import datetime
 import os
 import re
+import shlex
 from pathlib import Path
-from typing import Iterable
 
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
@@ -18,6 +18,7 @@ from hfpatch.project.locking.history import History
 from hfpatch.project.locking.providers import distributions
 from hfpatch.project.locking.uv import Package, Request, Uv, progress
 from hfpatch.project.model import Pin, Reading, name_of
+from hfpatch.project.model import some as some
 from hfpatch.project.user_text import InputError, excerpt
 
 _GIT = re.compile(r"git\+(?P<address>\w+://[^/]*/[^@#]*)(?:@(?P<revision>[^#]+))?(?P<rest>#.*)?")
@@ -45,6 +46,8 @@ class Wanted:
             if pin.conda and (pin.indexes or pin.name not in distributions()):
                 of_conda.append(pin.name)
                 self.absent.update({pin.name: pin} if pin.indexes else {})
+            elif pin.command.alone and pin.name and not pin.location:  # no requirements file can say that
+                notes.append(f"As {pin.where} does, run afterwards: pip install --no-deps {shlex.quote(line(pin))}")
             elif not pin.path:
                 self.pins.append(pin)
             elif resolve.holds(pin, python):
@@ -155,11 +158,6 @@ def line(pin: Pin) -> str:
     except InvalidRequirement:
         raise InputError(pin.where, f"{excerpt(str(pin))!r} is not a requirement") from None
     return text
-
-
-def some(names: Iterable[str], most: int = 8) -> str:
-    listed = list(dict.fromkeys(names))
-    return ", ".join(listed[:most]) + f" and {len(listed) - most} more" * (len(listed) > most)
 
 
 def _release_after(day: datetime.date, name: str) -> str:
