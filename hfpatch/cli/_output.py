@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import sys
-from typing import Any, Callable, Mapping, Sequence
+from typing import Any, Callable, Mapping, NamedTuple, Sequence
 
 import hfpatch
 from hfpatch.catalog import gate
@@ -86,6 +86,40 @@ def print_text(text: str) -> None:
     """A paragraph, which may hold words from the user's files."""
     text, columns = user_text.printable(text), width()
     print("\n".join(table.wrap(text, columns)) if columns else text)
+
+
+class Part(NamedTuple):
+    paragraphs: Sequence[str]
+    rank: int = 0  # those of a higher rank give way first, and those of rank 0 never
+    more: str = "And {} more."
+    is_verbatim: bool = False  # commands, which must stay on one line
+
+
+def print_fitted(parts: Sequence[Part], most: int | None = 25) -> None:
+    """In that many lines of the terminal."""
+    columns = width()
+
+    def rows(part: Part, count: int) -> list[str]:
+        left = len(part.paragraphs) - count
+        texts = map(user_text.printable, [*part.paragraphs[:count], *[part.more.format(left)] * bool(left)])
+        return [
+            row
+            for text in texts
+            for row in (table.wrap(text, columns) if columns and text and not part.is_verbatim else [text])
+        ]
+
+    counts = [min(len(part.paragraphs), most) if most and part.rank else len(part.paragraphs) for part in parts]
+    shown = list(map(rows, parts, counts))
+    while most and sum(map(len, shown)) > most:
+        # Each keeps its first paragraph as long as it can, and the reasons for a verdict keep a few.
+        longer = [at for at, part in enumerate(parts) if part.rank and counts[at] > (part.rank == 1)]
+        if not longer:
+            break
+        at = max(longer, key=lambda at: counts[at] * parts[at].rank)
+        counts[at] -= 1
+        shown[at] = rows(parts[at], counts[at])
+    for row in (row for each in shown for row in each):
+        print(row)
 
 
 def print_sections(sections: Mapping[str, Sequence[str]]) -> None:

@@ -47,17 +47,15 @@ def records(findings: Iterable[Finding]) -> list[dict[str, Any]]:
     return sorted(found, key=lambda each: STATES.index(each["state"]))
 
 
-def show(found: Sequence[Mapping[str, Any]], in_full: bool) -> None:
+def count_open(states: Sequence[str]) -> int:
+    return sum(each in ("open", "partly-patched") for each in states)
+
+
+def show(found: Sequence[Mapping[str, Any]]) -> None:
     if not found:
         return
     print("\nPublished vulnerabilities, in a process that has hfpatch on:\n")
-    if in_full:
-        rows = [(it["id"], it["package"], it["state"], f"{it['summary']} ({it['reason']})") for it in found]
-        _output.print_table(("vulnerability", "package", "state", "what it is"), rows)
-    else:
-        by_state: dict[str, list[str]] = {}
-        for each in found:
-            by_state.setdefault(each["state"], []).append(each["id"])
-        _output.print_table(("state", "vulnerabilities"), [(state, " ".join(ids)) for state, ids in by_state.items()])
+    rows = [(it["id"], it["package"], it["state"], f"{it['summary']} ({it['reason']})") for it in found]
+    _output.print_table(("vulnerability", "package", "state", "what it is"), rows)
     print()
     _output.print_text(f"`hfpatch explain ID` says what to do about one. {INCOMPLETE}")

@@ -52,7 +52,7 @@ def main(options: argparse.Namespace) -> int:
             print("\nFaults of this stack that have no patch:\n")
             rows = [(each["id"], each["pin"] or "none", each["summary"]) for each in present]
             _output.print_table(("advisory", "pin that fixes it", "fault"), rows)
-        _vulnerabilities.show(vulnerabilities, in_full=True)
+        _vulnerabilities.show(vulnerabilities)
         for mistake in settings.mistakes:
             print(f"hfpatch: {mistake}", file=sys.stderr)
     to_pin = any(each["pin"] and each["id"] not in settings.disable for each in present)

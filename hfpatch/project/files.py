@@ -235,6 +235,7 @@ class _Reader:
                     self._done.discard((os.path.realpath(file), False))
                 with contextlib.suppress(setup_py.NotLiteral):  # it stays among the unknown packages
                     self.file(file)
+                    self.reading.expanded.add(os.path.realpath(pin.path))
                 self.extras = asked
                 command = pin.command._replace(upgrades=False)
                 self.reading.pins[first:] = [each._replace(command=command) for each in self.reading.pins[first:]]

@@ -104,6 +104,7 @@ class Reading:
     on_top_of: str = ""  # what may hold more packages than the files name
     is_implied: bool = False  # no file declares anything, and the imports stand in for that
     day: datetime.date | None = None  # the files allow no later release
+    expanded: set[str] = field(default_factory=set)  # the folders whose own requirements were read
     commands: int = 0
 
     @property
@@ -111,6 +112,10 @@ class Reading:
         """Those whose last commit gives the project's day. For a folder of code alone, its first scripts."""
         below = (sorted(glob.glob(os.path.join(glob.escape(each), "*.py")))[:_MOST_SCRIPTS] for each in self.files)
         return [*self.files, *(file for each in below for file in each)]
+
+    def has_read(self, folder: str) -> bool:
+        """Whether the requirements of the package in that folder are among the pins."""
+        return bool(folder) and os.path.realpath(folder) in self.expanded
 
     def unread(self, note: str) -> None:
         self.notes.append(note)

@@ -6,7 +6,7 @@ import functools
 import os
 import re
 import tempfile
-from typing import Iterator, NamedTuple, Sequence
+from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from packaging.version import Version
 
@@ -16,7 +16,7 @@ from hfpatch.catalog.releases import load_releases
 from hfpatch.catalog.removed import Removal
 from hfpatch.catalog.written_for import newest_on
 from hfpatch.project import user_text
-from hfpatch.project.code import Code, is_meant
+from hfpatch.project.code import Code, Use, is_meant
 from hfpatch.project.locking.history import History
 from hfpatch.project.locking.programs import Programs
 from hfpatch.project.model import Reading
@@ -30,6 +30,7 @@ class OldUse(NamedTuple):
     removal: Removal
     where: str
     is_gone: bool  # in this stack, and not only in a later release
+    level: int
 
     @property
     def needs_written_for(self) -> bool:
@@ -48,19 +49,19 @@ class OldUse(NamedTuple):
         }
 
 
-def find(stack: Stack, project: Code, most_bytes: float) -> list[OldUse]:
+def find(stack: Stack, uses: Iterable[Use], project: Code) -> list[OldUse]:
     """The first use of each."""
     found: dict[str, OldUse] = {}
     patched = [name for names in load_matrix().uses.values() for name in names]  # their own patch is named
-    for use in project.uses(removed.LIBRARIES, most_bytes):
-        if any(is_meant(each, use) for each in patched):
+    for use in uses:
+        if not use.name.startswith((".", *removed.LIBRARIES)) or any(is_meant(each, use) for each in patched):
             continue
         for removal in _removals_of(use.name):
             version = stack.versions.get(removal.library)
             is_gone = version is not None and removal.span.holds(Version(version))
             is_own = use.name.startswith(".") and project.defines(use.name[1:])
             if (is_gone or not removal.span.fixed) and not is_own:
-                found.setdefault(removal.label, OldUse(removal, use.where, is_gone))
+                found.setdefault(removal.label, OldUse(removal, use.where, is_gone, use.level))
                 break
     return list(found.values())
 
@@ -68,7 +69,8 @@ def find(stack: Stack, project: Code, most_bytes: float) -> list[OldUse]:
 @functools.lru_cache(maxsize=None)
 def _removals_of(used: str) -> list[Removal]:
     if used.startswith(".") or used.endswith("=)"):
-        return _by_last_part().get(used, [])
+        inherited = re.sub(r"^trl\.(?!Model|PPO)\w+Config\(", "transformers.TrainingArguments(", used)
+        return _by_last_part().get(used) or _by_last_part().get(inherited, [])
     parts = used.split(".")
     found = []
     for length in range(len(parts) - 1, 0, -1):

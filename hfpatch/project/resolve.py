@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import sys
 from itertools import combinations
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
@@ -19,6 +20,9 @@ _EXTRAS_WITH_TORCH = frozenset(("torch", "accelerate", "deepspeed", "all", "dev"
 _PYTHONS = [f"3.{minor}" for minor in range(15, 7, -1)]
 _BUILT_FROM_SOURCE = "tokenizers"  # where it has no wheel; torch has no source archive
 _MOST_ROUNDS = 2000
+_UPSTREAM = re.compile(
+    r"git\+\w+://(?:git@)?github\.com/huggingface/([\w-]+?)(?:\.git)?/?(?:@([^#]+))?(?:#.*)?", re.IGNORECASE
+)
 
 _specifier = functools.lru_cache(maxsize=None)(SpecifierSet)
 _version = functools.lru_cache(maxsize=None)(Version)
@@ -61,8 +65,32 @@ def python_for(reading: Reading) -> tuple[str, str]:
 
 
 def resolve(reading: Reading, python: str) -> Stack:
-    pins = pins_on(reading, python)
-    return install([pin for pin in pins if pin.name in resolved_packages()], python, reading.complete)
+    pins = [as_release(pin) for pin in pins_on(reading, python) if pin.name in resolved_packages()]
+    for name in resolved_packages() if reading.day else ():
+        known = load_releases()[name]
+        newest = ["0", *(version for version, each in known.items() if each.day <= str(reading.day))][-1]
+        late = [
+            f"!={it}" for it, each in known.items() if each.day > str(reading.day) and _version(it) < _version(newest)
+        ]
+        pins.append(Pin(name, SpecifierSet(",".join([f"<={newest}", *late])), "exclude-newer", constraint=True))
+    return install(pins, python, reading.complete)
+
+
+def is_main_branch(pin: Pin) -> bool:
+    found = _UPSTREAM.fullmatch(pin.source and pin.location)
+    return bool(found and found[1].lower().replace("_", "-") == pin.name and found[2] in (None, "main", "master"))
+
+
+def as_release(pin: Pin) -> Pin:
+    """A tag of a library's own repository is that release, and its main branch is at least the newest."""
+    found = _UPSTREAM.fullmatch(pin.source and pin.location)
+    known = load_releases().get(pin.name, {}) if found and found[1].lower().replace("_", "-") == pin.name else {}
+    if known and is_main_branch(pin):
+        newest = [version for version, each in known.items() if not each.yanked][-1]
+        return pin._replace(specifier=SpecifierSet(f">={newest}"), source="", location="")
+    if found and (tag := (found[2] or "").lstrip("v")) in known:
+        return pin._replace(specifier=SpecifierSet(f"=={tag}"), source="", location="")
+    return pin
 
 
 def pins_on(reading: Reading, python: str) -> list[Pin]:
@@ -96,27 +124,31 @@ def install(pins: list[Pin], python: str, complete: bool) -> Stack:
     return Stack(python, pins, choices, complete)
 
 
-def unmet(stack: Stack) -> list[str]:
-    """Each requirement that one of the releases has of another, and that the stack breaks."""
+def unmet(stack: Stack, only_sure: bool = False) -> list[str]:
+    """Each requirement that one of the releases has of another, and that the stack breaks.
+
+    It is sure if the project's own pins leave no way around it.
+    """
     versions, problems = stack.versions, []
     overridden = {pin.name for pin in stack.pins if pin.override}
+    alone = {pin.name for pin in stack.pins if pin.command.alone}
     for name, version in versions.items():
-        release = release_of(name, version)
+        release = None if name in alone or (only_sure and stack.choices[name].assumed) else release_of(name, version)
         # transformers checks accelerate when it is imported, though pip does not.
         enforced = {other: span for other, span in release.accepts.items() if other == "accelerate"} if release else {}
         for other, span in {**enforced, **(release.requires if release else {})}.items():
             if other in versions and other not in overridden and not _contains(_specifier(span), versions[other]):
-                problems.append(f"{name} {version} asks for {other}{span}, and gets {versions[other]}")
+                pins = [Pin(other, _specifier(span), ""), *(pin for pin in stack.pins if pin.name == other)]
+                if not (only_sure and satisfiable(pins)):
+                    problems.append(f"{name} {version} asks for {other}{span}, and gets {versions[other]}")
     return problems
 
 
-def from_source(stack: Stack) -> list[str]:
-    """What only a compiler could install on the stack's Python."""
-    version = stack.versions.get(_BUILT_FROM_SOURCE)
-    release = release_of(_BUILT_FROM_SOURCE, version) if version else None
-    if release is None or installs_on(release, stack.python):
-        return []
-    return [f"{_BUILT_FROM_SOURCE} {version} has no wheel for Python {stack.python}, so pip must build it"]
+def without_wheels(stack: Stack) -> list[str]:
+    """For the stack's Python."""
+    of_conda = {pin.name for pin in stack.pins if pin.conda or pin.location}
+    releases = ((name, release_of(name, it)) for name, it in stack.versions.items() if name not in of_conda)
+    return [name for name, each in releases if each and not installs_on(each, stack.python)]
 
 
 def release_of(name: str, version: str) -> Release | None:
@@ -186,6 +218,8 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
 
     def _requires(self, name: str, version: str | None) -> dict[str, str]:
         release = release_of(name, version) if version else None
+        if any(pin.name == name and pin.command.alone for pin in self._pins):
+            return {}
         if release is None:  # any release of it brings these in, whatever their versions
             return dict.fromkeys(
                 list(load_releases()[name].values())[-1].requires.keys() & set(resolved_packages()), ""
@@ -194,7 +228,7 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
         asked = {**(release.accepts if with_torch else {}), **release.requires}
         return {other: span for other, span in asked.items() if other in resolved_packages()}
 
-    def _find_options(self, name: str, any_python: bool = False) -> list[Choice]:
+    def _find_options(self, name: str) -> list[Choice]:
         """Best first, and never none."""
         pins = [pin for pin in self._pins if pin.name == name]
         for pin in pins:
@@ -206,11 +240,18 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
             known = (each for each in load_releases()[name] if _version(each) == _version(version))
             return [Choice(next(known, version), False, f"pinned at {pin.where}")]
         limits = limits_of(pins)
-        versions = candidates(name, limits, "" if any_python else self._python) or candidates(name, limits)
+        versions = candidates(name, limits, self._python) or candidates(name, limits)
+        if name == _BUILT_FROM_SOURCE:
+            versions = list(dict.fromkeys([*versions, *candidates(name, limits)]))
         why = f"{limits or 'unpinned'} at {', '.join(pin.where for pin in pins[:3])}" if pins else ""
         if not versions:
             return [Choice(None, False, f"no known release is {why}")]
-        return [Choice(version, len(versions) > 1, why) for version in versions]
+        return [
+            Choice(
+                version, len(versions) > 1 or not any(each.operator in ("<", "<=", "==", "~=") for each in limits), why
+            )
+            for version in versions
+        ]
 
 
 class _Forgiving(_Provider):
@@ -223,8 +264,6 @@ class _Forgiving(_Provider):
         incompatibilities: Mapping[str, Iterator[_Option]],
     ) -> list[_Option]:
         asks, choices = list(requirements[identifier]), self._options(identifier)
-        if identifier == _BUILT_FROM_SOURCE:
-            choices = choices + self._options(identifier, any_python=True)
         options = (_Option(identifier, choice) for choice in choices if all(_meets(ask, choice) for ask in asks))
         return [next(filter(self._accepts_what_is_fixed, options), _Option(identifier, choices[0]))]
 

@@ -199,6 +199,14 @@ class _Scan:
             self._note(Step(CALL, called, level, False), node, scope)
             for each in node.keywords:
                 self._note(Step(KEYWORD, f"{called}({each.arg}=)", level, False), node, scope)
+        keywords = {each.arg for each in node.keywords}
+        is_a_layer = _dotted(getattr(node.func, "value", node.func)) in ("layer", "layers", "decoder_layer")
+        if (
+            is_a_layer
+            and "." not in scope
+            and keywords & {"attention_mask", "position_embeddings", None} == {"attention_mask"}
+        ):
+            self._note(Step(KEYWORD, "transformers.layer(attention_mask=)", max(level, LIKELY)), node, scope)
         if called and node.args:
             first = node.args[0]
             if called.rpartition(".")[2] in _STARTERS and _dotted(first):

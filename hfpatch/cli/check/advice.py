@@ -62,7 +62,7 @@ def _smallest_change(stack: Stack, entry: Entry) -> Change | None:
 
 
 def _obstacles(stack: Stack) -> int:
-    return len(resolve.unmet(stack)) + len(resolve.from_source(stack))
+    return len(resolve.unmet(stack)) + len(resolve.without_wheels(stack))
 
 
 def _ways_out(stack: Stack, entry: Entry, package: str) -> Iterator[tuple[int, Change]]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import shlex
-from typing import Any, Sequence
+from typing import Any, Iterator
 
 from hfpatch.catalog.entries import ADVISORY
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output, _vulnerabilities
+from hfpatch.cli._output import Part
 from hfpatch.project import user_text
+from hfpatch.project.model import some
 
 # Worst first.
 SECTIONS = {
@@ -20,68 +21,104 @@ SECTIONS = {
     "old-api": "Removed APIs that HFPATCH_WRITTEN_FOR brings back",
     "unfixed": "No patch, and no release fixes them",
 }
-_USE = "hfpatch run --use"
-_ALWAYS_SHOWN = ("no-patch", "wrong-result")
-_VERDICTS = {
-    (True, True): "This stack starts, with or without hfpatch: nothing known stops it.",
-    (False, True): "This stack starts with hfpatch, and not without it.",
-    (False, False): "This stack will not start, with or without hfpatch.",
+_ANSWERS = {
+    (True, True): "{start}, with or without hfpatch.",
+    (False, True): "{start} with hfpatch, and not without it.",
+    (None, True): "{start} with hfpatch, and may not without it.",
+    (False, False): "{names} will not start, with or without hfpatch.",
+    (False, None): "{names} will not start without hfpatch. With it, hfpatch cannot tell.",
+    (None, None): "hfpatch cannot tell whether {whether}.",
 }
 
 
-def run_command(opt_ins: Sequence[str], written_for: str) -> str:
-    variables = {"HFPATCH_WRITTEN_FOR": written_for, "HFPATCH_ENABLE": ",".join(opt_ins)}
-    settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items() if value]
-    return " ".join([*settings, "hfpatch run -- python YOUR_SCRIPT.py"])
-
-
-def use_command(what: Sequence[str]) -> str:
-    return f"{_USE} {' --use '.join(map(shlex.quote, what))} -- python YOUR_SCRIPT.py"
-
-
-def to_type(verdict: dict[str, Any], arguments: Sequence[str], written_for: str) -> list[str]:
-    """`arguments` are those that `lock` is to get."""
-    opt_ins = [each["enable"] for each in verdict["obstacles"] if each["enable"]]
-    run = run_command(opt_ins, written_for)
-    if verdict["starts_with_hfpatch"]:
-        return [run]
-    return [f"hfpatch lock {shlex.join(arguments)} -o locked.txt", "pip install -r locked.txt", run]
-
-
 def show(report: dict[str, Any], everything: bool) -> None:
-    verdict, say = report["verdict"], _output.print_text
-    if verdict["obstacles"] or any(library in report["packages"] for library in load_matrix().patched):
-        _show_verdict(verdict)
+    verdict = report["verdict"]
+    reasons = sorted([*verdict["obstacles"], *verdict["doubts"]], key=lambda each: each["patched"])
+    if not reasons and not verdict["scripts"] and report["packages"].keys().isdisjoint(load_matrix().patched):
+        files = ", ".join(report["files"])
+        _output.print_fitted([Part([f"{files}: none of the patched libraries is there."]), Part(report["notes"], 1)])
+        return
+    texts = [
+        f"- {'Perhaps: ' * (it in verdict['doubts'] and bool(it['id']))}{it['text']}" + (it["id"] and f" ({it['id']})")
+        for it in reasons
+    ]
+    first = [
+        Part([_headline(verdict)]),
+        Part(texts, 1, "- And {} more."),
+        Part([f"- Caution: {each}" for each in verdict["cautions"]], 3, "- And {} more cautions."),
+        Part(list(_to_type(verdict)), is_verbatim=True),
+    ]
+    if everything:
+        _output.print_fitted(first, most=None)
         _show_packages(report)
         _show_later_removals(report)
-        _show_bugs(report, everything)
-        _vulnerabilities.show(report["vulnerabilities"], everything)
-    else:
-        so = "is named there" if report["unknown_packages"] else "is there, so no known bug applies"
-        say(f"{', '.join(report['files'])}: none of the patched libraries {so}.")
-    for note in report["notes"]:
-        print()
-        say(note)
+        _show_bugs(report)
+        _vulnerabilities.show(report["vulnerabilities"])
+        _output.print_fitted([Part([text for note in report["notes"] for text in ("", note)])], most=None)
+        return
+    named = {each["id"] for each in reasons}
+    bugs = [each for each in (*report["advisories"], *report["patches"]) if each["id"] not in named]
+    unfixed, wrong = (
+        [it for it in bugs if it["can_meet"] and it["section"] == kind] for kind in ("no-patch", "wrong-result")
+    )
+    problems = [it for it in report["problems"] if not any(it in each["text"] for each in reasons)]
+    whose = "this code can meet" if verdict["scripts"] else "these releases have"
+    _output.print_fitted(
+        [
+            *first,
+            Part(["", _stack(report)]),
+            Part(report["notes"], 2, "And {} more notes."),
+            Part([f"These releases do not go together: {each}." for each in problems], 2, "And {} more such pairs."),
+            Part([f"No patch: {_describe(each)} ({each['id']})" for each in unfixed], 2, "And {} more with no patch."),
+            Part([f"hfpatch corrects {len(wrong)} silent wrong results that {whose}:"] * bool(wrong)),
+            Part([f"- {each['id']}: {each['summary']}" for each in wrong], 4, "- And {} more."),
+            Part([_rest(report, len(bugs) - len(wrong) - len(unfixed))]),
+        ]
+    )
 
 
-def _show_verdict(verdict: dict[str, Any]) -> None:
-    starts = verdict["starts_without_hfpatch"], verdict["starts_with_hfpatch"]
-    is_plain = not verdict["cautions"] or starts != (True, True)
-    _output.print_text(_VERDICTS[starts] if is_plain else "This stack starts, with or without hfpatch, except that:")
-    for each in verdict["obstacles"]:
-        _output.print_text(f"- {each['text']}" + (each["id"] and f" ({each['id']})"))
-    for caution in verdict["cautions"]:
-        _output.print_text(f"- {caution}")
-    print("\nType:\n")
-    for command in verdict["commands"]:
-        print(f"    {user_text.printable(command)}")
-        if command.startswith(_USE):
-            other = "if newer code must share the process" if starts[1] else "for a new environment"
-            print(f"\nOr, {other}:\n")
+def _headline(verdict: dict[str, Any]) -> str:
+    """The worst first."""
+    by_answer: dict[tuple[Any, Any], list[str]] = {}
+    for name, each in (verdict["scripts"] or {"This stack": verdict}).items():
+        by_answer.setdefault((each["starts_without_hfpatch"], each["starts_with_hfpatch"]), []).append(name)
+    sentences = []
+    for answer in sorted(by_answer, key=lambda each: [False, None, True].index(each[1])):
+        names = some(by_answer[answer], 2)
+        start = f"{names} start{'s' * (len(by_answer[answer]) == 1)}"
+        sentences.append(_ANSWERS[answer].format(names=names, start=start, whether=start.replace("This st", "this st")))
+    return " ".join(sentences)
+
+
+def _to_type(verdict: dict[str, Any]) -> Iterator[str]:
+    for position, way in enumerate(verdict["ways"]):
+        yield from [f"Or, {way['purpose']}:"] if position else ["", "Type:"]
+        yield from (f"    {command}" for command in way["commands"])
     pins = dict.fromkeys(pin for each in verdict["obstacles"] for pin in each["pins"])
     if pins:
-        print()
-        _output.print_text(f"Or, in place of the lock, put these into the requirements: {' '.join(pins)}")
+        yield f"Or put these into the requirements: {' '.join(pins)}"
+
+
+def _stack(report: dict[str, Any]) -> str:
+    libraries = load_matrix().libraries
+    shown = {
+        name: it
+        for name, it in report["packages"].items()
+        if name == "torch" or (name in libraries and libraries[name].companions)
+    }
+    releases = ", ".join(f"{name} {it['version'] or 'unknown'}{'*' * it['assumed']}" for name, it in shown.items())
+    assumed = f" (* assumed, as of {report['releases_as_of']})" * ("*" in releases)
+    return f"{some(report['files'], 3)}, on Python {report['python']['version']}: {releases or 'none of the libraries'}{assumed}"
+
+
+def _rest(report: dict[str, Any], bugs: int) -> str:
+    states = [each["state"] for each in report["vulnerabilities"]]
+    later = sum(not each["gone_here"] for each in report["removed_apis"])
+    counts = [f"{bugs} more known bugs", *[f"{later} APIs that later releases remove"] * bool(later)]
+    counts += [f"{len(states)} published vulnerabilities ({_vulnerabilities.count_open(states)} left open)"] * bool(
+        states
+    )
+    return f"Add --all for {', '.join(counts)}."
 
 
 def _show_packages(report: dict[str, Any]) -> None:
@@ -101,7 +138,7 @@ def _show_packages(report: dict[str, Any]) -> None:
         print()
         _output.print_text(
             f"Assumed is what a fresh install would take, of the releases up to {report['releases_as_of']}. "
-            "For what is installed, run: pip list | hfpatch check"
+            "--resolve asks the index. For what is installed, run: pip list | hfpatch check"
         )
 
 
@@ -125,21 +162,15 @@ def _outlook(use: dict[str, Any]) -> str:
     return "needs HFPATCH_WRITTEN_FOR" if use["needs_written_for"] else "works" if use["patch"] else "still gone"
 
 
-def _show_bugs(report: dict[str, Any], everything: bool) -> None:
-    named = {each["id"] for each in report["verdict"]["obstacles"]}
-    findings = [each for each in (*report["advisories"], *report["patches"]) if everything or each["id"] not in named]
+def _show_bugs(report: dict[str, Any]) -> None:
     for problem in report["problems"]:
         if not any(problem in each["text"] for each in report["verdict"]["obstacles"]):
             print()
             _output.print_text(f"These releases do not go together: {problem}.")
     for section, title in SECTIONS.items():
-        found = [each for each in findings if each["section"] == section]
-        if found and (everything or section in _ALWAYS_SHOWN):
+        if found := [each for each in (*report["advisories"], *report["patches"]) if each["section"] == section]:
             print(f"\n{title}\n")
             _output.print_table(("id", "bug"), [(each["id"], _describe(each)) for each in found])
-    hidden = sum(each["section"] not in _ALWAYS_SHOWN for each in findings)
-    if hidden and not everything:
-        print(f"\nAdd --all for {hidden} more: crashes of single features, opt-in patches, and faults with no fix.")
 
 
 def _describe(finding: dict[str, Any]) -> str:

@@ -1,8 +1,9 @@
-"""Whether a stack starts, without and with hfpatch, and what stands in the way."""
+"""Whether a script starts, without and with hfpatch, and what stands in the way or cannot be known."""
 
 from __future__ import annotations
 
-from typing import Iterator, NamedTuple
+import re
+from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from packaging.version import Version
 
@@ -10,133 +11,156 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.problems import CAUSE
-from hfpatch.project import code, resolve
-from hfpatch.project.code import Code
-from hfpatch.project.model import Reading
+from hfpatch.project import code
+from hfpatch.project.code import Use
 from hfpatch.project.old_code import OldUse
 from hfpatch.project.resolve import Stack
+from hfpatch.project.source import SURE, UNUSED
 
 MOST_BYTES = 400_000  # of code that is parsed for each question, so that the answer comes at once
-_SELDOM_BROUGHT_IN = ("accelerate", "datasets", "diffusers", "evaluate", "peft", "trl")
+
+# If the matrix says that a bug stops only these, it stops only code that uses one of them.
+_STOPPED = {
+    "Trainer": r".*Trainer\b|.*TrainingArguments|trl\b|sentence_transformers",
+    "load_dataset": r"datasets\b",
+    "tokenizers": r"transformers\..*(Tokenizer|Processor|pipeline)|sentence_transformers",
+    "wandb": r"wandb\b|.*Trainer\b",
+    **{name: rf"{name}\b" for name in ("datasets", "peft", "trl", "diffusers", "sentence_transformers")},
+}
+_STOPS_ALL = re.compile(r"\b(accelerate|transformers|models?|wheel|pyarrow|deepspeed)\b")
 
 
 class Obstacle(NamedTuple):
     id: str
     text: str
-    patched: bool
-    pins: list[str]  # that remove it, if hfpatch does not
+    patched: bool = False
+    pins: Sequence[str] = ()  # that remove it, if hfpatch does not
     enable: str = ""  # the opt-in that does
+    certain: bool = True
+    is_aside: bool = False  # no script that is judged comes by there
+    floats: bool = False  # it rests on a release that was assumed
 
 
-class Undeclared(NamedTuple):
-    name: str
-    text: str
-    is_main: bool  # the main code imports it, and not just a tool
+def doubt(text: str, floats: bool = False) -> Obstacle:
+    """With `floats`, --resolve can settle it."""
+    return Obstacle("", text, certain=False, floats=floats)
 
 
-def used_by_the_code(stack: Stack, project: Code) -> dict[str, str]:
-    """For each bug or cause that the stack has, and that needs the project to use some name: where it does."""
+def starts(obstacles: Iterable[Obstacle], with_hfpatch: bool) -> bool | None:
+    left = [each for each in obstacles if not each.is_aside and not (each.patched and with_hfpatch)]
+    return True if not left else False if any(each.certain for each in left) else None
+
+
+def sought(stack: Stack) -> dict[str, list[str]]:
+    """For each bug or cause that the stack has, and that needs the code to use some name: those names."""
     matrix = load_matrix()
-    wanted = {
-        entry.id: matrix.uses[entry.id] for entry in matrix.patches if entry.id in matrix.uses and _has(stack, entry)
-    }
-    wanted.update(
-        {
-            cause.id: cause.uses
-            for cause in load_matrix().causes
-            if cause.uses and cause.readme.errors and _has(stack, cause)
-        }
-    )
-    found: dict[str, str] = {}
-    for use in project.uses([code.last_word(each) for names in wanted.values() for each in names], MOST_BYTES):
+    wanted = {it.id: matrix.uses[it.id] for it in matrix.patches if it.id in matrix.uses and has(stack, it)}
+    return {**wanted, **{it.id: it.uses for it in matrix.causes if it.uses and it.readme.errors and has(stack, it)}}
+
+
+def used_by(uses: Iterable[Use], wanted: dict[str, list[str]]) -> dict[str, Use]:
+    found: dict[str, Use] = {}
+    starts_of_all = tuple(each for names in wanted.values() for each in names)
+    for use in (each for each in uses if each.name.startswith(starts_of_all)):
         for name, names in wanted.items():
             if any(code.is_meant(each, use) for each in names):
-                found.setdefault(name, use.where)
+                found.setdefault(name, use)
     return found
 
 
-def obstacles(stack: Stack, lacking: list[Undeclared], used: dict[str, str], old: list[OldUse]) -> list[Obstacle]:
-    """Those that hfpatch cannot remove come first."""
-    found = [*_conflicts(stack), *_bugs(stack, used), *_causes(stack, used), *_removed_apis(old)]
-    found += [Obstacle("", each.text, False, [each.name]) for each in lacking if each.is_main]
-    return sorted(found, key=lambda each: each.patched)
+def obstacles(stack: Stack, uses: Sequence[Use] | None, old: Iterable[OldUse]) -> list[Obstacle]:
+    """`uses` is None where there is no code."""
+    used = used_by(uses or (), sought(stack))
+    return [*_bugs(stack, uses, used), *_causes(stack, used), *_removed_apis(stack, old)]
 
 
-def cautions(stack: Stack, reading: Reading, lacking: list[Undeclared], used: dict[str, str]) -> list[str]:
-    """What may stop the stack, though it cannot be told from the files."""
-    named = {pin.name for pin in reading.pins if not pin.constraint}
-    open_ones = [
-        each for each in load_matrix().causes if each.caution and each.id not in used and each.pin not in named
-    ]
-    return [each.caution for each in open_ones if _has(stack, each)] + [it.text for it in lacking if not it.is_main]
-
-
-def _has(stack: Stack, entry: Entry) -> bool:
+def has(stack: Stack, entry: Entry) -> bool:
     unknown = [name for name, each in stack.choices.items() if each.version is None]
     is_known = set(entry.packages).isdisjoint(unknown)
     oldest = {} if entry.kind == CAUSE else load_matrix().oldest  # only a patch needs a supported release
     return is_known and gate.affected(entry, stack.versions, oldest, explain=False).state == "waiting"
 
 
-def _conflicts(stack: Stack) -> Iterator[Obstacle]:
-    for problem in resolve.unmet(stack):
-        # Once they are installed, only transformers checks what it has got.
-        if not stack.complete or problem.startswith("transformers "):
-            yield Obstacle("", f"These releases do not go together: {problem}.", False, [])
+def _at(obstacle: Obstacle, level: int) -> Obstacle:
+    return obstacle._replace(certain=obstacle.certain and level == SURE, is_aside=level == UNUSED)
 
 
-def _bugs(stack: Stack, used: dict[str, str]) -> Iterator[Obstacle]:
+def _floats(stack: Stack, packages: Iterable[str]) -> bool:
+    return any(stack.choices[name].assumed if name in stack.choices else not stack.complete for name in packages)
+
+
+def _bugs(stack: Stack, uses: Sequence[Use] | None, used: dict[str, Use]) -> Iterator[Obstacle]:
     matrix = load_matrix()
     for entry in (*matrix.patches, *matrix.advisories):
         stop = matrix.stops.get(entry.id)
-        if stop is None or not _has(stack, entry) or (entry.id in matrix.uses and entry.id not in used):
+        if stop is None or (entry.id in matrix.uses and entry.id not in used) or not has(stack, entry):
             continue
-        if stop.beside and not _has(stack, entry._replace(affects=stop.beside)):
+        if stop.beside and not has(stack, entry._replace(affects=stop.beside)):
             continue
-        text = f"{used[entry.id]} {stop.what}" if entry.id in used else stop.what
+        text = f"{used[entry.id].where} {stop.what}" if entry.id in used else stop.what
         text = f"{text}: {_releases(stack, entry)}."
         if entry.kind == ADVISORY:
-            yield Obstacle(entry.id, text[0].upper() + text[1:], False, entry.pin.split())
+            found = Obstacle(entry.id, text[0].upper() + text[1:], False, entry.pin.split())
         else:
-            yield Obstacle(entry.id, f"Without hfpatch, {text}", True, [], entry.id * (entry.kind == "opt-in"))
+            found = Obstacle(entry.id, f"Without hfpatch, {text}", True, [], entry.id * (entry.kind == "opt-in"))
+        level = used[entry.id].level if entry.id in used else _nearest_to(stop.what, uses)
+        if level is not None:
+            yield _at(found._replace(floats=_floats(stack, _holding(stack, entry)[0])), level)
 
 
-def _causes(stack: Stack, used: dict[str, str]) -> Iterator[Obstacle]:
+def _nearest_to(stopped: str, uses: Sequence[Use] | None) -> int | None:
+    patterns = [pattern for word, pattern in _STOPPED.items() if word in stopped]
+    if uses is None or not patterns:
+        return SURE
+    if _STOPS_ALL.search(stopped):
+        patterns = [
+            r"(?!\.)(transformers|accelerate|peft|trl|datasets|diffusers|sentence_t|torch|deepspeed|sklearn|pandas|cv2)"
+        ]
+    return min(
+        (each.level for each in uses if re.match("|".join(patterns), each.name) and each.name[0] != "."), default=None
+    )
+
+
+def _causes(stack: Stack, used: dict[str, Use]) -> Iterator[Obstacle]:
     for cause in load_matrix().causes:
-        if cause.id in used:
-            text = f"{used[cause.id]}: {cause.readme.summary} Here {_releases(stack, cause)}."
-            yield Obstacle(cause.id, text, False, cause.pin.split())
+        if use := used.get(cause.id):
+            text = f"{use.where}: {cause.readme.summary} Here {_releases(stack, cause)}."
+            packages = _holding(stack, cause)[0]
+            # Up to Python 3.11, an environment may come with an old one.
+            is_sure = "setuptools" not in set(packages) - stack.choices.keys() or Version(stack.python) > Version(
+                "3.11"
+            )
+            yield _at(
+                Obstacle(cause.id, text, False, cause.pin.split(), "", is_sure, False, _floats(stack, packages)),
+                use.level,
+            )
 
 
-def _removed_apis(uses: list[OldUse]) -> Iterator[Obstacle]:
+def _removed_apis(stack: Stack, uses: Iterable[OldUse]) -> Iterator[Obstacle]:
     for use in filter(lambda each: each.is_gone, uses):
         removal = use.removal
         text = f"{use.where} uses {removal.label}, which {removal.library} {removal.span.first} has removed."
         if removal.comes_back:
-            yield Obstacle(removal.patch, text, True, [])
+            found = Obstacle(removal.patch, text, True)
         else:
-            yield Obstacle("code-uses-removed-name", text, False, [f"{removal.library}<{removal.span.first}"])
+            found = Obstacle("code-uses-removed-name", text, False, [f"{removal.library}<{removal.span.first}"])
+        yield _at(found._replace(floats=_floats(stack, [removal.library])), use.level)
 
 
-def undeclared(stack: Stack, reading: Reading, project: Code) -> Iterator[Undeclared]:
-    lacking = [name for name in _SELDOM_BROUGHT_IN if name not in stack.choices and name not in reading.optional]
-    words = [f"{keyword} {name}" for name in lacking for keyword in ("import", "from")]
-    for module, where, at_top in project.imports(words, MOST_BYTES):
-        name = module.partition(".")[0]
-        if at_top and name in lacking and not project.has_folder(name):
-            lacking.remove(name)
-            text = f"{where} imports {name}, which the requirements do not name."
-            yield Undeclared(name, text, project.is_main(where.rpartition(":")[0]))
+def _holding(stack: Stack, entry: Entry) -> list[list[str]]:
+    """The packages of each combination that holds."""
+    versions = stack.versions
+    return [
+        sorted(each, key=lambda it: it not in versions or stack.choices[it].assumed)
+        for each in entry.affects
+        if all(span.holds(Version(versions[it])) if it in versions else span.absent for it, span in each.items())
+    ]
 
 
 def _releases(stack: Stack, entry: Entry) -> str:
-    """As in "torch 2.1.2 gets numpy 2.2.6", for each combination that holds."""
+    """As in "torch 2.1.2 gets numpy 2.2.6"."""
     versions, found = stack.versions, []
-    for combination in entry.affects:
-        if all(
-            span.holds(Version(versions[it])) if it in versions else span.absent for it, span in combination.items()
-        ):
-            names = sorted(combination, key=lambda it: it not in versions or stack.choices[it].assumed)
-            first, *others = (f"{it} {versions[it]}" if it in versions else f"no {it}" for it in names)
-            found.append(f"{first} gets {' and '.join(others)}" if others else f"it gets {first}")
+    for names in _holding(stack, entry):
+        first, *others = (f"{it} {versions[it]}" if it in versions else f"no {it}" for it in names)
+        found.append(f"{first} gets {' and '.join(others)}" if others else f"it gets {first}")
     return "; ".join(dict.fromkeys(found))

@@ -13,10 +13,11 @@ from packaging.specifiers import SpecifierSet
 from hfpatch.catalog import gate
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import resolved_packages
+from hfpatch.catalog.removed import LIBRARIES
 from hfpatch.cli._output import CommandError
-from hfpatch.cli.check import report, verdict
+from hfpatch.cli.check import bugs, verdict, ways
 from hfpatch.project import old_code, resolve
-from hfpatch.project.code import Code
+from hfpatch.project.code import Code, last_word
 from hfpatch.project.locking.locking import Lock
 from hfpatch.project.locking.uv import OWN_NAME, Uv
 from hfpatch.project.locking.wanted import line, some
@@ -101,9 +102,12 @@ def _verdict(lock: Lock, reading: Reading, project: Code) -> list[str]:
     for name, (version, *_) in lock.packages.items():
         pins.append(Pin(name, SpecifierSet(version and f"=={version}"), "", source="" if version else "a URL"))
     stack = resolve.install([pin for pin in pins if pin.name in known], lock.request.python, complete=True)
-    used = verdict.used_by_the_code(stack, project)
-    gone = [each for each in old_code.find(stack, project, verdict.MOST_BYTES) if each.is_gone]
-    obstacles = verdict.obstacles(stack, [], used, gone)
+    sought = verdict.sought(stack)
+    words = [*LIBRARIES, *(last_word(each) for names in sought.values() for each in names)]
+    uses = list({each.name: each for each in reversed([*project.uses(words, verdict.MOST_BYTES)])}.values())[::-1]
+    used, names = verdict.used_by(uses, sought), "\n".join(each.name for each in uses)
+    gone = [each for each in old_code.find(stack, uses, project) if each.is_gone]
+    obstacles = verdict.obstacles(stack, uses or None, gone)
     present = [
         entry
         for entry in (*matrix.patches, *matrix.advisories)
@@ -114,7 +118,7 @@ def _verdict(lock: Lock, reading: Reading, project: Code) -> list[str]:
     for_the_mix = [
         entry.id
         for entry in present
-        if entry.kind == "crash" and entry.id not in blocking
+        if entry.kind == "crash" and entry.id not in blocking and (not uses or bugs.can_meet(entry, names))
         if entry.mismatch or not set(lock.newest).isdisjoint(entry.packages)
     ]
     opt_ins = [each.enable for each in obstacles if each.enable]
@@ -123,6 +127,6 @@ def _verdict(lock: Lock, reading: Reading, project: Code) -> list[str]:
         *(f"Warning: {each.text}" for each in obstacles if not each.patched),
         *(f"Warning: {it.readme.summary} ({it.id})" for it in present if it.pin and it.id not in named),
         *([f"It starts only with these patches: {', '.join(blocking)}."] if blocking else []),
-        *([f"Parts of it need these patches: {', '.join(for_the_mix)}."] if for_the_mix else []),
-        f"Run it with: {report.run_command(opt_ins, old_code.own_time(gone, reading).written_for)}",
+        *([f"Parts of it may need these patches: {', '.join(for_the_mix)}."] if for_the_mix else []),
+        f"Run it with: {ways.run_command(opt_ins, old_code.own_time(gone, reading).written_for)}",
     ]

@@ -1,0 +1,51 @@
+"""What to type after a verdict."""
+
+from __future__ import annotations
+
+import shlex
+from typing import TYPE_CHECKING, NamedTuple, Sequence
+
+if TYPE_CHECKING:
+    from hfpatch.cli.check.verdict import Obstacle
+
+SCRIPT = "YOUR_SCRIPT.py"
+
+
+class Way(NamedTuple):
+    purpose: str  # if it is not the first
+    commands: list[str]
+
+
+def run_command(opt_ins: Sequence[str], written_for: str, script: str = SCRIPT) -> str:
+    variables = {"HFPATCH_WRITTEN_FOR": written_for, "HFPATCH_ENABLE": ",".join(dict.fromkeys(opt_ins))}
+    settings = [f"{name}={shlex.quote(value)}" for name, value in variables.items() if value]
+    return " ".join([*settings, f"hfpatch run -- {_start(script)}"])
+
+
+def ways(
+    obstacles: Sequence[Obstacle], arguments: Sequence[str], use: Sequence[str], written_for: str, script: str
+) -> list[Way]:
+    """`arguments` are those of `check`, and `use` is what to give `--use`, if old releases would help."""
+    from hfpatch.cli.check.judging import MISSING
+
+    left = [each for each in obstacles if not each.patched]
+    opt_ins = [each.enable for each in obstacles if each.enable]
+    run = run_command(opt_ins, written_for, script)
+    found = []
+    if left and not any(each.certain for each in left) and any(each.floats for each in left):
+        found.append(Way("", [f"hfpatch check --resolve {shlex.join(arguments)}"]))
+    missing = dict.fromkeys(pin for each in left if each.id == MISSING for pin in each.pins)
+    install = [f"pip install {shlex.join(missing)}"] * bool(missing)
+    if use:
+        on_old = f"hfpatch run --use {' --use '.join(map(shlex.quote, use))} -- {_start(script)}"
+        found.append(Way("on the releases of its own time", [*install, on_old]))
+    if any(each.certain and each.id != MISSING for each in left):
+        lock = f"hfpatch lock {shlex.join(arguments)} -o locked.txt"
+        return [*found, Way("for a new environment", [lock, "pip install -r locked.txt", run_command([], "", script)])]
+    return [*found, Way("if newer code must share the process" if use else "to try it", [*install * (not use), run])]
+
+
+def _start(script: str) -> str:
+    if script.endswith(".ipynb"):
+        return f"jupyter notebook {shlex.quote(script)}"
+    return f"python {shlex.quote('./' * script.startswith('-') + script)}"

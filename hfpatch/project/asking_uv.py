@@ -1,0 +1,75 @@
+"""`check --resolve`: the releases that uv would install today. Nothing is built."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import re
+import tempfile
+from typing import NamedTuple
+
+from packaging.specifiers import SpecifierSet
+
+from hfpatch.catalog.releases import resolved_packages
+from hfpatch.project import resolve
+from hfpatch.project.locking import indexes, origins, programs
+from hfpatch.project.locking.uv import Answer, Request, Uv
+from hfpatch.project.locking.wanted import Wanted
+from hfpatch.project.model import Pin, Reading, name_of
+from hfpatch.project.resolve import Choice, Stack
+
+_NO_WHEEL = re.compile(r"(?:[Ww]heels are required for `|\bbuilding from source is disabled for `)([\w.-]+)`")
+_NOT_USABLE = re.compile(r"([\w.-]+)(?:\[[\w,-]*\])?(?:[<>=!~][^ ]*)? ha(?:s|ve) no (?:usable wheels|wheels with)")
+# Their few wheels are old ones, which uv would go back to.
+_ONLY_AS_SOURCE = ("deepspeed", "flash-attn")
+
+
+class Resolution(NamedTuple):
+    stack: Stack
+    packages: set[str] | None  # all of them
+    unread: list[str]  # only a build would tell what these need
+    refusal: str = ""
+
+
+class _WithoutBuilds(Uv):
+    def resolve(self, request: Request) -> Answer:
+        return super().resolve(request._replace(wheels_only=True))
+
+
+def ask(reading: Reading, assumed: Stack) -> Resolution:
+    """What uv cannot be asked for stays as it was assumed."""
+    python = assumed.python
+    pins = [pin for pin in map(resolve.as_release, reading.pins) if resolve.holds(pin, python)]
+    unread = [pin.name for pin in pins if pin.source and not reading.has_read(pin.path)]
+    unread += [pin.name for pin in pins if pin.name in _ONLY_AS_SOURCE] + resolve.without_wheels(assumed)
+    plain = dataclasses.replace(reading, pins=[pin for pin in pins if not pin.source], unnamed=[])
+    with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
+        runner = programs.Programs(scratch, [*reading.folders, os.curdir])
+        resolver = _WithoutBuilds(runner, indexes.Settings(reading, runner))
+        wanted = Wanted(plain, resolver, python, [])
+        homes = origins.Origins(resolver, wanted, plain, [python], ())
+        homes.bind_pins()
+        while True:
+            request = wanted.request(python, reading.day)
+            excluded = (*request.excluded, *unread, *(pin.name for pin in pins if pin.source))
+            answer = resolver.resolve(request._replace(excluded=excluded))
+            to_build = map(name_of, (*_NO_WHEEL.findall(answer.refusal), *_NOT_USABLE.findall(answer.refusal)))
+            if new := [each for each in to_build if each not in unread and each != "torch"][:1]:
+                unread += new
+            elif answer.refusal or not homes.bind_more(answer.packages):
+                break
+    unread = list(dict.fromkeys(unread))
+    if answer.refusal:
+        return Resolution(assumed, None, unread, answer.refusal)
+    choices = {}
+    for name in resolved_packages():
+        found, before = answer.packages.get(name), assumed.choices.get(name)
+        if found and found.version:
+            is_same = before and before.version == found.version and not before.assumed
+            choices[name] = before if before and is_same else Choice(found.version, False, "uv takes it")
+        elif before and (name in excluded or any(it.name == name and not it.constraint for it in pins)):
+            choices[name] = before
+    exact = [
+        Pin(name, SpecifierSet(f"=={it.version}"), "uv") for name, it in choices.items() if it.why == "uv takes it"
+    ]
+    return Resolution(Stack(python, [*assumed.pins, *exact], choices, False), set(answer.packages), unread)
