@@ -724,6 +724,60 @@ problems:
     affects: [{transformers: "<4.46.0"}]
     errors: ["Error: Trainer.compute_loss() got an unexpected keyword argument 'num_items_in_batch'"]
 
+  - id: code-needs-dataset-scripts
+    summary: datasets 4.0 has removed the loading of a dataset through its script.
+    pin: datasets<4
+    remedy: Pass trust_remote_code=True if you trust the script. Or load the data's own files, such as a copy in Parquet.
+    affects: [{datasets: ">=4.0.0"}]
+    errors: [Dataset scripts are no longer supported]
+  - id: code-needs-functional-tensor
+    summary: torchvision 0.17, which came with torch 2.2, has removed torchvision.transforms.functional_tensor.
+    pin: torchvision<0.17
+    remedy: >-
+      That also takes torch back to 2.1. Or, in the file that the traceback names last, import from
+      torchvision.transforms.functional instead.
+    affects: [{torchvision: ">=0.17.0"}, {torch: ">=2.2.0"}]
+    uses: [torchvision.transforms.functional_tensor]
+    errors: ["No module named 'torchvision.transforms.functional_tensor'"]
+  - id: code-needs-torch-six
+    summary: torch 2.0 has removed torch._six.
+    pin: torch<2
+    remedy: >-
+      Or upgrade the package that imports it. In your own code, use math.inf, str and collections.abc in its place.
+    affects: [{torch: ">=2.0.0"}]
+    uses: [torch._six]
+    errors: ["No module named 'torch._six'"]
+  - id: code-needs-numpy-aliases
+    summary: numpy 1.24 has removed np.int, np.float and np.object.
+    pin: numpy<1.24 pyarrow<26
+    remedy: Or write int, float and object, which is all that they were.
+    affects: [{numpy: ">=1.24.0"}]
+    uses: [numpy.int, numpy.float, numpy.object]
+    errors: [was a deprecated alias for the builtin]
+  - id: deepspeed-needs-numpy-1
+    summary: This DeepSpeed imports numpy.BUFSIZE, which numpy 2.0 has removed.
+    pin: numpy<2 pyarrow<26
+    affects: [{numpy: ">=2.0.0"}]
+    errors: ["cannot import name 'BUFSIZE' from 'numpy'"]
+  - id: code-calls-decoder-layer
+    summary: >-
+      The code calls a model's layers itself. Since transformers 4.48, those of Llama and its kin need
+      position_embeddings.
+    pin: transformers<4.48
+    affects: [{transformers: ">=4.48.0"}]
+    uses: [transformers.layer(attention_mask=)]
+    errors: [cannot unpack non-iterable NoneType object]
+    frames: [last=modeling_llama.py:forward, last=modeling_mistral.py:forward, last=modeling_qwen2.py:forward]
+  - id: torch-load-takes-only-weights
+    summary: Since torch 2.6, torch.load refuses a file that holds more than weights, because loading it can run any code.
+    pin: ""
+    remedy: >-
+      Allow just the class that the message names, before the call: torch.serialization.add_safe_globals([THAT_CLASS]).
+      Pass weights_only=False only for a file that you made or fully trust. hfpatch has no patch for this, since it
+      would undo a security default.
+    affects: [{torch: ">=2.6.0"}]
+    errors: [Weights only load failed]
+
   - id: trainer-needs-accelerate
     summary: Trainer needs accelerate, which transformers does not declare.
     pin: accelerate

@@ -132,7 +132,7 @@ def _library(name: str, fields: object) -> Library:
 def _problem(fields: object, modules: list[str]) -> Problem:
     if not isinstance(fields, dict) or "folder" in fields:
         return Problem.of(_entry(fields, (ADVISORY,), modules), {})
-    if wrong := (fields.keys() - {"uses", "errors", "frames", "caution", "added_for"}) ^ {
+    if wrong := (fields.keys() - {"uses", "errors", "frames", "caution", "added_for", "remedy"}) ^ {
         "id",
         "summary",
         "pin",

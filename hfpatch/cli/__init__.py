@@ -13,7 +13,7 @@ _EPILOG = "Exit status: 0 fine, 1 a finding that needs your action, 2 a wrong ca
 
 
 def main(arguments: list[str] | None = None) -> int:
-    if arguments is None and sys.argv[1:2] in (["check"], ["lock"], ["run"]):
+    if arguments is None and sys.argv[1:2] in (["check"], ["lock"], ["run"], ["bisect"], ["diagnose"]):
         # `python -m` puts the current folder first, where the project may have a yaml.py or a uv.py of its own.
         sys.path[:] = [each for each in sys.path if os.path.realpath(each) != os.path.realpath(os.curdir)]
     import argparse
@@ -45,13 +45,13 @@ def _commands(arguments: list[str]) -> list[ModuleType]:
 
     if arguments[:1] == ["run"]:  # each rank of each job starts this way
         return [run]
-    from hfpatch.cli import explain, install, listing, status, vex
+    from hfpatch.cli import bisect, explain, install, listing, status, vex
     from hfpatch.cli.check import command as check
     from hfpatch.cli.diagnose import command as diagnose
     from hfpatch.cli.lock import command as lock
     from hfpatch.cli.verify import command as verify
 
-    return [status, listing, explain, verify, check, lock, diagnose, vex, run, install]
+    return [status, listing, explain, verify, check, lock, diagnose, bisect, vex, run, install]
 
 
 def _errors() -> tuple[type[Exception], ...]:

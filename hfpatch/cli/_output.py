@@ -93,6 +93,7 @@ class Part(NamedTuple):
     rank: int = 0  # those of a higher rank give way first, and those of rank 0 never
     more: str = "And {} more."
     is_verbatim: bool = False  # commands, which must stay on one line
+    most: int = 10  # of its paragraphs, however much room there is
 
 
 def print_fitted(parts: Sequence[Part], most: int | None = 25) -> None:
@@ -108,7 +109,7 @@ def print_fitted(parts: Sequence[Part], most: int | None = 25) -> None:
             for row in (table.wrap(text, columns) if columns and text and not part.is_verbatim else [text])
         ]
 
-    counts = [min(len(part.paragraphs), most) if most and part.rank else len(part.paragraphs) for part in parts]
+    counts = [min(len(part.paragraphs), part.most) if most and part.rank else len(part.paragraphs) for part in parts]
     shown = list(map(rows, parts, counts))
     while most and sum(map(len, shown)) > most:
         # Each keeps its first paragraph as long as it can, and the reasons for a verdict keep a few.

@@ -1,6 +1,7 @@
 """`hfpatch install` and `uninstall`: hfpatch at every start of this environment's Python.
 
-It is a .pth file, because a sitecustomize in site-packages would lose to Debian's own.
+It is a .pth file, because a sitecustomize in site-packages would lose to Debian's own. PEP 829 retires the
+import lines of such files, so from Python 3.15 on a .start file stands beside it.
 """
 
 from __future__ import annotations
@@ -27,6 +28,13 @@ _CONTENT = _MARK + (
     rb" if sys.exc_info()[1].name != 'hfpatch': raise"
     b'")\n'
 )
+# A .start file can only name a function. That must outlive hfpatch too, so it lies in a module of its own.
+_FOR_PEP_829 = {
+    "_zz_hfpatch.py": _MARK
+    + b"def start():\n    try:\n        import hfpatch\n    except ImportError as error:\n"
+    + b"        if error.name != 'hfpatch':\n            raise\n",
+    "zz-hfpatch.start": _MARK + b"_zz_hfpatch:start\n",
+}
 
 
 def register(commands: Any) -> None:
@@ -47,21 +55,17 @@ def is_ours(file: Path) -> bool:
 
 def install(options: argparse.Namespace) -> int:
     file = path_file()
-    draft = file.with_suffix(f".{os.getpid()}.tmp")
+    contents = {**(_FOR_PEP_829 if sys.version_info >= (3, 15) else {}), _NAME: _CONTENT}
     try:
-        present = _holds_ours(file)
-        if not present or file.read_bytes() != _CONTENT:
-            try:
-                draft.write_bytes(_CONTENT)
-                draft.chmod(0o644)  # an image is often built by root and run by somebody else
-                draft.replace(file)  # in one step, as another Python may be starting
-            finally:
-                if draft.exists():
-                    draft.unlink()
+        ours = [name for name in contents if _holds_ours(file.with_name(name))]
+        present = _NAME in ours
+        for name, content in contents.items():
+            if name not in ours or file.with_name(name).read_bytes() != content:
+                _write(file.with_name(name), content)
         check = [sys.executable, "-c", "import sys; sys.exit('hfpatch' not in sys.modules)"]
         if subprocess.run(check).returncode:
             if not present:
-                file.unlink()
+                _remove(file)
             raise _output.CommandError(
                 f"{sys.executable} cannot import hfpatch while it starts: install hfpatch into {file.parent} itself"
             )
@@ -76,15 +80,32 @@ def install(options: argparse.Namespace) -> int:
 def uninstall(options: argparse.Namespace) -> int:
     file = path_file()
     try:
-        present = _holds_ours(file)
-        if present:
-            file.unlink()
+        present = _remove(file)
     except OSError as error:
         raise _output.CommandError(
             f"cannot remove {file}: {error.strerror}. Where the environment is read-only, set HFPATCH=0."
         ) from error
     print(f"Auto-activation is off: removed {file}" if present else f"Auto-activation is off already: no {file}")
     return 0
+
+
+def _write(file: Path, content: bytes) -> None:
+    draft = file.with_suffix(f".{os.getpid()}.tmp")
+    try:
+        draft.write_bytes(content)
+        draft.chmod(0o644)  # an image is often built by root and run by somebody else
+        draft.replace(file)  # in one step, as another Python may be starting
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def _remove(file: Path) -> bool:
+    """With those beside it. Whether there was any."""
+    ours = list(filter(_holds_ours, (file, *map(file.with_name, reversed(_FOR_PEP_829)))))
+    for each in (*ours, *file.parent.glob("__pycache__/_zz_hfpatch.*.pyc")):
+        each.unlink()
+    return bool(ours)
 
 
 def _holds_ours(file: Path) -> bool:

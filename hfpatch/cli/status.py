@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import argparse
+import shlex
 import sys
-from typing import Any
+from collections import Counter
+from typing import Any, Iterator
 
 import hfpatch
 from hfpatch import _watcher as watcher
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output, _vulnerabilities, install, run
+from hfpatch.cli._output import Part
+from hfpatch.project.user_text import some
 from hfpatch.releases import cache, entering
 from hfpatch.runtime.settings import read_settings
+from hfpatch.runtime.status import Status
 from hfpatch.runtime.vulnerabilities import installed
 
 
 def register(commands: Any) -> None:
-    _output.add_command(commands, "status", main, "show which patches this environment gets, and why")
+    parser = _output.add_command(commands, "status", main, "show which patches this environment gets, and why")
+    parser.add_argument("--all", action="store_true", help="list every patch and vulnerability")
 
 
 def main(options: argparse.Namespace) -> int:
@@ -40,23 +46,58 @@ def main(options: argparse.Namespace) -> int:
             }
         )
     else:
-        print(f"hfpatch {hfpatch.__version__} on {_output.describe_stack()}")
-        if used:
-            print("\n".join([f"With --use, from {entering.folder}:", *(f"  {each}" for each in used["notes"])]))
         how_to = settings.off or "use `import hfpatch`, `hfpatch run` or `hfpatch install`"
-        print(f"Auto-activation: {f'on, by {source}' if source else f'off ({how_to})'}\n")
-        fields = ("id", "kind", "state", "reason")
-        needed_first = sorted(records, key=lambda record: record.state == "not-needed")
-        _output.print_table(fields, [[record[field] for field in fields] for record in needed_first])
-        if present:
-            print("\nFaults of this stack that have no patch:\n")
-            rows = [(each["id"], each["pin"] or "none", each["summary"]) for each in present]
-            _output.print_table(("advisory", "pin that fixes it", "fault"), rows)
-        _vulnerabilities.show(vulnerabilities)
+        start = [
+            Part([f"hfpatch {hfpatch.__version__} on {_output.describe_stack()}"]),
+            Part([f"With --use, from {entering.folder}:"] if used else []),
+            Part([f"  {each}" for each in used["notes"]] if used else [], 3, "  And {} more."),
+            Part([f"Auto-activation: {f'on, by {source}' if source else f'off ({how_to})'}", ""]),
+        ]
+        if options.all:
+            _output.print_fitted(start, most=None)
+            _show_all(records, present)
+            _vulnerabilities.show(vulnerabilities)
+        else:
+            _output.print_fitted([*start, *_summary(records, present, vulnerabilities)])
         for mistake in settings.mistakes:
             print(f"hfpatch: {mistake}", file=sys.stderr)
     to_pin = any(each["pin"] and each["id"] not in settings.disable for each in present)
     return int(bool(settings.mistakes) or to_pin or any(record.state == "failed" for record in records))
+
+
+def _summary(records: Status, present: list[dict[str, Any]], holes: list[dict[str, Any]]) -> Iterator[Part]:
+    on = Counter(each.kind for each in records if each.state in ("waiting", "applied"))
+    kinds = ", ".join(f"{count} {kind}" for kind, count in on.most_common())
+    yield Part([f"A script here gets {sum(on.values())} patches: {kinds}." if on else "A script here gets no patch."])
+    for states, rank in ((("failed", "displaced"), 1), (("disabled",), 3)):
+        by_reason: dict[str, list[str]] = {}
+        for each in (record for record in records if record.state in states):
+            by_reason.setdefault(f"{each.state} ({each.reason.partition('; affects')[0]})", []).append(each.id)
+        yield Part([f"- {some(ids, 3)}: {reason}" for reason, ids in by_reason.items()], rank, "- And {} more.")
+    to_pin = [each for each in present if each["pin"]]
+    pins = (f"pip install {shlex.join(each['pin'].split())}" for each in to_pin)
+    yield Part([f"No patch: {it['summary']} ({it['id']}) Type: {pin}" for it, pin in zip(to_pin, pins)], 1)
+    off = Counter(each.kind for each in records if each.state == "available")
+    ways = {"opt-in": "HFPATCH_ENABLE=ID", "old-api": "HFPATCH_WRITTEN_FOR"}
+    yield Part(
+        [f"{count} {kind} patches are off without {ways.get(kind, 'a setting')}." for kind, count in off.items()]
+    )
+    left_open = _vulnerabilities.count_open([each["state"] for each in holes])
+    yield Part([f"Of {len(holes)} published vulnerabilities, {left_open} stay open in part or in full."] * bool(holes))
+    yield Part(
+        [f"{len(present) - len(to_pin)} faults have no patch and no fixed release."] * (len(present) > len(to_pin))
+    )
+    yield Part(["", "`hfpatch status --all` lists them all, and `hfpatch explain ID` describes one."])
+
+
+def _show_all(records: Status, present: list[dict[str, Any]]) -> None:
+    fields = ("id", "kind", "state", "reason")
+    needed_first = sorted(records, key=lambda record: record.state == "not-needed")
+    _output.print_table(fields, [[record[field] for field in fields] for record in needed_first])
+    if present:
+        print("\nFaults of this stack that have no patch:\n")
+        rows = [(each["id"], each["pin"] or "none", each["summary"]) for each in present]
+        _output.print_table(("advisory", "pin that fixes it", "fault"), rows)
 
 
 def _activation_source() -> str | None:

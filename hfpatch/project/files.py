@@ -16,7 +16,7 @@ from hfpatch.catalog.removed import LIBRARIES
 from hfpatch.project import code, model, reach, sequence, user_text
 from hfpatch.project.formats import commands, conda, documents, lines, pipenv, pixi, setup_cfg, setup_py, toml_files
 from hfpatch.project.model import Reading
-from hfpatch.project.user_text import InputError
+from hfpatch.project.user_text import InputError, some
 
 MOST_MEGABYTES = 10  # for all files together. The largest locks have two or three.
 _DEEPEST = 50
@@ -63,7 +63,7 @@ def read(paths: Sequence[str], extras: Collection[str] = (), to_lock: bool = Fal
     reader.local_projects()
     sequence.settle(reading)
     if left := [file for file in reader.alternatives if file not in reading.files]:
-        reading.notes.insert(0, f"Not judged: {model.some(left, 5)}. Name one to have it judged.")
+        reading.notes.insert(0, f"Not judged: {some(left, 5)}. Name one to have it judged.")
     for extra in sorted(reader.extras - reading.groups):
         raise InputError(", ".join(reading.files), f"there is no optional group {extra!r}")
     return reading

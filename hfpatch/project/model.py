@@ -8,7 +8,7 @@ import os
 import re
 import shlex
 from dataclasses import dataclass, field
-from typing import Collection, Iterable, NamedTuple, Sequence
+from typing import Collection, NamedTuple, Sequence
 from urllib.parse import unquote
 
 from packaging.markers import Marker
@@ -166,11 +166,6 @@ class Places:
 def name_of(text: str) -> str:
     name = canonicalize_name(text)
     return _CONDA_NAMES.get(name, name)
-
-
-def some(names: Iterable[str], most: int = 8) -> str:
-    listed = list(dict.fromkeys(names))
-    return ", ".join(listed[:most]) + f" and {len(listed) - most} more" * (len(listed) > most)
 
 
 def matters(name: str) -> bool:

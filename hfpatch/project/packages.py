@@ -14,8 +14,9 @@ from hfpatch.catalog.matrix import load_matrix
 from hfpatch.project import resolve
 from hfpatch.project.locking.additions import is_standard
 from hfpatch.project.locking.providers import distributions, providers
-from hfpatch.project.model import Reading, name_of, some
+from hfpatch.project.model import Reading, name_of
 from hfpatch.project.resolve import Stack
+from hfpatch.project.user_text import some
 
 
 @functools.lru_cache(maxsize=None)

@@ -206,7 +206,9 @@ class _Scan:
             and "." not in scope
             and keywords & {"attention_mask", "position_embeddings", None} == {"attention_mask"}
         ):
-            self._note(Step(KEYWORD, "transformers.layer(attention_mask=)", max(level, LIKELY)), node, scope)
+            is_llama = any(each.startswith("transformers.LlamaFor") for each in self._source.origins.values())
+            level_here = level if is_llama else max(level, LIKELY)  # other models may still take such a call
+            self._note(Step(KEYWORD, "transformers.layer(attention_mask=)", level_here), node, scope)
         if called and node.args:
             first = node.args[0]
             if called.rpartition(".")[2] in _STARTERS and _dotted(first):
@@ -227,12 +229,12 @@ class _Scan:
             return
         try:
             self._source.paths.append((_path(node, dict(self._values)) or os.curdir, in_front))
-        except (LookupError, TypeError):
+        except (LookupError, ValueError):
             self._source.paths.append(("", in_front))
 
 
 def _path(node: ast.AST, values: dict[str, ast.AST]) -> str:
-    """Raises LookupError or TypeError if only running it would tell."""
+    """Raises LookupError or ValueError if only running it would tell."""
     if isinstance(node, ast.Constant) and isinstance(node.value, str):
         return node.value.replace("\0", "")
     if isinstance(node, ast.Name):
@@ -247,8 +249,8 @@ def _path(node: ast.AST, values: dict[str, ast.AST]) -> str:
     if isinstance(node, ast.Attribute) and node.attr in ("parent", "pardir"):
         return os.pardir if node.attr == "pardir" else _above(_path(node.value, values), 1)
     if isinstance(node, ast.Subscript) and isinstance(node.value, ast.Attribute) and node.value.attr == "parents":
-        [count] = [each.value for each in ast.walk(node.slice) if isinstance(each, ast.Constant)][:1] or [None]
-        return _above(_path(node.value.value, values), min(count, 50) + 1)  # type: ignore[type-var,operator]
+        counts = [each.value for each in ast.walk(node.slice) if isinstance(each, ast.Constant)]
+        return _above(_path(node.value.value, values), min(int(str(counts[0])), 50) + 1)
     if isinstance(node, ast.Call):
         name = getattr(node.func, "attr", None) or getattr(node.func, "id", "")
         is_method = name in ("resolve", "absolute", "as_posix", "joinpath")

@@ -8,7 +8,7 @@ import re
 import sys
 import unicodedata
 from contextlib import contextmanager
-from typing import BinaryIO, Iterator
+from typing import BinaryIO, Iterable, Iterator
 
 from hfpatch.project.secrets import hidden
 
@@ -39,6 +39,11 @@ def printable(text: str) -> str:
 def excerpt(text: str, length: int = 80) -> str:
     text = hidden(text[: length + 4096])  # before the cut, which could leave half a password
     return printable(text if len(text) <= length else f"{text[:length]}...")
+
+
+def some(names: Iterable[str], most: int = 8) -> str:
+    listed = list(dict.fromkeys(names))
+    return ", ".join(listed[:most]) + f" and {len(listed) - most} more" * (len(listed) > most)
 
 
 def label(path: str) -> str:

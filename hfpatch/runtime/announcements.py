@@ -12,7 +12,8 @@ from hfpatch.catalog.index import BROKEN, SILENT
 from hfpatch.catalog.versions import version_in_use
 from hfpatch.runtime import notices
 
-_counted: set[str] = set()  # the libraries
+_advised: set[str] = set()
+_has_spoken = False
 
 
 def report_problems(decisions: Mapping[str, Decision], settings: Settings) -> None:
@@ -33,24 +34,34 @@ def report_problems(decisions: Mapping[str, Decision], settings: Settings) -> No
 
 
 def advise(advisories: Iterable[Entry], settings: Settings) -> None:
-    for entry in advisories:
-        if entry.module in sys.modules and entry.id not in settings.disable:
-            from hfpatch.catalog.diagnosis.fixes import quoted_pins
+    """At the start of a job, this takes the place of the count."""
+    global _has_spoken
+    due = [
+        it for it in advisories if it.module in sys.modules and it.id not in _advised and it.id not in settings.disable
+    ]
+    if due:
+        from hfpatch.catalog.diagnosis.fixes import quoted_pins
 
-            fix = f"To fix it, install {quoted_pins(entry)} (hfpatch explain {entry.id})"
-            notices.notify(f"{entry.readme.summary} {fix}")
+        _has_spoken = True
+        _advised.update(each.id for each in due)
+        texts = (f"{it.readme.summary} To fix it, install {quoted_pins(it)} (hfpatch explain {it.id})" for it in due)
+        message = ". ".join(texts)
+        notices.announce(message, topic=message)
+        notices.announce(message)  # it is said already, and so the job's children say no count either
 
 
 def count_patches(libraries: Iterable[str], decisions: Mapping[str, Decision]) -> None:
-    """One line for a library and its companions."""
-    new = [library for library in libraries if library not in _counted and library not in SILENT]
-    counts = {
-        library: sum(decisions.get(row.entry.id, ("",))[0] == "waiting" for row in rows_of(library)) for library in new
-    }
-    count = sum(counts.values())
+    """For the first library that gets any, with its companions."""
+    global _has_spoken
+    if notices.IS_RECORDED:
+        from hfpatch.runtime import recording
+
+        recording.note_stack(decisions)
+    loud = [] if _has_spoken else [library for library in libraries if library not in SILENT]
+    count = sum(decisions.get(row.entry.id, ("",))[0] == "waiting" for library in loud for row in rows_of(library))
     if count:
-        _counted.update(new)
-        stack = " with ".join(f"{library} {version_in_use(library)}" for library in new if version_in_use(library))
+        _has_spoken = True
+        stack = " with ".join(f"{library} {version_in_use(library)}" for library in loud if version_in_use(library))
         notices.announce(
             f"{stack} gets {count} patch{'es' if count > 1 else ''} "
             "(hfpatch.status() lists them; HFPATCH_QUIET=1 hides this line)"

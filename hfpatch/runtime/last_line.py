@@ -59,6 +59,8 @@ def _named_way(entry: Entry | None = None) -> str:
 def _fix(entry: Entry, frames: TracebackType | None) -> str:
     """Nothing for a patch that was in place: then the error has another cause."""
     use = f"run: {_named_way(entry) or _way_for(frames)}" if fixes.is_of_old_code(entry) else ""
+    if entry.kind == CAUSE and not entry.pin:
+        return entry.readme.remedy
     if entry.kind == CAUSE:
         install = f"install {fixes.quoted_pins(entry)}"
         return f"To fix it, {use} (or {install})" if use else f"To fix it, {install}"

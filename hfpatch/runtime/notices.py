@@ -16,6 +16,10 @@ if TYPE_CHECKING:  # this module reports a missing dependency too, so it needs n
 _RANK_VARIABLES = ("RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID", "LOCAL_RANK")
 _ANNOUNCED = "_HFPATCH_ANNOUNCED"
 
+IS_RECORDED = "_HFPATCH_REPORT" in os.environ
+if IS_RECORDED:
+    from hfpatch.runtime import recording
+
 _logger = logging.getLogger("hfpatch")
 _said: set[str] = set()
 
@@ -35,6 +39,8 @@ class Reporter:
         self._announces = entry.kind == "wrong-result"
         self._has_met = False
         self.count = 0
+        if IS_RECORDED:
+            recording.reporters.append(self)
 
     def opted_in(self) -> bool:
         return self._entry.id in self._enabled() or "opt-in" in self._enabled()
@@ -55,9 +61,13 @@ class Reporter:
 
     def acted(self) -> None:
         self.count += 1
+        if IS_RECORDED:
+            recording.note_count(self)
 
     def fired(self) -> None:
         self.count += 1
+        if IS_RECORDED:
+            recording.note_count(self)
         if self._announces:
             self._announces = False
             notify(f"{self._entry.id} has corrected a wrong result. {self._entry.readme.summary}")
@@ -92,9 +102,12 @@ def notify(message: str) -> None:
         warn_once(message)
 
 
-def announce(message: str) -> None:
-    """Notify once for a whole job, though a launcher imports the libraries before its workers do."""
-    digest = str(zlib.crc32(message.encode()))
+def announce(message: str, topic: str = "") -> None:
+    """Notify once for a whole job, though a launcher imports the libraries before its workers do.
+
+    All messages without a topic are the notice at the job's start, of which it gets one.
+    """
+    digest = str(zlib.crc32(os.fsencode(f"{topic} {sys.prefix} {os.environ.get('_HFPATCH_RELEASES')}")))
     announced = os.environ.get(_ANNOUNCED, "").split()
     if digest not in announced:
         notify(message)

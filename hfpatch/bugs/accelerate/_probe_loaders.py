@@ -48,6 +48,8 @@ def samples(loader: DataLoader) -> list[int]:
 
 def on_two_ranks(function: Callable[[Accelerator], Any]) -> Any:
     """Runs it here as rank 1 and in a fork as rank 0, joined by gloo on the loopback. Returns rank 1's result."""
+    if not hasattr(os, "fork"):
+        raise RuntimeError("this probe needs fork() for its second rank, which this system lacks")
     store = f"file://{os.path.join(folder(), 'store')}"
 
     def run(rank: int) -> Any:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import shlex
+
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
-from hfpatch.catalog.problems import Problem
+from hfpatch.catalog.problems import CAUSE, Problem
 
 SHARING = "set HFPATCH_WRITTEN_FOR to the code's own release or day"
 _USE = (
@@ -20,16 +22,38 @@ def quoted_pins(entry: Entry) -> str:
 def is_of_old_code(entry: Entry) -> bool:
     """Whether the cure is the releases of the code's own time."""
     if isinstance(entry, Problem) and entry.kind != ADVISORY:
-        return "<" in entry.pin or not entry.pin  # a removed name that comes back has no pin
+        if entry.kind == CAUSE:
+            return "<" in entry.pin and not entry.pin.startswith("torch")  # --use leaves torch as it is
+        return True  # a removed name that comes back
     return entry.kind == OLD_API
 
 
 def how_to_fix(entry: Entry) -> str:
+    last = _last_release(entry)
     if entry.pin:
         fix = f"Install {quoted_pins(entry)}. {entry.readme.remedy}".strip()
-    elif entry.kind == ADVISORY:
+    elif entry.kind in (ADVISORY, CAUSE):
         fix = entry.readme.remedy
     else:
-        switch = {"opt-in": f", and set HFPATCH_ENABLE={entry.id}", OLD_API: f", and {SHARING}"}.get(entry.kind, "")
+        sharing = SHARING + f" (at the latest {last})" * bool(last)
+        switch = {"opt-in": f", and set HFPATCH_ENABLE={entry.id}", OLD_API: f", and {sharing}"}.get(entry.kind, "")
         fix = f"Put `import hfpatch` at the top of the script{switch}. {entry.readme.remedy}"
     return f"{_USE} Or {fix[0].lower()}{fix[1:]}" if is_of_old_code(entry) else fix
+
+
+def commands(entry: Entry) -> list[str]:
+    """The smallest change that cures it, which needs nothing of the project. COMMAND is the job's."""
+    if entry.pin:
+        return [f"pip install {shlex.join(entry.pin.split())}"]
+    if entry.kind in (ADVISORY, CAUSE):
+        return []
+    setting = {"opt-in": f"HFPATCH_ENABLE={entry.id} ", OLD_API: f"HFPATCH_WRITTEN_FOR={_last_release(entry)} "}
+    return [f"{setting.get(entry.kind, '')}hfpatch run -- COMMAND"]
+
+
+def _last_release(entry: Entry) -> str:
+    """That still had what an old API brings back."""
+    from hfpatch.catalog import removed  # an advisory at a job's start needs none of this
+
+    library, span = next(iter(entry.affects[0].items())) if entry.kind == OLD_API else ("", None)
+    return f"{library}=={removed.release_before(library, span)}" if span and span.first else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from typing import Callable, Iterable, Iterator, NamedTuple
 
 from hfpatch.catalog import gate
@@ -15,6 +16,10 @@ from hfpatch.catalog.problems import Problem
 
 _ALONE = "(none)"  # among an entry's frames: its message counts if it is pasted without a traceback
 _NOT_ALONE = "(none) unless "
+_MOST_LACKING = 8
+_MAY_LACK = re.compile(
+    r"No\s+module|import\s+name|no\s+attribute|keyword|not\s+used\s+by|requires|pip\s+install|Could\s+not\s+import"
+)
 
 
 class Match(NamedTuple):
@@ -30,6 +35,7 @@ class Diagnosis(NamedTuple):
     versions: dict[str, list[str]]
     ruled_out: list[Entry]  # by the versions
     wants_frames: list[Entry]  # their message is there, with no traceback to tell them from other causes
+    lacking: list[Raised]  # the last few that speak of something missing or refused
 
 
 class _Signature(NamedTuple):
@@ -54,6 +60,7 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     ]
     found: dict[Entry, _Fit] = {}
     wants_frames: dict[Entry, None] = {}
+    lacking: deque[Raised] = deque(maxlen=_MOST_LACKING)
     for raised in log.exceptions(lines):
         fitting: dict[Entry, tuple[str, str]] = {}
         for signature in _in_message(signatures, _squeezed(raised.message)):
@@ -67,6 +74,8 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
             if cause.pin:  # the message about SFTTrainer ends in the one about Trainer
                 fitting = {each: fit for each, fit in fitting.items() if fit[0] == text or not text.endswith(fit[0])}
             fitting[cause] = (text, "")
+        if _MAY_LACK.search(raised.message) and raised not in lacking:
+            lacking.append(raised)
         for entry, evidence in fitting.items():
             if entry not in found or len(fitting) <= len(found[entry].others):
                 found[entry] = _Fit(*evidence, frozenset(fitting) - {entry})
@@ -81,7 +90,7 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     ]
     matches.sort(key=lambda each: (not each.confirmed, each.rivals, -len(each.frames.split())))
     bugs_ruled_out = [entry for entry in ruled_out if not isinstance(entry, Problem)]
-    return Diagnosis(matches, log.versions, bugs_ruled_out, [] if found else list(wants_frames))
+    return Diagnosis(matches, log.versions, bugs_ruled_out, [] if found else list(wants_frames), list(lacking))
 
 
 def _squeezed(text: str) -> str:
@@ -96,9 +105,11 @@ def _in_message(signatures: list[_Signature], message: str) -> Iterator[_Signatu
 
 
 def _frames_that_fit(entry: Entry, raised: Raised) -> str | None:
-    lines = entry.readme.frames
-    if not lines:
+    if not entry.readme.frames:
         return ""
+    # `FRAMES if TEXT` holds for one of several messages.
+    parts = (each.partition(" if ") for each in entry.readme.frames)
+    lines = [frames for frames, _, text in parts if _squeezed(text) in _squeezed(raised.message)]
     if not raised.packages:
         exceptions = [each[len(_NOT_ALONE) :] for each in lines if each.startswith(_NOT_ALONE)]
         counts = _ALONE in lines or (exceptions and not any(each in raised.message for each in exceptions))

@@ -17,6 +17,15 @@ _WHOLE_MODULE = re.compile(rf"No\s+module\s+named\s+'{_MODULE}'")
 # An enumeration says no more than the member's name.
 _MEMBER = re.compile(r"AttributeError: (?:(?:type object )?'?(\w+)'?(?: object)?\s+has\s+no\s+attribute\s+'?)?(\w+)")
 _ARGUMENT = re.compile(r"\b(\w+)\.__init__\(\)\s+got\s+an\s+unexpected\s+keyword\s+argument\s+'(\w+)'")
+_FLAGS = re.compile(r"not\s+used\s+by\s+the\s+HfArgumentParser")
+# Each old keyword that has only got another name, with the library and the first release that takes the new one.
+RENAMED = {
+    "tokenizer": ("processing_class", {"transformers": "4.46.0", "trl": "0.12.0"}),
+    "evaluation_strategy": ("eval_strategy", {"transformers": "4.41.0"}),
+    "max_seq_length": ("max_length", {"trl": "0.16.0"}),
+    "torch_dtype": ("dtype", {"transformers": "4.56.0"}),
+    "use_auth_token": ("token", {"transformers": "4.32.0"}),
+}
 
 
 def causes_of(message: str) -> Iterator[Problem]:
@@ -41,6 +50,10 @@ def _candidates(message: str) -> Iterator[tuple[str, str, list[Removal]]]:
         given = f"{match[1]}({match[2]}=)"
         of_a_base = [each for each in removed.mentioning(f"({match[2]}=)") if given.endswith(each.name)]
         yield match[0], "", [each for each in of_a_base if each.name == given] or of_a_base
+    elif match := _FLAGS.search(message):
+        for flag in re.findall(r"'(?:--)?([a-z]\w+)", message[match.end() :]):
+            fields = [f"{cls}({flag}=)" for cls in ("TrainingArguments", "SFTConfig", "DPOConfig")]
+            yield match[0], f"--{flag}", [each for each in removed.mentioning(f"({flag}=)") if each.name in fields][:1]
 
 
 def _cause(removal: Removal, text: str, label: str) -> Problem:
@@ -51,7 +64,12 @@ def _cause(removal: Removal, text: str, label: str) -> Problem:
     else:
         cause = Problem(removal.patch, "", "crash" if removal.is_argument else OLD_API, "", affects)
     back = "" if not span.fixed else f" {span.fixed} has it again."
-    cause.row = {"summary": f"{library} {span.first} has removed {label}.{back}", "errors": [" ".join(text.split())]}
+    summary = f"{library} {span.first} has removed {label}.{back}"
+    new, since = RENAMED.get(removal.name.partition("(")[2].rstrip("=)"), ("", {}))
+    summary += f" It has been renamed to {new}." * (library in since)
+    cause.row = {"summary": summary, "errors": [" ".join(text.split())]}
     if removal.comes_back:
         cause.row["remedy"] = "That brings it back."
+    elif library in since:
+        cause.row["remedy"] = f"Or pass {new}= in its place."
     return cause

@@ -14,11 +14,12 @@ from hfpatch.cli.check import verdict
 from hfpatch.cli.check.verdict import Obstacle, doubt
 from hfpatch.project import code, entries, old_code, reach, resolve
 from hfpatch.project.code import Code, Use
-from hfpatch.project.model import Reading, name_of, some
+from hfpatch.project.model import Reading, name_of
 from hfpatch.project.old_code import OldUse
 from hfpatch.project.packages import Packages, providers_of, python_change
 from hfpatch.project.resolve import Stack
 from hfpatch.project.source import CONDITIONAL, LIKELY, UNUSED
+from hfpatch.project.user_text import some
 
 MISSING = "package-is-missing"
 _MOST_BYTES = 900_000  # that the scripts reach
@@ -157,8 +158,9 @@ class Judge:
                 yield doubt(gap.name)
             else:
                 self._cautions.append(gap.name)
+        held = {pin.name for pin in self._reading.pins if any(each.operator[0] in "=<~" for each in pin.specifier)}
         for name, file in reached.own.items():
-            floating = [each for each in self._main if stack.choices[each].assumed and each != name]
+            floating = [each for each in self._main if each not in held and each != name]
             if name in ("transformers", "accelerate", "peft", "trl") and file.endswith("__init__.py"):
                 text = f"The project has its own {name}, which hfpatch cannot judge: {file}."
                 if floating and (name != "peft" or "transformers" in floating):

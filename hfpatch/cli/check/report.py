@@ -9,7 +9,7 @@ from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import _output, _vulnerabilities
 from hfpatch.cli._output import Part
 from hfpatch.project import user_text
-from hfpatch.project.model import some
+from hfpatch.project.user_text import some
 
 # Worst first.
 SECTIONS = {
@@ -71,7 +71,7 @@ def show(report: dict[str, Any], everything: bool) -> None:
             Part([f"These releases do not go together: {each}." for each in problems], 2, "And {} more such pairs."),
             Part([f"No patch: {_describe(each)} ({each['id']})" for each in unfixed], 2, "And {} more with no patch."),
             Part([f"hfpatch corrects {len(wrong)} silent wrong results that {whose}:"] * bool(wrong)),
-            Part([f"- {each['id']}: {each['summary']}" for each in wrong], 4, "- And {} more."),
+            Part([f"- {each['id']}: {each['summary']}" for each in wrong], 4, "- And {} more.", most=5),
             Part([_rest(report, len(bugs) - len(wrong) - len(unfixed))]),
         ]
     )
@@ -108,7 +108,8 @@ def _stack(report: dict[str, Any]) -> str:
     }
     releases = ", ".join(f"{name} {it['version'] or 'unknown'}{'*' * it['assumed']}" for name, it in shown.items())
     assumed = f" (* assumed, as of {report['releases_as_of']})" * ("*" in releases)
-    return f"{some(report['files'], 3)}, on Python {report['python']['version']}: {releases or 'none of the libraries'}{assumed}"
+    files, python = some(report["files"], 3), report["python"]["version"]
+    return f"{files}, on Python {python}: {releases or 'none of the libraries'}{assumed}"
 
 
 def _rest(report: dict[str, Any], bugs: int) -> str:

@@ -89,6 +89,11 @@ def _floats(stack: Stack, packages: Iterable[str]) -> bool:
     return any(stack.choices[name].assumed if name in stack.choices else not stack.complete for name in packages)
 
 
+def _are_known(stack: Stack, packages: Sequence[str]) -> bool:
+    """Up to Python 3.11, an environment may come with an old setuptools that no file names."""
+    return "setuptools" not in {*packages} - stack.choices.keys() or Version(stack.python) > Version("3.11")
+
+
 def _bugs(stack: Stack, uses: Sequence[Use] | None, used: dict[str, Use]) -> Iterator[Obstacle]:
     matrix = load_matrix()
     for entry in (*matrix.patches, *matrix.advisories):
@@ -103,6 +108,7 @@ def _bugs(stack: Stack, uses: Sequence[Use] | None, used: dict[str, Use]) -> Ite
             found = Obstacle(entry.id, text[0].upper() + text[1:], False, entry.pin.split())
         else:
             found = Obstacle(entry.id, f"Without hfpatch, {text}", True, [], entry.id * (entry.kind == "opt-in"))
+        found = found._replace(certain=any(_are_known(stack, each) for each in _holding(stack, entry)))
         level = used[entry.id].level if entry.id in used else _nearest_to(stop.what, uses)
         if level is not None:
             yield _at(found._replace(floats=_floats(stack, _holding(stack, entry)[0])), level)
@@ -126,14 +132,8 @@ def _causes(stack: Stack, used: dict[str, Use]) -> Iterator[Obstacle]:
         if use := used.get(cause.id):
             text = f"{use.where}: {cause.readme.summary} Here {_releases(stack, cause)}."
             packages = _holding(stack, cause)[0]
-            # Up to Python 3.11, an environment may come with an old one.
-            is_sure = "setuptools" not in set(packages) - stack.choices.keys() or Version(stack.python) > Version(
-                "3.11"
-            )
-            yield _at(
-                Obstacle(cause.id, text, False, cause.pin.split(), "", is_sure, False, _floats(stack, packages)),
-                use.level,
-            )
+            found = Obstacle(cause.id, text, pins=cause.pin.split(), certain=_are_known(stack, packages))
+            yield _at(found._replace(floats=_floats(stack, packages)), use.level)
 
 
 def _removed_apis(stack: Stack, uses: Iterable[OldUse]) -> Iterator[Obstacle]:

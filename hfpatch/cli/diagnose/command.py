@@ -6,6 +6,7 @@ import argparse
 import sys
 from typing import TYPE_CHECKING, Any
 
+from hfpatch.catalog.diagnosis.fixes import commands as cures
 from hfpatch.catalog.diagnosis.fixes import how_to_fix
 from hfpatch.cli import _output
 from hfpatch.project import user_text
@@ -23,16 +24,18 @@ def register(commands: Any) -> None:
 
 def main(options: argparse.Namespace) -> int:
     from hfpatch.catalog.diagnosis import matching
-    from hfpatch.cli.diagnose import stream
+    from hfpatch.cli.diagnose import lacking, stream
 
     if options.file == user_text.STANDARD_INPUT and sys.stdin is not None and sys.stdin.isatty():
         print("Paste the traceback, and end it with Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)
     with user_text.opened(options.file) as file:
         found = matching.diagnose(stream.lines(file, options.file))
+    if not found.matches:
+        found = found._replace(matches=lacking.explain(found.lacking))
     notes = [
         f"It is not {each.id}, which affects {each.required}: the log names other releases." for each in found.ruled_out
     ]
-    if found.wants_frames:
+    if found.wants_frames and not found.matches:
         notes.append("This message has many causes. The whole traceback would tell whether it is a known one.")
     if any(each.rivals for each in found.matches):
         notes.append("Several known bugs fit. To tell them apart, add the output of `pip freeze` to the log.")
@@ -46,10 +49,13 @@ def main(options: argparse.Namespace) -> int:
             print("\n" * bool(position) + f"{match.entry.id} ({match.entry.kind}, {fields['confidence']})\n")
             sections = {
                 "Bug": [match.entry.readme.summary],
-                "Affects": [match.entry.required],
+                "Affects": [match.entry.required] * bool(match.entry.affects),
                 "Evidence": fields["evidence"],
+                "Fix": [fields["cure"]],
+                "Type": fields["commands"],
+                "Upstream": match.entry.readme.upstream,
             }
-            _output.print_sections({**sections, "Fix": [fields["cure"]], "Upstream": match.entry.readme.upstream})
+            _output.print_sections({label: list(map(user_text.printable, it)) for label, it in sections.items()})
         for note in notes:
             print()
             _output.print_text(note)
@@ -66,4 +72,5 @@ def _fields(match: Match) -> dict[str, Any]:
         "confidence": confidence,
         "evidence": evidence,
         "cure": how_to_fix(match.entry),
+        "commands": getattr(match.entry, "row", {}).get("commands") or cures(match.entry),
     }

@@ -70,7 +70,8 @@ def rows_of(text: str, first_line: int) -> Iterator[tuple[int, str]]:
 def _of_the_last_stage(rows: list[tuple[int, str]]) -> Iterator[tuple[int, str]]:
     """With the stages that it builds on or copies from."""
     starts = [at for at, (_, line) in enumerate(rows) if _STAGE.match(line)]
-    kept, needed = [], set()
+    kept = []
+    needed: set[str] = set()
     for count, (start, end) in reversed(list(enumerate(zip(starts, [*starts[1:], len(rows)])))):
         base, name = _STAGE.findall(rows[start][1].lower())[0]
         if end == len(rows) or needed & {name, str(count)} or any("$" in each for each in needed):
@@ -220,7 +221,7 @@ class Shell:
         if not self._clones.isdisjoint(map(str.lower, parts)):
             return ""
         ends = ["/".join(parts[at:]) for at in range(len(parts)) if parts[at]] + ["."] * (path in (".", "./"))
-        tried = (each for end in ends for each in (end, f"../{end}") if end != ".." or each == end)
+        tried = (above + end for above in ("", "../") for end in ends)
         return next((each for each in tried if os.path.exists(os.path.join(os.path.dirname(self._file), each))), "")
 
     def _placed(self, word: str, where: str) -> str:

@@ -9,7 +9,7 @@ from hfpatch.catalog.matrix import load_matrix
 from hfpatch.project import model
 from hfpatch.project.formats import commands, lines, notebook
 from hfpatch.project.model import Reading
-from hfpatch.project.user_text import InputError, excerpt
+from hfpatch.project.user_text import InputError, excerpt, some
 
 _FENCE = re.compile(r"[\s>]*(```|~~~)[^`]*$")
 _PROMPT = re.compile(r"[\s>*-]*(?:\(\S+\) )?(?:[$!%] ?)?")
@@ -62,7 +62,7 @@ def read_readme(text: str, file: str, reading: Reading, include: lines.Include) 
     shell.finish()
     reading.optional.update(each.name for each in left.pins)
     if places := [f"{file}:{each.rows[0][0]}" for each in blocks if id(each) not in taken]:
-        reading.notes.append(f"Not judged, since they may be optional: the commands at {model.some(places, 3)}.")
+        reading.notes.append(f"Not judged, since they may be optional: the commands at {some(places, 3)}.")
 
 
 def _blocks(text: str) -> Iterator[_Block]:

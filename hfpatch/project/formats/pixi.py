@@ -10,7 +10,7 @@ import yaml
 from hfpatch.project import model
 from hfpatch.project.formats import index_tables, lines, tables
 from hfpatch.project.model import Places, Reading, name_of
-from hfpatch.project.user_text import InputError
+from hfpatch.project.user_text import InputError, some
 
 
 def read(manifest: Any, places: Places, reading: Reading, extras: Collection[str]) -> None:
@@ -49,7 +49,7 @@ def read_lock(text: str, file: str, reading: Reading, extras: Collection[str]) -
     if not platforms:
         raise InputError(file, "it has no default environment. Name one with --extra")
     if others := [each for each in environments if each != chosen]:
-        reading.notes.append(f"Not judged: the environments {model.some(others, 5)} of {file}. Name one with --extra.")
+        reading.notes.append(f"Not judged: the environments {some(others, 5)} of {file}. Name one with --extra.")
     reading.complete = True
     named = {
         url: (name, version)

@@ -18,8 +18,8 @@ from hfpatch.project.locking.history import History
 from hfpatch.project.locking.providers import distributions
 from hfpatch.project.locking.uv import Package, Request, Uv, progress
 from hfpatch.project.model import Pin, Reading, name_of
-from hfpatch.project.model import some as some
 from hfpatch.project.user_text import InputError, excerpt
+from hfpatch.project.user_text import some as some
 
 _GIT = re.compile(r"git\+(?P<address>\w+://[^/]*/[^@#]*)(?:@(?P<revision>[^#]+))?(?P<rest>#.*)?")
 _REMOTE = re.compile(r"(\w+\+)?(https?|ssh|git)://|git@|\$")

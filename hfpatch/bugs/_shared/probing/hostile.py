@@ -64,6 +64,8 @@ def stalls(read: Callable[[str], object], ordinary: str, hostile: str, times: in
     def stop(*_: object) -> None:
         raise _OutOfTime
 
+    if not hasattr(signal, "setitimer"):
+        raise RuntimeError("this probe needs a POSIX timer to stop a slow pattern, which this system lacks")
     read(ordinary)  # loads the patch, and compiles the patterns
     earlier = signal.signal(signal.SIGVTALRM, stop)
     try:
