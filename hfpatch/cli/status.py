@@ -19,6 +19,8 @@ from hfpatch.runtime.settings import read_settings
 from hfpatch.runtime.status import Status
 from hfpatch.runtime.vulnerabilities import installed
 
+_FEW = 6  # rows, which fit a screen in full
+
 
 def register(commands: Any) -> None:
     parser = _output.add_command(commands, "status", main, "show which patches this environment gets, and why")
@@ -53,7 +55,7 @@ def main(options: argparse.Namespace) -> int:
             Part([f"  {each}" for each in used["notes"]] if used else [], 3, "  And {} more."),
             Part([f"Auto-activation: {f'on, by {source}' if source else f'off ({how_to})'}", ""]),
         ]
-        if options.all:
+        if options.all or len([*records, *present, *vulnerabilities, *(used["notes"] if used else ())]) <= _FEW:
             _output.print_fitted(start, most=None)
             _show_all(records, present)
             _vulnerabilities.show(vulnerabilities)

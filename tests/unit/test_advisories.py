@@ -72,3 +72,16 @@ def test_a_patch_that_the_librarys_own_import_needs_comes_before_it(project):
     project.write_matrix()
     assert "cannot import name 'removed'" in project.run("import accelerate", code=1).stderr
     project.run("import hfpatch, accelerate; assert states()['starts'] == states()['doubles'] == 'applied'")
+
+
+def test_a_job_gets_one_notice_at_its_start(project):
+    project.libraries["other"] = {"modules": ["other"]}
+    project.write("other.py", "__version__ = '1.0'\ndef double(x): return 0")
+    project.entries["second"] = {**project.entries["counts"], "id": "second", "module": "other"}
+    project.entries["second"]["affects"] = [{"other": "<2.0"}]
+    patch = (project.root / "hfpatch/bugs/toy/doubles/patch.py").read_text()
+    project.write("hfpatch/bugs/toy/second/patch.py", patch.replace("accelerate.maths", "other"))
+    child = "import subprocess, sys; subprocess.run([sys.executable, '-c', 'import hfpatch, other, accelerate'])"
+    assert project.run(f"import hfpatch, accelerate, other\n{child}").stderr.count("\n") == 1
+    advise(project, "accelerate", pin="accelerate==0.18.0")
+    assert project.run(f"import hfpatch, accelerate, other\n{child}").stderr == LINE

@@ -154,3 +154,10 @@ def test_a_read_only_environment_gets_a_clear_error(monkeypatch, capsys):
     monkeypatch.setattr(install, "path_file", lambda: Path("/sys" if sys.platform == "linux" else "/System", "x.pth"))
     assert main(["install"]) == 2
     assert "Where the environment is read-only, use `hfpatch run`" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="PEP 829 came with Python 3.15")
+def test_it_starts_where_the_import_lines_of_a_pth_file_count_no_more(environment):
+    environment.python("-m", "hfpatch", "install")
+    environment.file.write_bytes(environment.file.read_bytes().splitlines()[0] + b"\n")
+    assert environment.python("-c", USE).stdout == "4\n"

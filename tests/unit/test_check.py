@@ -51,11 +51,29 @@ FORMATS = {
         '  {version = "2.0.1", python = ">=3.8"}, {version = "1.13.1", python = "<3.8"}]\n'
         '[tool.poetry.group.train.dependencies]\ntransformers = {version = "~4.31", extras = ["torch"]}\n'
     ),
+    "Dockerfile": f"FROM python:3.10\nRUN apt-get update && \\\n  # ours\n  pip install -q {' '.join(PLAIN.split())}\n",
     "setup.cfg": "[metadata]\nname = x\n[options]\ninstall_requires =\n    " + PLAIN.replace("\n", "\n    "),
     "uv.lock": (
-        'version = 1\nrequires-python = ">=3.8"\n'
+        'version = 1\nrequires-python = ">=3.8"\n\n[options]\nresolution-mode = "highest"\n'
         + "".join(f'\n[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in PINS.items())
         + '\n[[package]]\nname = "torch"\nversion = "1.13.1"\nresolution-markers = ["python_full_version < \'3.8\'"]\n'
+    ),
+    "pylock.toml": (
+        'lock-version = "1.0"\nextras = ["gpu"]\n'
+        + "".join(f'\n[[packages]]\nname = "{name}"\nversion = "{version}"\n' for name, version in PINS.items())
+        + '\n[[packages]]\nname = "torch"\nversion = "2.4.1"\nmarker = "\'gpu\' in extras"\n'
+    ),
+    "pdm.lock": (
+        '[metadata]\ngroups = ["default"]\n\n[[metadata.targets]]\nrequires_python = ">=3.8"\n'
+        + "".join(f'\n[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in PINS.items())
+        + '\n[[package]]\nname = "torch"\nversion = "2.4.1"\nmarker = "python_version < \'3\'"\n'
+    ),
+    "pixi.lock": (
+        "version: 6\nenvironments:\n  default:\n    packages:\n      osx-arm64:\n"
+        "      - conda: https://conda.anaconda.org/conda-forge/osx-arm64/pytorch-2.4.1-cpu_0.conda\n      linux-64:\n"
+        "      - conda: https://conda.anaconda.org/conda-forge/linux-64/pytorch-2.0.1-cpu_py310_0.conda\n"
+        "      - conda: https://conda.anaconda.org/conda-forge/noarch/accelerate-0.21.0-pyhd8ed1ab_0.tar.bz2\n"
+        "      - pypi: https://files.pythonhosted.org/packages/21/transformers-4.31.0-py3-none-any.whl\npackages: []\n"
     ),
     "poetry.lock": (
         "".join(f'\n[[package]]\nname = "{name}"\nversion = "{version}"\n' for name, version in PINS.items())
@@ -144,10 +162,11 @@ def test_a_fresh_install_backtracks(check):
     ],
 )
 def test_what_cannot_be_known_is_said(check, line):
-    report = check({"r.txt": f"accelerate==0.29.3\n{line}"})
+    report = check({"r.txt": f"accelerate==0.29.3\n{line}"}, code=1)
+    assert report["verdict"]["starts_with_hfpatch"] is None
     assert report["packages"]["transformers"]["version"] is None
     assert "free-memory-takes-objects" in by_id(report) and "trainer-keeps-offloaded-model" in report["undecided"]
-    shown = check({}, "r.txt")
+    shown = check({}, "r.txt", code=1)
     assert "The version of transformers cannot be known" in shown and "secret" not in shown
 
 
@@ -171,10 +190,11 @@ def test_the_exit_status_and_the_order(check):
 
 def test_tokenizers_without_a_wheel_is_built_not_swapped(check):
     pins = {"requirements.txt": "transformers==4.31.0\naccelerate==0.21.0\n"}
-    old, new = (check(pins, "--json", f"--python={python}", "requirements.txt") for python in ("3.10", "3.12"))
+    old, new = (check(pins, "--json", f"--python={it}", "requirements.txt", code=None) for it in ("3.10", "3.12"))
     assert versions(old)["tokenizers"] == versions(new)["tokenizers"] == "0.13.3"
-    assert (old["notes"], old["problems"], new["problems"]) == ([], [], [])
-    assert new["notes"] == ["tokenizers 0.13.3 has no wheel for Python 3.12, so pip must build it"]
+    assert (old["verdict"]["doubts"], old["problems"], new["problems"]) == ([], [], [])
+    [doubt] = new["verdict"]["doubts"]
+    assert doubt["text"].startswith("tokenizers 0.13.3 has no wheel for Python 3.12")
 
 
 def test_optional_groups(check):

@@ -120,9 +120,9 @@ def test_an_unknown_id_gets_the_nearest(command, capsys):
 
 
 @pytest.mark.parametrize("columns", [60, 80, 140])
-@pytest.mark.parametrize("command", ["status", "list"])
+@pytest.mark.parametrize("command", ["status --all", "list"])
 def test_a_table_fits_the_terminal(command, columns):
-    lines = in_terminal(command, COLUMNS=str(columns), NO_COLOR="1").splitlines()
+    lines = in_terminal(*command.split(), COLUMNS=str(columns), NO_COLOR="1").splitlines()
     assert max(map(len, lines[3:])) <= max(columns, 64)
     assert len(lines) > len(ENTRIES)
 

@@ -86,7 +86,7 @@ def diagnose(tmp_path, capsys):
     def run(data, *options):
         file = tmp_path / "job.log"
         file.write_bytes(data.encode() if isinstance(data, str) else data)
-        code = main(["diagnose", str(file), *(options or ["--json"])])
+        code = main(["diagnose", *(options or ["--json"]), str(file)])
         out, err = capsys.readouterr()
         if code == 2 or options:
             return code, out + err
@@ -145,7 +145,7 @@ def test_common_errors_match_nothing(diagnose):
             "TypeError: Trainer.__init__() got an unexpected keyword argument 'tokenizer'",
             ["trainer-takes-old-arguments"],
         ),
-        ([("mine/show.py", "<module>")], "ModuleNotFoundError: No module named 'rich'", []),
+        ([("mine/show.py", "<module>")], "ModuleNotFoundError: No module named 'rich'", ["package-is-missing"]),
         (
             [("transformers/trainer.py", "training_step"), ("mine/train.py", "compute_loss")],
             "TypeError: Trainer.compute_loss() got an unexpected keyword argument 'num_items_in_batch'",
@@ -155,6 +155,82 @@ def test_common_errors_match_nothing(diagnose):
 )
 def test_a_bug_goes_before_a_cause(diagnose, frames, message, ids):
     assert diagnose(plain(frames, message)) == ids
+
+
+KEYWORD = "TypeError: {}() got an unexpected keyword argument '{}'"
+NO_MODULE = "ModuleNotFoundError: No module named '{}'"
+OTHER_RELEASE = "code-needs-other-release"
+
+
+@pytest.mark.parametrize(
+    ("frames", "message", "name", "said"),
+    [
+        (
+            [],
+            KEYWORD.format("SFTTrainer.__init__", "tokenizer"),
+            "code-uses-removed-name",
+            "renamed to processing_class",
+        ),
+        ([], KEYWORD.format("__init__", "evaluation_strategy"), "arguments-take-old-names", "hfpatch run --"),
+        ([], KEYWORD.format("TrainingArguments.__init__", "eval_strategy"), OTHER_RELEASE, "transformers>=4.41.0"),
+        ([], KEYWORD.format("LoraConfig.__init__", "of_tomorrow"), OTHER_RELEASE, "pip install --upgrade peft"),
+        ([("datasets/load.py", "load")], KEYWORD.format("build", "x"), OTHER_RELEASE, "--upgrade datasets"),
+        (
+            [],
+            "ValueError: Some specified arguments are not used by the HfArgumentParser: ['--warmup_ratio', '0.1']",
+            "arguments-take-old-names",
+            "has removed --warmup_ratio",
+        ),
+        (
+            [("transformers/trainer.py", "train")],
+            "RuntimeError: module must have its parameters and buffers on device cuda:0 (device_ids[0]) but found one",
+            "trainer-keeps-split-model",
+            "hfpatch run --",
+        ),
+        (
+            [("peft/utils/save_and_load.py", "load_peft_weights")],
+            "safetensors_rust.SafetensorError: Error while deserializing header: InvalidHeaderDeserialization",
+            "adapter-survives-state-dict-hook",
+            "train it again",
+        ),
+        (
+            [],
+            "ImportError: cannot import name 'HfFolder' from 'huggingface_hub'",
+            "huggingface-hub-keeps-old-names",
+            "1.0.0",
+        ),
+        (
+            [],
+            "RuntimeError: Dataset scripts are no longer supported, but found a.py",
+            "code-needs-dataset-scripts",
+            "<4",
+        ),
+        ([], NO_MODULE.format("torchvision.transforms.functional_tensor"), "code-needs-functional-tensor", "0.17"),
+        ([], "_pickle.UnpicklingError: Weights only load failed.", "torch-load-takes-only-weights", "add_safe_globals"),
+        ([], NO_MODULE.format("sklearn"), "package-is-missing", "pip install scikit-learn"),
+        ([], NO_MODULE.format("google"), "package-is-missing", "pip install protobuf"),
+        ([], NO_MODULE.format("ours"), "package-is-missing", "PYTHONPATH=. COMMAND"),
+        ([], NO_MODULE.format("imp"), "code-needs-other-python", "--python 3.11"),
+        ([], NO_MODULE.format("transformers.models.of_tomorrow"), OTHER_RELEASE, "--upgrade transformers"),
+        ([], "ImportError: cannot import name 'Later' from 'peft'", OTHER_RELEASE, "--use ."),
+        (
+            [],
+            "ImportError: cannot import name 'load' from 'evaluate' (/app/evaluate.py)",
+            "own-copy-lacks-name",
+            "renamed",
+        ),
+        ([], "AttributeError: 'Trainer' object has no attribute 'other'", OTHER_RELEASE, "Trainer has no other"),
+        ([], "ImportError: Swin requires the timm library but it was not found", "package-is-missing", "timm"),
+    ],
+)
+def test_what_is_missing_or_refused_gets_a_cause_and_a_way_on(diagnose, frames, message, name, said):
+    assert diagnose(plain(frames, message))[0] == name
+    assert said in diagnose(plain(frames, message), "--")[1]
+
+
+def test_the_codes_own_mistakes_are_left_alone(diagnose):
+    assert diagnose(plain([], KEYWORD.format("mine", "x"))) == []
+    assert diagnose(plain([], "AttributeError: 'NoneType' object has no attribute 'x'")) == []
 
 
 def test_versions_alone_make_no_match(diagnose):

@@ -5,11 +5,14 @@ from pathlib import Path
 
 import pytest
 
+from hfpatch.catalog import removed
+from hfpatch.cli import _output
+
 OLD_TRAINER = "transformers==4.37.2\naccelerate\n"
 OF_ITS_TIME = "transformers==4.37.2\naccelerate==0.26.1\n"
 
 
-def verdict(check, pins, code=0, script=""):
+def verdict(check, pins, code=0, script="from transformers import Trainer"):
     contents = {"app/requirements.txt": pins, "app/train.py": script}
     found = check(contents, "app", "--python=3.11", "--json", code=code)["verdict"]
     return found["starts_without_hfpatch"], found["starts_with_hfpatch"], {each["id"] for each in found["obstacles"]}
@@ -29,17 +32,18 @@ def test_each_verdict(check):
     assert verdict(check, OLD_TRAINER) == (False, True, {"accelerator-takes-loader-options"})
     assert verdict(check, f"{OF_ITS_TIME}scikit-learn==1.2.2", code=1) == (False, False, {"wheels-need-numpy-1"})
     assert verdict(check, f"{OF_ITS_TIME}scikit-learn==1.2.2\nnumpy<2") == (True, True, set())
-    assert verdict(check, "diffusers==0.25.1\nhuggingface_hub<1") == (False, True, {"diffusers-imports-on-new-hub"})
+    old_diffusers = "diffusers==0.25.1\nhuggingface_hub<1", 0, "import diffusers"
+    assert verdict(check, *old_diffusers) == (False, True, {"diffusers-imports-on-new-hub"})
+    assert verdict(check, OLD_TRAINER, 0, "from transformers import AutoModel") == (True, True, set())
 
 
 @pytest.mark.parametrize(
     ("script", "obstacles"),
     [
         ("from transformers import SquadExample", {"code-uses-removed-name"}),
-        ("import datasets", {""}),
+        ("import datasets", {"package-is-missing"}),
         ("try:\n    from transformers import AdamW\nexcept ImportError:\n    pass", set()),
         ("from mine import Trainer\nTrainer(tokenizer=1)", set()),
-        ("print 'from transformers import AdamW'", set()),
     ],
 )
 def test_what_the_code_uses_counts_and_it_is_never_run(check, script, obstacles):
@@ -54,58 +58,154 @@ def test_trainer_needs_accelerate(check):
 
 
 def test_a_package_that_a_library_does_not_declare(check):
-    assert "add setuptools<82" in check({"r.txt": "transformers==4.2.1"}, "r.txt", "--python=3.11")
+    assert "add setuptools<82" in check({"r.txt": "transformers==4.2.1"}, "r.txt", "--python=3.11", code=1)
     assert "Add rich" in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6"}, "r.txt", "--python=3.11")
     assert "Add rich" not in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6\nrich"}, "r.txt", "--python=3.11")
 
 
-def test_an_import_in_a_tool_does_not_stop_the_project(check):
-    shown = check({"requirements.txt": OF_ITS_TIME, "tools/convert.py": "import datasets"}, ".").splitlines()
-    assert shown[0].startswith("This stack starts") and "tools/convert.py:1 imports datasets" in shown[1]
-    assert "will not start" in check({"tools/training/data.py": "import datasets"}, ".", code=1)
+NEWEST = "transformers\naccelerate\n"
+GONE = "from huggingface_hub import Repository\n"
 
 
-def test_an_unknown_package_may_bring_the_libraries_in(check):
-    shown = check({"r.txt": "some-framework==1.0"}, "r.txt")
-    assert "no known bug applies" not in shown and "some-framework may bring in" in shown and "pip freeze" in shown
-
-
-def lock_row(name, version):
-    return f'[[package]]\nname = "{name}"\nversion = "{version}"\n'
-
-
-PIN = "transformers==4.38.1"
-PROJECTS = {
-    "Dockerfile": {
-        "Dockerfile": 'FROM python:3.10\nARG V=4.38.1\nRUN pip install -U \\\n "transformers==${V}" && true'
-    },
-    "script": {"install.sh": f"pip install transformers==4.30.0\npython -m pip install --no-cache-dir {PIN}"},
-    "Pipfile": {"Pipfile": '[packages]\ntransformers = {version = "==4.38.1"}'},
-    "Pipfile.lock": {"Pipfile.lock": json.dumps({"default": {"transformers": {"version": "==4.38.1"}}})},
-    "pixi": {"pixi.toml": '[dependencies]\npython = "3.10.*"\n[pypi-dependencies]\ntransformers = "==4.38.1"'},
-    "override": {
-        "pyproject.toml": f"[project]\ndependencies = ['transformers<4.30']\n"
-        f"[tool.uv]\noverride-dependencies = ['{PIN}']"
-    },
-    "two builds": {
-        "uv.lock": lock_row("transformers", "4.38.1") + lock_row("torch", "2.6.0") + lock_row("torch", "2.7.0")
-    },
-    "nested": {"setup.cfg": "[flake8]", "requirements/full/requirements.txt": PIN},
-    "singular": {"requirement.txt": PIN, "setup.py": "setup(install_requires=read())"},
-    "setup.py": {"setup.py": f"open('ran', 'w')\nbase = ['{PIN}']\nsetup(install_requires=base + ['tqdm'])"},
-    "editable": {"requirements.txt": "-e .", "pyproject.toml": f"[project]\ndependencies = ['{PIN}']"},
-    "wildcard": {"requirements.txt": "transformers>=4.38.*,<4.38.2"},
-}
-
-
-@pytest.mark.parametrize("kind", PROJECTS)
-def test_each_kind_of_project(check, kind):
-    report = check(PROJECTS[kind], ".", "--json")
-    assert report["packages"]["transformers"]["version"] == "4.38.1" and not Path("ran").exists()
-
-
-def test_a_group_that_names_other_groups(check):
-    text = f"[project]\nname = 'demo'\n[project.optional-dependencies]\nall = ['demo[train]']\ntrain = ['{PIN}']"
-    assert (
-        check({"pyproject.toml": text}, ".", "--extra=all", "--json")["packages"]["transformers"]["version"] == "4.38.1"
+def judged(check, files, *arguments):
+    """Whether it starts with hfpatch, and all that is said about that."""
+    found = check(
+        {"requirements.txt": NEWEST, **files}, *(arguments or ["train.py"]), "--json", "--python=3.12", code=None
     )
+    return found["verdict"]["starts_with_hfpatch"], json.dumps(found["verdict"])
+
+
+CALLED = "def work():\n    import natsort\n"
+PATHS = (
+    "sys.path.append('lib/src')",
+    "sys.path.insert(0, os.path.join(os.path.dirname(os.path.abspath(__file__)), 'lib', 'src'))",
+    "ROOT = Path(__file__).resolve().parents[0]\nsys.path.append(str(ROOT / 'lib/src'))",
+    "sys.path += [f'{os.getcwd()}/lib/src']",
+)
+
+
+@pytest.mark.parametrize(
+    ("script", "others", "starts", "said"),
+    [
+        ("import transformers, natsort, fire", {}, False, "imports natsort, train.py:1 imports fire"),
+        ("import os, tqdm, yaml, numpy, torch.nn", {}, True, ""),
+        (GONE, {}, False, "huggingface-hub 1.0.0 has removed"),
+        ("import utils", {"utils.py": GONE}, False, "utils.py:1"),
+        ("import transformers", {"utils.py": GONE}, True, ""),
+        (
+            "from pkg.a import x",
+            {"pkg/__init__.py": "", "pkg/a.py": "from .b import *", "pkg/b.py": GONE},
+            False,
+            "b.py",
+        ),
+        (f"{CALLED}work()", {}, False, "train.py:2"),
+        (f"{CALLED}if __name__ == '__main__':\n    work()", {}, False, "train.py:2"),
+        (f"{CALLED}try:\n    work()\nexcept KeyboardInterrupt:\n    pass", {}, False, "train.py:2"),
+        (f"import torch\n{CALLED}torch.multiprocessing.spawn(work)", {}, False, "train.py:3"),
+        (
+            "from pkg import work\nwork()",
+            {"pkg/__init__.py": "from .a import work", "pkg/a.py": CALLED},
+            False,
+            "a.py:2",
+        ),
+        ("import helper", {"helper.py": f"{CALLED}if __name__ == '__main__':\n    work()"}, True, ""),
+        (CALLED, {}, True, ""),
+        (f"import sys\n{CALLED}if sys.argv[1:]:\n    work()", {}, True, "Under a condition, train.py:3"),
+        ("class Job:\n    def go(self):\n        import natsort\nJob().go()", {}, None, "may not run"),
+        (f"import sys\nif sys.argv[1:]:\n    {GONE}", {}, None, "Repository"),
+        ("import importlib\nimportlib.import_module('natsort')", {}, False, "natsort"),
+        ("import imp", {}, False, "Python 3.12 does not have"),
+        ("import rich", {}, None, "check --resolve"),
+        ("import natsort", {"requirements.txt": f"{NEWEST}some-tool"}, None, "some-tool may bring it in"),
+        ("import sklearn, PIL", {"requirements.txt": f"{NEWEST}scikit-learn\nPillow"}, True, ""),
+        ("import datasets", {"datasets/a.json": "{}"}, False, "imports datasets"),
+        ("print 'old'", {}, None, "cannot be read as Python"),
+        ("import transformers", {"requirements.txt": f"{NEWEST}-r https://example.org/r.txt"}, None, "not fetched"),
+        *((f"{each}\nimport mine", {"lib/src/mine.py": GONE}, False, "mine.py:1") for each in PATHS),
+        ("sys.path.append(os.environ['X'])\nimport mine", {}, None, "another folder"),
+    ],
+)
+def test_a_script_is_followed(check, script, others, starts, said):
+    found, text = judged(check, {"train.py": script, **others})
+    assert found is starts and said in text
+
+
+def test_a_keyword_reaches_the_library_through_a_subclass(check):
+    own = {"mine.py": "import transformers\nclass Mine(transformers.Trainer):\n    pass"}
+    assert (
+        "uses Trainer(tokenizer=)" in judged(check, {**own, "train.py": "from mine import Mine\nMine(tokenizer=1)"})[1]
+    )
+
+
+def test_a_projects_own_copy_of_a_library(check):
+    fork = {
+        "train.py": "import sys\nsys.path.append('peft/src')\nfrom peft import prepare_model_for_int8_training",
+        "peft/src/peft/__init__.py": "def prepare_model_for_int8_training(): ...",
+    }
+    starts, said = judged(check, {**fork, "requirements.txt": "transformers==4.41.2"})
+    assert starts is True and "its own peft" in said and "has removed" not in said
+    assert judged(check, fork)[0] is None
+    assert "peft 0.10.0 has removed" in judged(check, {"requirements.txt": "peft"})[1]  # that one comes first
+
+
+def test_a_script_finds_its_project(check, tmp_path, monkeypatch):
+    files = {"requirements.txt": OF_ITS_TIME, "a/b/run.py": "import transformers", "a/other/requirements.txt": "peft"}
+    assert check(files, "a/b/run.py", "--json", "--python=3.11")["files"] == ["requirements.txt"]
+    monkeypatch.chdir(tmp_path / "a/b")
+    assert check({}, "run.py", "--json", "--python=3.11")["files"] == ["../../requirements.txt"]
+
+
+def test_a_folder_is_judged_by_the_scripts_that_people_start(check):
+    files = {"main.py": "import transformers", "tasks/score.py": f"{GONE}import datasets", "convert.py": GONE}
+    starts, said = judged(check, files, ".")
+    assert starts is True and "convert.py:1 uses" in said and "tasks/score.py:2 imports datasets" in said
+    assert judged(check, {"README.md": "```\ntorchrun --nproc_per_node 2 \\\n tasks/score.py\n```"}, ".")[0] is False
+    assert check({}, ".", code=1).startswith("tasks/score.py will not start, with or without hfpatch. main.py starts")
+
+
+@pytest.mark.parametrize(
+    ("pins", "said"),
+    [
+        ("transformers==4.19.2", "oldest that is supported"),
+        ("some-framework==1.0", "hfpatch check --resolve r.txt"),
+        (f"{NEWEST}git+https://github.com/huggingface/peft.git", "main branch of peft"),
+        ("transformers==4.33.0\naccelerate\ndatasets\nevaluate", "tokenizers 0.13.3 has no wheel"),
+    ],
+)
+def test_what_it_cannot_tell(check, pins, said):
+    shown = check({"r.txt": pins}, "r.txt", "--python=3.12", code=1)
+    assert "cannot tell" in shown.splitlines()[0] and said in shown and "do not go together" not in shown
+
+
+def test_it_reports_no_conflict_of_its_own_making(check):
+    report = check({"r.txt": "transformers==4.33.0\naccelerate\ndatasets"}, "r.txt", "--python=3.12", "--json", code=1)
+    assert (report["packages"]["huggingface-hub"]["version"], report["problems"]) == ("0.36.2", [])
+    assert (
+        check({"r.txt": "transformers==4.33.0\nhuggingface-hub>=1"}, code=1)["verdict"]["starts_with_hfpatch"] is False
+    )
+
+
+def test_a_main_branch_is_at_least_the_newest_release_and_a_tag_is_its_own(check):
+    line, files = (
+        "git+https://github.com/huggingface/peft.git",
+        {"train.py": "from peft import prepare_model_for_int8_training"},
+    )
+    found = check({**files, "requirements.txt": NEWEST + line}, ".", "--json", code=1)["verdict"]
+    assert found["starts_without_hfpatch"] is False and "HFPATCH_WRITTEN_FOR=peft==" in found["commands"][-1]
+    assert check({"r.txt": f"{line}@v0.4.0"}, code=None)["packages"]["peft"]["version"] == "0.4.0"
+
+
+def test_the_answer_fits_a_screen_and_names_only_what_the_code_can_meet(check, monkeypatch):
+    files = {"requirements.txt": "transformers==4.31.0\naccelerate==0.21.0", "train.py": "import transformers"}
+    assert "resume-keeps" not in check(files, ".", "--python=3.10") and "resume-keeps" in check(
+        {}, ".", "--all", code=None
+    )
+    met = check({"train.py": "from transformers import Trainer"}, ".", "--json", "--python=3.10")["patches"]
+    assert [each["can_meet"] for each in met if each["id"] == "resume-keeps-data-order"] == [True]
+    names = [each.name for each in removed.removals("transformers") if each.name.isidentifier()][:60]
+    files = {f"requirements-{at}.txt": "peft" for at in range(30)}
+    files.update({"requirements.txt": NEWEST, "train.py": f"from transformers import {', '.join(names)}\nimport fire"})
+    for columns in (None, 80):
+        monkeypatch.setattr(_output, "width", lambda columns=columns: columns)
+        shown = check(files, ".", code=1).splitlines()
+        assert len(shown) <= 25 and "Type:" in shown and shown[0].startswith("train.py will not start")

@@ -69,7 +69,7 @@ def test_check_gives_each_a_state(check, pins, expected):
     states = {each["id"]: each["state"] for each in report["vulnerabilities"]}
     assert {name: states[name] for name in expected} == expected
     assert "CVE-2023-7018" not in states
-    assert "does not know of every vulnerability" in " ".join(check({}, "r.txt", code=None).split())
+    assert "does not know of every vulnerability" in " ".join(check({}, "r.txt", "--all", code=None).split())
 
 
 def test_explain_takes_any_of_the_ids(capsys):

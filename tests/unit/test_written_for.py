@@ -171,7 +171,7 @@ def test_check_reads_code_that_comes_with_no_requirements(tmp_path, given):
     verdict = report["verdict"]
     assert (verdict["starts_without_hfpatch"], verdict["starts_with_hfpatch"], done.returncode) == (False, True, 0)
     use, shared = verdict["commands"]
-    assert use == "hfpatch run --use 'peft==0.9.0 transformers==4.51.3' -- python YOUR_SCRIPT.py"
+    assert use == "hfpatch run --use 'peft==0.9.0 transformers==4.51.3' -- python train.py"
     assert shared.startswith(f"HFPATCH_WRITTEN_FOR={report['written_for']} hfpatch run")
     assert "says when the code was written" in report["notes"][0]
 
@@ -184,8 +184,8 @@ def test_check_takes_the_release_that_the_project_asks_for(tmp_path):
         in hfpatch("check", ".", "--python=3.12", cwd=tmp_path).stdout
     )
     (tmp_path / "requirements.txt").write_text("transformers==4.37.2\naccelerate==0.26.1")
-    shown = hfpatch("check", ".", cwd=tmp_path).stdout
-    assert shown.startswith("This stack starts, with or without") and "those releases, set HFPATCH_WRITTEN_FOR" in shown
+    shown = hfpatch("check", ".", "--all", cwd=tmp_path).stdout
+    assert shown.startswith("train.py starts, with or without") and "those releases, set HFPATCH_WRITTEN_FOR" in shown
 
 
 CONFIG = {"config.json": '{"transformers_version": "4.37.2"}'}
@@ -209,7 +209,7 @@ def test_check_takes_the_release_from_the_pins_the_config_or_the_day(tmp_path, f
         variables = {**os.environ, "GIT_COMMITTER_DATE": f"{day}T12:00:00Z"}
         subprocess.run(["git", *words.split()], cwd=tmp_path, env=variables, check=True, capture_output=True)
     report = json.loads(hfpatch("check", ".", "--json", "--python=3.12", cwd=tmp_path).stdout)
-    assert report["verdict"]["commands"][0] == f"hfpatch run --use {what} -- python YOUR_SCRIPT.py"
+    assert report["verdict"]["commands"][0] == f"hfpatch run --use {what} -- python train.py"
     assert report["written_for"] == f"transformers=={release}"
 
 
