@@ -19,7 +19,7 @@ from hfpatch.runtime.settings import read_settings
 from hfpatch.runtime.status import Status
 from hfpatch.runtime.vulnerabilities import installed
 
-_FEW = 6  # rows, which fit a screen in full
+_FEW = 12  # patches, which are named
 
 
 def register(commands: Any) -> None:
@@ -55,7 +55,7 @@ def main(options: argparse.Namespace) -> int:
             Part([f"  {each}" for each in used["notes"]] if used else [], 3, "  And {} more."),
             Part([f"Auto-activation: {f'on, by {source}' if source else f'off ({how_to})'}", ""]),
         ]
-        if options.all or len([*records, *present, *vulnerabilities, *(used["notes"] if used else ())]) <= _FEW:
+        if options.all:
             _output.print_fitted(start, most=None)
             _show_all(records, present)
             _vulnerabilities.show(vulnerabilities)
@@ -71,6 +71,8 @@ def _summary(records: Status, present: list[dict[str, Any]], holes: list[dict[st
     on = Counter(each.kind for each in records if each.state in ("waiting", "applied"))
     kinds = ", ".join(f"{count} {kind}" for kind, count in on.most_common())
     yield Part([f"A script here gets {sum(on.values())} patches: {kinds}." if on else "A script here gets no patch."])
+    if 0 < sum(on.values()) <= _FEW:
+        yield Part([", ".join(each.id for each in records if each.state in ("waiting", "applied"))], 2)
     for states, rank in ((("failed", "displaced"), 1), (("disabled",), 3)):
         by_reason: dict[str, list[str]] = {}
         for each in (record for record in records if record.state in states):

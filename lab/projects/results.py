@@ -35,7 +35,7 @@ def faults() -> Iterator[str]:
     for name, found in load().items():
         for way in WAYS:
             runs = "loss" in found[way]
-            if found["check"].get(way, runs) != runs:
+            if found["check"].get(way) not in (runs, None):
                 yield f"{name}, {way}: check said that it {'will not start' if runs else 'starts'}"
             if not runs and not found[way]["diagnosis"]:
                 yield f"{name}, {way}: diagnose does not know {found[way]['error']}"

@@ -31,7 +31,7 @@ def run(name: str, project: dict[str, str]) -> dict[str, Any]:
     python, requirements = project["python"], "\n".join(project["asks_for"].split()) + "\n"
     with tempfile.TemporaryDirectory() as scratch:
         clone = _clone(Path(scratch, name), name, requirements, project.get("day", ""))
-        report = json.loads(_hfpatch("check", str(clone), "--python", python, "--json").stdout)
+        report = json.loads(_hfpatch("check", str(clone), "--python", python, "--resolve", "--json").stdout)
         locking = _hfpatch("lock", str(clone), "--python", python)
     if locking.returncode:
         raise RuntimeError(f"hfpatch lock failed for {name}:\n{locking.stderr}")

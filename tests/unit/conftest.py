@@ -128,7 +128,7 @@ def check(tmp_path, monkeypatch, capsys):
             (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
         found = main(["check", *(arguments or ("--json", next(iter(contents))))])
         out, err = capsys.readouterr()
-        assert code is None or found == code, out + err
+        assert code is None or found == code, (out + err)[:2000]
         assert "\033" not in out + err
         if found == 2:
             assert (out, err.count("\n")) == ("", 1)

@@ -38,7 +38,7 @@ def test_who_stays_silent(project):
 
 def test_status_shows_it_and_asks_for_action(project):
     advise(project, "accelerate.late", pin="accelerate==0.18.0")
-    assert "sinks     accelerate==0.18.0" in project.python("-m", "hfpatch", "status", code=1).stdout
+    assert "(sinks) Type: pip install accelerate==0.18.0" in project.python("-m", "hfpatch", "status", code=1).stdout
     [advisory] = json.loads(project.python("-m", "hfpatch", "status", "--json", code=1).stdout)["advisories"]
     assert (advisory["id"], advisory["state"], advisory["pin"]) == ("sinks", "present", "accelerate==0.18.0")
     project.python("-m", "hfpatch", "status", HFPATCH_DISABLE="sinks")

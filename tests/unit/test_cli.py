@@ -127,9 +127,19 @@ def test_a_table_fits_the_terminal(command, columns):
     assert len(lines) > len(ENTRIES)
 
 
+@pytest.mark.parametrize("columns", [60, 140])
+def test_status_fits_a_screen_on_an_old_stack(tmp_path, columns):
+    for name, version in {"transformers": "4.52.2", "accelerate": "0.21.0", "torch": "2.1.2", "numpy": "2.0.0"}.items():
+        (tmp_path / f"{name}-{version}.dist-info").mkdir()
+        (tmp_path / f"{name}-{version}.dist-info/METADATA").write_text(f"Name: {name}\nVersion: {version}\n")
+    path = os.pathsep.join([str(CHECKOUT), str(tmp_path)])
+    shown = in_terminal("status", COLUMNS=str(columns), PYTHONPATH=path, HFPATCH_DISABLE="wrong-result")
+    assert len(shown.splitlines()) <= 25 and "A script here gets" in shown and "No patch:" in shown
+
+
 def test_colour_is_for_terminals_that_want_it(project):
     def shown(**variables):
-        return in_terminal("status", PYTHONPATH=str(project.root), **variables)
+        return in_terminal("status", "--all", PYTHONPATH=str(project.root), **variables)
 
     assert "\033[32mwaiting\033[0m" in shown()
     assert re.sub("\033\\[\\d+m", "", shown()) == shown(NO_COLOR="1") == shown(TERM="dumb")

@@ -177,9 +177,9 @@ OTHER_RELEASE = "code-needs-other-release"
         ([("datasets/load.py", "load")], KEYWORD.format("build", "x"), OTHER_RELEASE, "--upgrade datasets"),
         (
             [],
-            "ValueError: Some specified arguments are not used by the HfArgumentParser: ['--warmup_ratio', '0.1']",
-            "arguments-take-old-names",
-            "has removed --warmup_ratio",
+            "ValueError: Some specified arguments are not used by the HfArgumentParser: ['--max_seq_length', '8']",
+            "code-uses-removed-name",
+            "has removed --max_seq_length",
         ),
         (
             [("transformers/trainer.py", "train")],

@@ -46,12 +46,13 @@ PROJECTS = {
         "requirements.txt": "transformers",
         "requirements_train.txt": PIN,
         "requirements-dev.txt": "transformers==4.20.0",
-        "README.md": "```\ngit clone https://example.org/a/app.git\ncd app\npip install -r requirements_train.txt\n```\n"
-        "For tests: `pip install -r requirements-dev.txt`",
+        "README.md": "```\ngit clone https://example.org/a/app.git\ncd app\n"
+        "pip install -r requirements_train.txt\n```\nFor tests: `pip install -r requirements-dev.txt`",
     },
     "README, with another project": {
         "requirements.txt": PIN,
-        "README.md": "```\ngit clone https://example.org/app\ngit clone https://example.org/x\ncd x\npip install .\n```",
+        "README.md": "```\ngit clone https://example.org/app\ngit clone https://example.org/x\n"
+        "cd x\npip install .\n```",
     },
     "notebook": {
         "train.ipynb": notebook(f"%%capture\n%pip install -qU {PIN}", "!echo pip install transformers==4.20.0")
@@ -82,7 +83,8 @@ def test_a_group_that_names_other_groups(check):
 
 
 def test_an_extra_and_a_group_may_share_a_name_and_it_is_quoted(check):
-    text = f"[project.optional-dependencies]\ndev = ['{PIN}']\n'x; touch Y' = ['peft']\n[dependency-groups]\ndev = ['pytest']"
+    text = f"[project.optional-dependencies]\ndev = ['{PIN}']\n'x; touch Y' = ['peft']\n"
+    text += "[dependency-groups]\ndev = ['pytest']"
     report = check({"pyproject.toml": text}, ".", "--extra=dev", "--json")
     assert report["packages"]["transformers"]["version"] == "4.38.1" and "--extra 'x; touch Y'" in report["notes"][0]
 

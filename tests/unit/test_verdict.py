@@ -43,7 +43,7 @@ def test_each_verdict(check):
         ("from transformers import SquadExample", {"code-uses-removed-name"}),
         ("import datasets", {"package-is-missing"}),
         ("try:\n    from transformers import AdamW\nexcept ImportError:\n    pass", set()),
-        ("from mine import Trainer\nTrainer(tokenizer=1)", set()),
+        ("def Trainer(tokenizer): ...\nTrainer(tokenizer=1)", set()),
     ],
 )
 def test_what_the_code_uses_counts_and_it_is_never_run(check, script, obstacles):

@@ -52,7 +52,7 @@ def _candidates(message: str) -> Iterator[tuple[str, str, list[Removal]]]:
         yield match[0], "", [each for each in of_a_base if each.name == given] or of_a_base
     elif match := _FLAGS.search(message):
         for flag in re.findall(r"'(?:--)?([a-z]\w+)", message[match.end() :]):
-            fields = [f"{cls}({flag}=)" for cls in ("TrainingArguments", "SFTConfig", "DPOConfig")]
+            fields = [f"{cls}({flag}=)" for cls in ("SFTConfig", "DPOConfig")]  # a patch has the base's
             yield match[0], f"--{flag}", [each for each in removed.mentioning(f"({flag}=)") if each.name in fields][:1]
 
 
