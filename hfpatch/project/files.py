@@ -86,10 +86,13 @@ class _Reader:
         if not has_files and self._trial(path).pins:
             self.file(path)
         elif not has_files:
-            choices = ((each, self._choose(each, _FURTHER_DOWN * (each == above[0]))) for each in above)
-            found = [(folder, file) for folder, file in choices if file]
-            naming = [each for each in found if self._names(each[1]) & _libraries("modules")]
-            folder, file = next(iter(naming or found), (_root_among(above), ""))
+            folder, file = _root_among(above), ""
+            for each in above:
+                found = self._choose(each, _FURTHER_DOWN * (each == above[0]))
+                is_it = found and self._names(found) & _libraries("modules")
+                folder, file = (each, found) if is_it or (found and not file) else (folder, file)
+                if is_it:
+                    break
             self.reading.folders.append(folder)
             self._take(folder, file) if file else self._imports_of(path, code.Code([folder], [], [path]))
             return
@@ -157,7 +160,8 @@ class _Reader:
         return chosen or next((each for each in ordered if each not in readmes and self._names(each)), "")
 
     def _names(self, file: str) -> set[str]:
-        found = self._trial(file)
+        is_meant = re.search("requirement|lock", os.path.basename(file)) or os.path.basename(file) in USUAL_NAMES
+        found = self._trial(file) if is_meant or self._may_name(file) else Reading()
         return {pin.name for pin in found.pins} | (set() if _form(file, "") == "readme" else found.optional)
 
     def _pinned(self, file: str) -> list[str]:

@@ -76,6 +76,10 @@ class Pin(NamedTuple):
         """Of a local source. A relative one is meant from the folder of the file that names it."""
         return _local_path(self.location, self.where)
 
+    @property
+    def has_upper_limit(self) -> bool:
+        return any(each.operator[0] in "=<~" for each in self.specifier)
+
     def __str__(self) -> str:
         return f"{self.name} @ {excerpt(self.source)}" if self.source else f"{self.name}{self.specifier}"
 

@@ -69,6 +69,8 @@ class Packages:
         harmless = distributions().union(_document()["harmless"].split()) - {*_document()["not_harmless"].split()}
         # These may bring a library in, or hold one back.
         self.unknown = [name for name in others if name not in harmless] + places
+        holding = {*self.unknown, *_document()["hold_back_if_pinned"].split()} & {*others}
+        self.holding_back = [name for name, pin in self._declared.items() if name in holding and pin.has_upper_limit]
 
     def installs(self, module: str) -> bool:
         """From an index, so that it comes before a module of that name at the end of sys.path."""

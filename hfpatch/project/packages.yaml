@@ -64,6 +64,8 @@ harmless: >
   jupyter jupyterlab markdown2 mypy ninja notebook nvitop pip pre-commit py-cpuinfo pylint pynvml pytest pytest-cov
   python rouge rouge-chinese ruff sse-starlette tensorly triton twine wheel yapf
 not_harmless: optimum
+# An old release of these asks for the torch or the numpy of its time.
+hold_back_if_pinned: librosa matplotlib numba scikit-image scipy spacy streamlit torchaudio torchvision triton
 
 # Only for looking up: `lock` adds none of these.
 modules:

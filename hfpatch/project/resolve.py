@@ -184,7 +184,9 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
         return requirement_or_candidate.name
 
     def get_preference(self, identifier: str, *args: Any, **kwargs: Any) -> tuple[bool, int]:
-        return len(self._options(identifier)) > 1, resolved_packages().index(identifier)
+        # A pinned transformers leaves few releases of it, and those limit huggingface_hub.
+        is_narrow = identifier == _BUILT_FROM_SOURCE and len(self._options("transformers")) == 1
+        return len(self._options(identifier)) > 1 and not is_narrow, resolved_packages().index(identifier)
 
     def find_matches(
         self,
@@ -247,9 +249,7 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
         if not versions:
             return [Choice(None, False, f"no known release is {why}")]
         return [
-            Choice(
-                version, len(versions) > 1 or not any(each.operator in ("<", "<=", "==", "~=") for each in limits), why
-            )
+            Choice(version, len(versions) > 1 or not any(pin.has_upper_limit for pin in pins), why)
             for version in versions
         ]
 

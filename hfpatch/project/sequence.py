@@ -67,6 +67,6 @@ def _stay(kept: list[Pin], later: list[Pin]) -> bool:
     if any(each.command.upgrades or each.command.removes or each.location for each in asked):
         return False
     if any(each.source for each in kept):  # a branch is newer than any release
-        return not any(bound.operator[0] in "=<~" for each in asked for bound in each.specifier)
+        return not any(each.has_upper_limit for each in asked)
     unmarked = [each for each in later if not each.marker]
     return all(resolve.satisfiable([each, *unmarked]) for each in kept)

@@ -8,7 +8,7 @@ import re
 import warnings
 from typing import Iterable, NamedTuple
 
-from hfpatch.project.formats import notebook
+from hfpatch.project import notebook
 
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 # How sure it is that a line runs.
@@ -147,7 +147,9 @@ class _Scan:
             self._push([test], scope, level)
 
     def _IfExp(self, node: ast.IfExp, scope: str, level: int) -> None:
-        self._push([] if _asks_the_stack(node.test) else [node.body, node.orelse], scope, CONDITIONAL)
+        if not _asks_the_stack(node.test):
+            self._push([node.body, node.orelse], scope, CONDITIONAL)
+            self._push([node.test], scope, level)
 
     def _BoolOp(self, node: ast.BoolOp, scope: str, level: int) -> None:
         self._push([] if _asks_the_stack(node.values[0]) else node.values[1:], scope, CONDITIONAL)
@@ -163,9 +165,10 @@ class _Scan:
         if all(isinstance(each.body[-1], ast.Raise) or _exits(each.body[-1]) for each in catching):
             self._push([*node.body, *node.orelse, *node.finalbody], scope, level)
         elif not any(isinstance(each, (ast.Import, ast.ImportFrom)) for each in node.body):
-            for call in (each.value for each in node.body if isinstance(each, ast.Expr)):  # as in `try: main()`
-                if isinstance(call, ast.Call) and isinstance(call.func, ast.Name):
-                    self._note(Step(CALL, call.func.id, max(level, LIKELY), False), call, scope)
+            # Around a whole job, as in `try: main()`, it only reports the error.
+            calls = [each for each in node.body if isinstance(each, ast.Expr)]
+            own = [each for each in calls if isinstance(getattr(each.value, "func", None), ast.Name)]
+            self._push(node.body if len(node.body) > 3 else own, scope, max(level, LIKELY))
 
     def _With(self, node: ast.With, scope: str, level: int) -> None:
         if not _dotted(getattr(node.items[0].context_expr, "func", node)).endswith("suppress"):
@@ -268,7 +271,7 @@ def _above(path: str, count: int) -> str:
 
 def _asks_the_stack(test: ast.AST) -> bool:
     words = (getattr(each, "id", None) or getattr(each, "attr", "") for each in ast.walk(test))
-    return bool(_ASKS_THE_STACK.search(" ".join(words)))
+    return bool(_ASKS_THE_STACK.search(re.sub(r"is_available (cuda|mps)", "", " ".join(words))))
 
 
 def _exits(node: ast.AST) -> bool:

@@ -1,4 +1,4 @@
-"""What the jobs share. It imports no library, so `lock` and `check` miss nothing by not seeing it."""
+"""What the jobs share. It imports no library."""
 
 from __future__ import annotations
 

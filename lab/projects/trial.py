@@ -81,6 +81,9 @@ def _clone(folder: Path, name: str, requirements: str, day: str) -> Path:
     folder.mkdir()
     (folder / "requirements.txt").write_text(requirements)
     shutil.copy(HERE / "jobs" / f"{name}.py", folder / "train.py")
+    (folder / "lab/projects").mkdir(parents=True)
+    shutil.copy(HERE / "support.py", folder / "lab/projects")
+    (folder / "lab/projects/models.py").write_text("TEXTS = []\n")  # all that a job takes of it
     variables = environment(GIT_AUTHOR_DATE=f"{day}T12:00:00Z", GIT_COMMITTER_DATE=f"{day}T12:00:00Z")
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]) if day else ():
         git = ["git", "-c", "user.name=lab", "-c", "user.email=lab@example.org"]

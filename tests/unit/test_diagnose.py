@@ -229,6 +229,7 @@ def test_what_is_missing_or_refused_gets_a_cause_and_a_way_on(diagnose, frames, 
 
 
 def test_the_codes_own_mistakes_are_left_alone(diagnose):
+    assert diagnose("Warning: No module named 'triton'\n" + plain([], "FileNotFoundError: a.json")) == []
     assert diagnose(plain([], KEYWORD.format("mine", "x"))) == []
     assert diagnose(plain([], "AttributeError: 'NoneType' object has no attribute 'x'")) == []
 

@@ -114,6 +114,7 @@ PATHS = (
         ("class Job:\n    def go(self):\n        import natsort\nJob().go()", {}, None, "may not run"),
         (f"import sys\nif sys.argv[1:]:\n    {GONE}", {}, None, "Repository"),
         ("import importlib\nimportlib.import_module('natsort')", {}, False, "natsort"),
+        ("import transformers", {"requirements.txt": f"{NEWEST}torchvision==0.16.0"}, None, "torchvision may bring"),
         ("import imp", {}, False, "Python 3.12 does not have"),
         ("import rich", {}, None, "check --resolve"),
         ("import natsort", {"requirements.txt": f"{NEWEST}some-tool"}, None, "some-tool may bring it in"),
@@ -128,6 +129,10 @@ PATHS = (
 def test_a_script_is_followed(check, script, others, starts, said):
     found, text = judged(check, {"train.py": script, **others})
     assert found is starts and said in text
+
+
+def test_a_name_in_a_condition_counts(check):
+    assert "use_fp16" in judged(check, {"train.py": "import accelerate\nsize = 8 if accelerator.use_fp16 else 1"})[1]
 
 
 def test_a_keyword_reaches_the_library_through_a_subclass(check):

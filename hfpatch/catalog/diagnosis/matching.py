@@ -61,6 +61,7 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     found: dict[Entry, _Fit] = {}
     wants_frames: dict[Entry, None] = {}
     lacking: deque[Raised] = deque(maxlen=_MOST_LACKING)
+    has_traceback = False
     for raised in log.exceptions(lines):
         fitting: dict[Entry, tuple[str, str]] = {}
         for signature in _in_message(signatures, _squeezed(raised.message)):
@@ -74,7 +75,10 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
             if cause.pin:  # the message about SFTTrainer ends in the one about Trainer
                 fitting = {each: fit for each, fit in fitting.items() if fit[0] == text or not text.endswith(fit[0])}
             fitting[cause] = (text, "")
-        if _MAY_LACK.search(raised.message) and raised not in lacking:
+        if raised.packages and not has_traceback:  # what came before it were only warnings
+            has_traceback = True
+            lacking.clear()
+        if bool(raised.packages) == has_traceback and _MAY_LACK.search(raised.message) and raised not in lacking:
             lacking.append(raised)
         for entry, evidence in fitting.items():
             if entry not in found or len(fitting) <= len(found[entry].others):

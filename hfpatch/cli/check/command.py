@@ -89,7 +89,7 @@ def _has_input() -> bool:
 
 
 def _verdict(judged: Judgement, own: OwnTime, options: argparse.Namespace) -> dict[str, Any]:
-    from hfpatch.cli.check import judging, verdict, ways
+    from hfpatch.cli.check import verdict, ways
     from hfpatch.project.source import UNUSED
 
     def answers(obstacles: list[verdict.Obstacle]) -> dict[str, bool | None]:
@@ -103,7 +103,7 @@ def _verdict(judged: Judgement, own: OwnTime, options: argparse.Namespace) -> di
     gone = [each for each in judged.old if each.is_gone and (each.level < UNUSED or each.removal.comes_back)]
     libraries = {each.removal.library for each in gone}
     pins = " ".join(f"{name}=={release}" for name, release in own.releases.items() if name in libraries)
-    wants_old = gone or any(not it.patched and it.id != judging.MISSING and (it.certain or it.pins) for it in obstacles)
+    wants_old = gone or any(not it.patched and it.id != verdict.MISSING and (it.certain or it.pins) for it in obstacles)
     use = ([pins] if pins and not own.is_found_by_use else paths or [os.curdir]) if wants_old else []
     written_for = own.written_for * any(each.needs_written_for for each in gone)
     script = next(iter(judged.scripts)) if len(judged.scripts) == 1 else ""

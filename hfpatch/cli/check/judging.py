@@ -11,7 +11,7 @@ from hfpatch.catalog.problems import Problem
 from hfpatch.catalog.releases import load_releases
 from hfpatch.catalog.removed import LIBRARIES
 from hfpatch.cli.check import verdict
-from hfpatch.cli.check.verdict import Obstacle, doubt
+from hfpatch.cli.check.verdict import MISSING, OTHER_PYTHON, Obstacle, doubt
 from hfpatch.project import code, entries, old_code, reach, resolve
 from hfpatch.project.code import Code, Use
 from hfpatch.project.model import Reading, name_of
@@ -21,7 +21,7 @@ from hfpatch.project.resolve import Stack
 from hfpatch.project.source import CONDITIONAL, LIKELY, UNUSED
 from hfpatch.project.user_text import some
 
-MISSING = "package-is-missing"
+_ONCE_INSTALLED = "Where it is installed, run: pip list | hfpatch check"
 _MOST_BYTES = 900_000  # that the scripts reach
 
 
@@ -44,11 +44,14 @@ class Judge:
         stack, project = self._stack, self._project
         shared = [*self._installation(is_resolved, refusal), *self._unknown_releases()]
         # Then the releases that were assumed may not be the ones that get installed.
-        floats = not self._main or any(stack.choices[name].assumed for name in self._main)
-        is_shaky = bool(self._packages.unknown and floats and not is_resolved)
+        assumed = {name for name, each in stack.choices.items() if each.assumed}
+        unknown = self._packages.unknown * (not self._main or not assumed.isdisjoint(self._main))
+        unknown += self._packages.holding_back * (not assumed.isdisjoint(("torch", "numpy")))
+        is_shaky = bool(unknown) and not is_resolved
         if is_shaky:
-            unknown = some(self._packages.unknown, 3)
-            shared.append(doubt(f"hfpatch does not know what {unknown} may bring in, or rule out.", floats=True))
+            shared.append(
+                doubt(f"hfpatch does not know what {some(unknown, 3)} may bring in, or rule out.", floats=True)
+            )
         is_shaky |= bool(self._reading.gaps or refusal or (resolve.unmet(stack) and not stack.complete))
         shared += map(doubt, self._reading.gaps)
 
@@ -89,21 +92,18 @@ class Judge:
             yield doubt("Among the releases that hfpatch knows, it has found none that fit together.", floats=True)
         for name in () if reading.complete else resolve.without_wheels(stack):
             text = f"{name} {stack.versions[name]} has no wheel for Python {stack.python}"
-            if name == "torch":
-                yield Obstacle(
-                    "",
-                    f"{text}. Take another Python.",
-                    certain=bool(reading.pythons) or not stack.choices[name].assumed,
-                )
+            release = resolve.release_of(name, stack.versions[name])
+            if name == "torch" or (release and not resolve.installs_on(release._replace(wheels=[]), stack.python)):
+                yield Obstacle(OTHER_PYTHON, f"{text}.", certain=not stack.choices[name].assumed)
             else:
-                yield doubt(f"{text}, so pip must build it, which often fails. Take an older Python.")
+                yield Obstacle(OTHER_PYTHON, f"{text}, so pip must build it, which often fails.", certain=False)
 
     def _unknown_releases(self) -> Iterator[Obstacle]:
         matrix = load_matrix()
         for name, (version, _, why) in self._stack.choices.items():
             known = list(load_releases()[name])
             if version is None and name in matrix.judged:
-                yield doubt(f"The version of {name} cannot be known: {why}.")
+                yield doubt(f"The version of {name} cannot be known: {why}. {_ONCE_INSTALLED}")
             elif version is None or name not in self._main:
                 continue
             elif Version(version) < Version(known[0]):
@@ -138,7 +138,9 @@ class Judge:
                 found = doubt(f"{text}: {why or 'that line may not run'}.", floats="may bring" in why)
                 yield found._replace(id=MISSING, pins=providers_of(use.name)[:1])
             elif python_change(module):
-                yield Obstacle("", f"{use.where} imports {module}, which Python {self._stack.python} does not have.")
+                yield Obstacle(
+                    OTHER_PYTHON, f"{use.where} imports {module}, which Python {self._stack.python} does not have."
+                )
             else:
                 missing[module] = use
         if missing:
@@ -158,7 +160,7 @@ class Judge:
                 yield doubt(gap.name)
             else:
                 self._cautions.append(gap.name)
-        held = {pin.name for pin in self._reading.pins if any(each.operator[0] in "=<~" for each in pin.specifier)}
+        held = {pin.name for pin in self._reading.pins if pin.has_upper_limit}
         for name, file in reached.own.items():
             floating = [each for each in self._main if each not in held and each != name]
             if name in ("transformers", "accelerate", "peft", "trl") and file.endswith("__init__.py"):

@@ -39,7 +39,8 @@ def show(report: dict[str, Any], everything: bool) -> None:
         _output.print_fitted([Part([f"{files}: none of the patched libraries is there."]), Part(report["notes"], 1)])
         return
     texts = [
-        f"- {'Perhaps: ' * (it in verdict['doubts'] and bool(it['id']))}{it['text']}" + (it["id"] and f" ({it['id']})")
+        f"- {'Not certain: ' * (it in verdict['doubts'] and bool(it['id']))}{it['text']}"
+        + (it["id"] and f" ({it['id']})")
         for it in reasons
     ]
     first = [

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import shlex
-from typing import TYPE_CHECKING, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
-if TYPE_CHECKING:
-    from hfpatch.cli.check.verdict import Obstacle
+from hfpatch.cli.check.verdict import MISSING, OTHER_PYTHON, Obstacle
 
 SCRIPT = "YOUR_SCRIPT.py"
 
@@ -26,8 +25,6 @@ def ways(
     obstacles: Sequence[Obstacle], arguments: Sequence[str], use: Sequence[str], written_for: str, script: str
 ) -> list[Way]:
     """`arguments` are those of `check`, and `use` is what to give `--use`, if old releases would help."""
-    from hfpatch.cli.check.judging import MISSING
-
     left = [each for each in obstacles if not each.patched]
     opt_ins = [each.enable for each in obstacles if each.enable]
     run = run_command(opt_ins, written_for, script)
@@ -39,7 +36,9 @@ def ways(
     if use:
         on_old = f"hfpatch run --use {' --use '.join(map(shlex.quote, use))} -- {_start(script)}"
         found.append(Way("on the releases of its own time", [*install, on_old]))
-    if any(each.certain and each.id != MISSING for each in left):
+    needs_python = any(each.id == OTHER_PYTHON for each in left)
+    if needs_python or any(each.certain and each.id != MISSING for each in left):
+        arguments = [it for it in arguments if not (needs_python and it.startswith("--python="))]  # lock finds one
         lock = f"hfpatch lock {shlex.join(arguments)} -o locked.txt"
         return [*found, Way("for a new environment", [lock, "pip install -r locked.txt", run_command([], "", script)])]
     return [*found, Way("if newer code must share the process" if use else "to try it", [*install * (not use), run])]

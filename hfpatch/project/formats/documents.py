@@ -6,8 +6,8 @@ import re
 from typing import Iterator, NamedTuple
 
 from hfpatch.catalog.matrix import load_matrix
-from hfpatch.project import model
-from hfpatch.project.formats import commands, lines, notebook
+from hfpatch.project import model, notebook
+from hfpatch.project.formats import commands, lines
 from hfpatch.project.model import Reading
 from hfpatch.project.user_text import InputError, excerpt, some
 
