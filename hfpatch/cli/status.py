@@ -89,7 +89,7 @@ def _summary(records: Status, present: list[dict[str, Any]], holes: list[dict[st
     left_open = _vulnerabilities.count_open([each["state"] for each in holes])
     yield Part([f"Of {len(holes)} published vulnerabilities, {left_open} stay open in part or in full."] * bool(holes))
     yield Part(
-        [f"{len(present) - len(to_pin)} faults have no patch and no fixed release."] * (len(present) > len(to_pin))
+        [f"Faults with no patch and no fixed release: {len(present) - len(to_pin)}."] * (len(present) > len(to_pin))
     )
     yield Part(["", "`hfpatch status --all` lists them all, and `hfpatch explain ID` describes one."])
 

@@ -52,7 +52,9 @@ def ask(reading: Reading, assumed: Stack) -> Resolution:
         while True:
             request = wanted.request(python, reading.day)
             excluded = (*request.excluded, *unread, *(pin.name for pin in pins if pin.source))
-            answer = resolver.resolve(request._replace(excluded=excluded))
+            releases = (resolve.release_of(it, assumed.versions[it]) for it in unread if it in assumed.versions)
+            needs = tuple(name + span for each in releases if each for name, span in each.requires.items())
+            answer = resolver.resolve(request._replace(requirements=request.requirements + needs, excluded=excluded))
             to_build = map(name_of, (*_NO_WHEEL.findall(answer.refusal), *_NOT_USABLE.findall(answer.refusal)))
             if new := [each for each in to_build if each not in unread and each != "torch"][:1]:
                 unread += new

@@ -60,6 +60,7 @@ class Packages:
             new = set() if is_alone else set(needs.get(name, ())) - self.present
             waiting += new
             self.present |= new
+        self._from_an_index = self.present - {name for name, pin in self._declared.items() if pin.path}
         read = {pin.path for pin in (*reading.pins, *reading.unnamed) if pin.path and reading.has_read(pin.path)}
         names = unread if self._is_complete else [it for it, pin in self._declared.items() if not pin.conda]
         others = [name for name in names if name not in self._declared or self._declared[name].path not in read]
@@ -75,8 +76,7 @@ class Packages:
     def installs(self, module: str) -> bool:
         """From an index, so that it comes before a module of that name at the end of sys.path."""
         names = providers_of(module) or [name_of(module)]
-        local = {name for name, pin in self._declared.items() if pin.path}
-        return is_standard(module) or not (self.present - local).isdisjoint(names)
+        return is_standard(module) or not self._from_an_index.isdisjoint(names)
 
     def has(self, name: str) -> bool:
         module = name.partition(".")[0]

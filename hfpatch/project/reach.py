@@ -40,6 +40,7 @@ class _Follower:
         self._waiting: list[tuple[int, int, str, str]] = []
         self._uses: dict[tuple[str, bool], Use] = {}
         self._own: dict[str, str] = {}
+        self._foreign: set[tuple[str, int, int]] = set()  # until sys.path grows
         self._gaps: list[Use] = []
         self._attributes: dict[str, int] = {}
         self._methods: dict[str, dict[tuple[str, str], int]] = {}  # of the classes in use, by their name
@@ -169,15 +170,16 @@ class _Follower:
         return files, parts
 
     def _top(self, module: str) -> str:
-        if module not in self._own:
+        if module not in self._own and (module, len(self._front), len(self._back)) not in self._foreign:
             places = self._front if self._is_installed(module) else [*self._front, *self._back]
             found = list(filter(None, (self._project.module_in(each, module) for each in places)))
             files = [each for each in found if each.endswith(".py")]
             folders = [] if self._is_installed(module) or files else list(filter(_holds_code, found))
             if not files and not folders:
+                self._foreign.add((module, len(self._front), len(self._back)))
                 return ""
             self._own[module] = (files or folders)[0]
-        return self._own[module]
+        return self._own.get(module, "")
 
 
 def _holds_code(folder: str) -> bool:

@@ -23,6 +23,9 @@ trl 0.12.0 2024-11-01 py3 transformers>=4.46
 framework 1.0 2023-01-01 py3 transformers<4.40 natsort
 natsort 8.0 2022-01-01 py3
 scikit-learn 1.6.0 2024-12-09 py3
+diffusers 0.25.1 2024-01-17 source
+huggingface-hub 0.36.0 2025-10-23 py3
+numpy 2.0.0 2024-06-16 py3
 kernels 1.0 2022-01-01 source
 """
 
@@ -62,6 +65,11 @@ def test_resolve_builds_nothing(check, asked):
     report = check({"r.txt": "transformers\nkernels"}, "r.txt", "--json", "--resolve", code=None)
     assert report["packages"]["transformers"]["version"] == "4.57.6" and "need: kernels" in report["notes"][0]
     assert not [each for each in asked if each.endswith(".tar.gz")]
+
+
+def test_a_library_without_a_wheel_still_brings_what_hfpatch_knows_of(check, asked):
+    report = check({"r.txt": "diffusers==0.25.1"}, "r.txt", "--json", "--resolve")
+    assert [each["id"] for each in report["verdict"]["obstacles"]] == ["diffusers-imports-on-new-hub"]
 
 
 def test_resolve_gives_a_real_conflict_in_uvs_words(check, asked):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
@@ -43,6 +44,10 @@ def how_to_fix(entry: Entry) -> str:
 
 def commands(entry: Entry) -> list[str]:
     """The smallest change that cures it, which needs nothing of the project. COMMAND is the job's."""
+    if entry.kind == CAUSE and re.fullmatch(
+        r"(transformers|accelerate|peft|trl|diffusers|huggingface-hub)<\S+", entry.pin
+    ):
+        return [f"hfpatch run --use {shlex.quote(entry.pin)} -- COMMAND"]  # on its own, it would not fit the others
     if entry.pin:
         return [f"pip install {shlex.join(entry.pin.split())}"]
     if entry.kind in (ADVISORY, CAUSE):

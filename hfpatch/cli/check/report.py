@@ -96,7 +96,8 @@ def _to_type(verdict: dict[str, Any]) -> Iterator[str]:
         yield from [f"Or, {way['purpose']}:"] if position else ["", "Type:"]
         yield from (f"    {command}" for command in way["commands"])
     pins = dict.fromkeys(pin for each in verdict["obstacles"] for pin in each["pins"])
-    if pins:
+    # One library's old release seldom fits the others of today.
+    if pins and all(each["id"] != "code-uses-removed-name" for each in verdict["obstacles"]):
         yield f"Or put these into the requirements: {' '.join(pins)}"
 
 

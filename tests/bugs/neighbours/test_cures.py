@@ -19,7 +19,7 @@ class Settings:
     pass
 
 
-@pytest.mark.needs("huggingface-hub-keeps-old-names", "huggingface-hub>=1.0.0")
+@pytest.mark.needs("huggingface-hub-keeps-old-names", "huggingface-hub >=1.0.0")
 def test_a_removed_name(tmp_path):
     hfpatch = shlex.join([sys.executable, "-m", "hfpatch"])
     job = shlex.join([sys.executable, "-c", "from huggingface_hub import HfFolder"])
@@ -33,7 +33,7 @@ def test_a_removed_name(tmp_path):
     assert shell(cure.replace("hfpatch run", f"{hfpatch} run").replace("COMMAND", job)).returncode == 0
 
 
-@pytest.mark.needs("torch>=2.6.0")
+@pytest.mark.needs("torch >=2.6.0")
 def test_a_file_that_torch_refuses(tmp_path):
     torch.save({"args": Settings()}, tmp_path / "own.pt")
     with pytest.raises(pickle.UnpicklingError) as caught:
