@@ -765,9 +765,17 @@ problems:
       position_embeddings.
     pin: transformers<4.48
     affects: [{transformers: ">=4.48.0"}]
-    uses: [transformers.layer(attention_mask=)]
+    uses: [transformers.layer(position_ids=)]
     errors: [cannot unpack non-iterable NoneType object]
     frames: [last=modeling_llama.py:forward, last=modeling_mistral.py:forward, last=modeling_qwen2.py:forward]
+  - id: code-calls-layer-without-positions
+    summary: >-
+      The code calls a model's layers itself. Since transformers 4.38, those of Llama and its kin need position_ids.
+    pin: transformers<4.38
+    affects: [{transformers: ">=4.38.0"}]
+    uses: [transformers.layer(attention_mask=)]
+    errors: ["'NoneType' object has no attribute 'shape'"]
+    frames: [last=modeling_llama.py:forward]
   - id: torch-load-takes-only-weights
     summary: Since torch 2.6, torch.load refuses a file that holds more than weights, because loading it can run any code.
     pin: ""

@@ -211,7 +211,8 @@ class _Scan:
         ):
             is_llama = any(each.startswith("transformers.LlamaFor") for each in self._source.origins.values())
             level_here = level if is_llama else max(level, LIKELY)  # other models may still take such a call
-            self._note(Step(KEYWORD, "transformers.layer(attention_mask=)", level_here), node, scope)
+            last = "position_ids" if "position_ids" in keywords else "attention_mask"
+            self._note(Step(KEYWORD, f"transformers.layer({last}=)", level_here), node, scope)
         if called and node.args:
             first = node.args[0]
             if called.rpartition(".")[2] in _STARTERS and _dotted(first):

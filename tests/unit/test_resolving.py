@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from hfpatch.cli import main
 from hfpatch.project.locking import uv
@@ -130,8 +131,16 @@ def test_the_cure_for_a_missing_module_works(asked, tmp_path, monkeypatch, capsy
 
 
 def test_without_input_check_takes_this_folder(tmp_path):
-    """As pre-commit starts it."""
     (tmp_path / "requirements.txt").write_text("transformers==4.19.2")
     command, variables = [sys.executable, "-m", "hfpatch", "check"], clean_environment(PYTHONPATH=str(CHECKOUT))
     done = subprocess.run(command, cwd=tmp_path, env=variables, stdin=subprocess.DEVNULL, capture_output=True)
     assert (done.returncode, b"4.19.2 is older" in done.stdout) == (1, True)
+
+
+def test_the_hooks_command_reads_no_input(check):
+    """pre-commit gives it an empty pipe."""
+    [hook] = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+    assert (hook["entry"], hook["pass_filenames"]) == ("hfpatch check", False)
+    assert check({"requirements.txt": "transformers", "a.py": "import natsort"}, *hook["args"], code=1).startswith(
+        "a.py"
+    )

@@ -81,7 +81,7 @@ def main(options: argparse.Namespace) -> int:
 
 
 def _has_input() -> bool:
-    """A terminal gives none, and neither does the /dev/null of a hook or a CI job."""
+    """A terminal gives none, and neither does the /dev/null of a CI job."""
     try:
         return sys.stdin is None or not stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
     except io.UnsupportedOperation:

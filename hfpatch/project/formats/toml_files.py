@@ -239,7 +239,9 @@ def _pylock(document: Any, places: Places, reading: Reading, extras: Collection[
         origin = located(name, source, where)
         found = model.pin(name, f"=={version}", where) if version else origin or model.pin(name, "", where)
         condition = re.sub(r"""["']([^"']*)["'] +(not +)?in +(?:extras|dependency_groups)""", answered, condition)
-        if found and name:
+        if not re.fullmatch(r"[\w.-]+", name, re.ASCII):
+            raise InputError(where, f"{excerpt(name)!r} is not the name of a package")
+        if found:
             reading.add(
                 found._replace(
                     location=origin.location if origin else "",
