@@ -846,7 +846,8 @@ problems:
     summary: Since torch 2.6, torch.load refuses a file that holds more than weights, because loading it can run any code.
     pin: ""
     remedy: >-
-      Allow just the class that the message names, before the call: torch.serialization.add_safe_globals([THAT_CLASS]).
+      If the message names a harmless class that you expect there, allow just that before the call:
+      torch.serialization.add_safe_globals([THAT_CLASS]).
       Pass weights_only=False only for a file that you made or fully trust. hfpatch has no patch for this, since it
       would undo a security default.
     affects: [{torch: ">=2.6.0"}]

@@ -102,7 +102,8 @@ def run(command: Sequence[str], variables: Mapping[str, str], path: str) -> int:
     with tempfile.TemporaryDirectory(prefix="hfpatch-report-") as folder:
         written = {**gather(folder), "exit_status": None}
         try:
-            _write(path, written, is_a_file) if is_a_file or os.path.isdir(path) else None
+            if is_a_file or os.path.isdir(path):
+                _write(path, written, is_a_file)
         except OSError as error:
             raise CommandError(f"cannot write {path}: {error.strerror}") from error
         child = start(command, variables, folder)

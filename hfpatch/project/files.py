@@ -94,7 +94,10 @@ class _Reader:
                 if is_it:
                     break
             self.reading.folders.append(folder)
-            self._take(folder, file) if file else self._imports_of(path, code.Code([folder], [], [path]))
+            if file:
+                self._take(folder, file)
+            else:
+                self._imports_of(path, code.Code([folder], [], [path]))
             return
         self.reading.folders += [_root_among(above)]
 

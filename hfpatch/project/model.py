@@ -137,14 +137,17 @@ class Reading:
     def add_group(self, group: str, pins: Sequence[Pin | None], extras: Collection[str], file: str) -> None:
         """The group with no name is always installed."""
         self.groups.add(name_of(group))
+        note = f"The optional group {group!r} of {file} is not judged: add --extra {shlex.quote(group)}"
         if not group or name_of(group) in extras:
+            if group and note in self.notes:  # the file was read without it before
+                self.notes.remove(note)
             for each in pins:
                 self.add(each)
             return
         self.optional.update(each.name for each in pins if each)
         self.origins += [each for each in pins if each and each.name and (each.location or each.indexes)]
         if any(each and each.name in load_matrix().judged for each in pins):
-            self.notes.append(f"The optional group {group!r} of {file} is not judged: add --extra {shlex.quote(group)}")
+            self.notes.append(note)
 
     def add_project(self, name: object, file: str) -> None:
         if name and isinstance(name, str):

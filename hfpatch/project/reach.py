@@ -68,7 +68,8 @@ class _Follower:
         return Reach(uses, self._own, self._gaps, self._has_unknown_path)
 
     def _visit(self, file: str, scope: str, level: int) -> None:
-        if level < self._levels.get((file, scope), UNUSED + 1):
+        is_a_file = file.endswith(".py") or file == self._script  # a package may be a bare folder
+        if is_a_file and level < self._levels.get((file, scope), UNUSED + 1):
             self._levels[file, scope] = level
             heapq.heappush(self._waiting, (level, len(self._levels), file, scope))
 
@@ -96,7 +97,7 @@ class _Follower:
             self._note(step, where, level)
         elif step.kind == IMPORT:
             for each in files:
-                self._visit(each, TOP, level) if each.endswith(".py") else None
+                self._visit(each, TOP, level)
             if len(rest) > 1 and not files[-1].endswith(".py"):
                 self._gaps.append(Use(f"{where} imports {name}, which {files[-1]} does not have.", where, level))
         elif rest:
@@ -142,7 +143,7 @@ class _Follower:
         for each in [origin] if origin else [star + names[0] for star in found.stars]:
             files, rest = self._locate(each, file)
             if files and rest + names[1:]:
-                self._visit(files[-1], TOP, UNUSED) if files[-1].endswith(".py") else None
+                self._visit(files[-1], TOP, UNUSED)
                 yield from self._definitions(files[-1], rest + names[1:], hops - 1 if origin else hops // 3)
             elif not files and (origin or names[0][0].isupper()):
                 yield "", [*each.split("."), *names[1:]]

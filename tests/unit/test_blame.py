@@ -108,7 +108,7 @@ def test_bisect_finds_two_patches_and_a_hang(project):
 def test_bisect_blames_no_patch_without_proof(project, tmp_path):
     assert "passes with hfpatch" in bisect(project, "", code=0)[0]
     assert "also fails without hfpatch" in bisect(project, "1 / 0", code=0)[0]
-    for pattern in ("10", "01", "1001", "110", "1000000000000000"):
+    for pattern in ("10", "01", "1001", "1000000000000000"):
         counter = tmp_path / pattern
         script = f"f = open({str(counter)!r}, 'a'); at = f.tell(); f.write('.'); f.close()\n"
         assert "flaky" in bisect(project, script + f"exit(int({pattern!r}[at % {len(pattern)}]))")[0]

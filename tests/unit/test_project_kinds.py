@@ -103,6 +103,7 @@ OTHER = "transformers==4.20.0"
         "ENV ACC=0.27.2 TRF=4.38.1\nRUN pip install transformers==${TRF} accelerate==$ACC",
         "RUN export V=4.38.1 && python3 -m pip install transformers==$V > log 2>&1",
         f"RUN pip install {PIN} accelerate==0.27.2\nRUN pip install --no-deps trl==0.12.0",
+        f"RUN pip install tqdm \\\n# the model\n{PIN}",
         f'RUN ["pip", "install", "{PIN}"]',
         f'RUN --mount=type=cache,target=/c bash -c "cd /app && pip install {PIN}"',
         f"RUN <<EOF\npip install {PIN}\nEOF\nRUN cat <<EOF > notes\npip install {OTHER}\nEOF",

@@ -128,10 +128,9 @@ class Judge:
             if self._packages.has(use.name):
                 continue
             why = self._packages.doubt(use.name)
-            if reached.has_unknown_path or self._project.has_folder(module):
-                why = why or "the project may have it in another folder" * (
-                    reached.has_unknown_path <= (not providers_of(use.name))
-                )
+            # A path that cannot be followed seldom leads to a well-known package.
+            if self._project.has_folder(module) or (reached.has_unknown_path and not providers_of(use.name)):
+                why = why or "the project may have it in another folder"
             if use.level == CONDITIONAL:
                 self._cautions.append(f"Under a condition, {text}.")
             elif why or use.level == LIKELY:

@@ -24,13 +24,15 @@ def register(commands: Any) -> None:
 
 def main(options: argparse.Namespace) -> int:
     from hfpatch.catalog.diagnosis import matching
-    from hfpatch.cli.diagnose import lacking, stream
+    from hfpatch.cli.diagnose import stream
 
     if options.file == user_text.STANDARD_INPUT and sys.stdin is not None and sys.stdin.isatty():
         print("Paste the traceback, and end it with Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)
     with user_text.opened(options.file) as file:
         found = matching.diagnose(stream.lines(file, options.file))
-    if not found.matches:
+    if found.lacking and not found.matches:
+        from hfpatch.cli.diagnose import lacking
+
         found = found._replace(matches=lacking.explain(found.lacking))
     notes = [
         f"It is not {each.id}, which affects {each.required}: the log names other releases." for each in found.ruled_out

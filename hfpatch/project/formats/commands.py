@@ -38,7 +38,7 @@ _STAGE = re.compile(r"FROM\s+(?:--\S+\s+)?(\S+)(?:\s+AS\s+(\S+))?$", re.IGNORECA
 _IMAGE = re.compile(r"(?:\S*/)?(python|pytorch/pytorch):(\d+\.\d+(?:\.\d+)?)", re.IGNORECASE)
 _BARE_IMAGE = re.compile(r"(?:\S*/)?(python|ubuntu|debian|cuda|miniconda3?|miniforge3|micromamba)\b", re.IGNORECASE)
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?-([^}]{0,2000}))?\}|(\w+))")
-_COMMENTS_IN_A_COMMAND = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)+(?=[ \t])")
+_COMMENTS_IN_A_COMMAND = re.compile(r"\\[ \t]*\n(?:[ \t]*#.*\n|[ \t]*\n(?=[ \t]))+")
 _FOR_THE_READER = re.compile(r"-[rceif]|--(requirement|constraint|editable|(extra-)?index-url|find-links|trusted-host)")
 _AS_PIP_SAYS = {"--default-index": MAIN, "--index": EXTRA, "--requirements": "-r", "--constraints": "-c"}
 _WITH_A_VALUE = re.compile(
@@ -117,7 +117,7 @@ class Shell:
     def _line(self, line: str, where: str, depth: int = 0) -> None:
         has_installed = False
         for otherwise, written in _ONE_COMMAND.findall(line):
-            written = written[len(_BEFORE_A_COMMAND.findall(written)[0]) :].strip()
+            written = _BEFORE_A_COMMAND.sub("", written, count=1).strip()
             if len(written) > 20_000:
                 self._reading.notes.append(f"{where} is too long, and only its start was read.")
                 written = written[:20_000].rpartition(" ")[0]

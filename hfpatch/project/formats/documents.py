@@ -58,7 +58,8 @@ def read_readme(text: str, file: str, reading: Reading, include: lines.Include) 
             try:
                 runner.run([row])
             except InputError as error:
-                reading.unread(f"Not read: {error}") if is_taken else None
+                if is_taken:
+                    reading.unread(f"Not read: {error}")
     shell.finish()
     reading.optional.update(each.name for each in left.pins)
     if places := [f"{file}:{each.rows[0][0]}" for each in blocks if id(each) not in taken]:
@@ -70,7 +71,7 @@ def _blocks(text: str) -> Iterator[_Block]:
     section, start, is_fenced = 0, 0, False
     held: list[str] = []
     for number, line in enumerate([*text.split("\n"), "```"], 1):
-        bare = line[len(_PROMPT.findall(line)[0]) :] if not held or not held[-1].endswith("\\") else line
+        bare = _PROMPT.sub("", line, count=1) if not held or not held[-1].endswith("\\") else line
         is_fence = bool(_FENCE.match(line))
         if not is_fence and (is_fenced or _COMMAND.match(bare) or (held and held[-1].endswith("\\"))):
             start, held = start if held else number, held or []
@@ -100,7 +101,7 @@ def read_notebook(text: str, file: str, reading: Reading, include: lines.Include
 
 def inline_metadata(text: str) -> str:
     """As a pyproject.toml, with each line where it was. Nothing, if the script has none."""
-    found = _INLINE.search(text, text.find("# /// script")) if "# /// script" in text else None
+    found = _INLINE.match(text, f"\n{text}".find("\n# /// script"))
     if not found:
         return ""
     return "\n" * text.count("\n", 0, found.start()) + "[project]\n" + re.sub(r"(?m)^# ?", "", found[1])
