@@ -105,6 +105,8 @@ def _remove(file: Path) -> bool:
     ours = list(filter(_holds_ours, (file, *map(file.with_name, reversed(_FOR_PEP_829)))))
     for each in (*ours, *file.parent.glob("__pycache__/_zz_hfpatch.*.pyc")):
         each.unlink()
+        if each.suffix == ".pyc" and not any(each.parent.iterdir()):
+            each.parent.rmdir()
     return bool(ours)
 
 

@@ -20,6 +20,7 @@ _EXTRAS_WITH_TORCH = frozenset(("torch", "accelerate", "deepspeed", "all", "dev"
 _PYTHONS = [f"3.{minor}" for minor in range(15, 7, -1)]
 _BUILT_FROM_SOURCE = "tokenizers"  # where it has no wheel; torch has no source archive
 _MOST_ROUNDS = 2000
+FOR_THE_PINS = "the newest that these pins allow"
 _UPSTREAM = re.compile(
     r"git\+\w+://(?:git@)?github\.com/huggingface/([\w-]+?)(?:\.git)?/?(?:@([^#]+))?(?:#.*)?", re.IGNORECASE
 )
@@ -59,9 +60,17 @@ def python_for(reading: Reading) -> tuple[str, str]:
         return allowed[0], f"from {reading.pythons[0].where}"
     for python in allowed:
         pins = [pin for pin in reading.pins if pin.name in resolved_packages() and holds(pin, python)]
+        pins += _tokenizers_for([pin for pin in pins if pin.name == "transformers"], reading)
         if all(candidates(pin.name, pin.specifier, python) or not candidates(pin.name, pin.specifier) for pin in pins):
-            return python, "the one that runs hfpatch" if python == running else "the newest that these pins allow"
+            return python, "the one that runs hfpatch" if python == running else FOR_THE_PINS
     return (allowed or [running])[0], "assumed"
+
+
+def _tokenizers_for(pins: list[Pin], reading: Reading) -> list[Pin]:
+    """What the newest transformers that fits asks for."""
+    releases = (load_releases()["transformers"][each] for each in candidates("transformers", limits_of(pins)))
+    spans = (each.requires.get(_BUILT_FROM_SOURCE, "") for each in releases if each.day <= str(reading.day or "9999"))
+    return [Pin(_BUILT_FROM_SOURCE, _specifier(next(spans, "")), "")] if pins else []
 
 
 def resolve(reading: Reading, python: str) -> Stack:

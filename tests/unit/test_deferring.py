@@ -94,7 +94,8 @@ def test_a_new_library_is_one_row_and_its_index_is_read_only_with_it(project):
         import sk
         assert (sk.fit(), states()["fits"]) == ("good", "applied")
     """)
-    assert "scikit-kit 1.0 gets 1 patch " in result.stderr
+    assert result.stderr.count("\n") == 1
+    assert "scikit-kit 1.0 gets 1 patch " in project.run("import hfpatch, sk").stderr
 
 
 @pytest.mark.parametrize(

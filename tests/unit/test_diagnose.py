@@ -228,6 +228,10 @@ def test_what_is_missing_or_refused_gets_a_cause_and_a_way_on(diagnose, frames, 
     assert said in diagnose(plain(frames, message), "--")[1]
 
 
+def test_a_removed_name_that_is_pasted_alone_is_not_blamed_on_one_library(diagnose):
+    assert "huggingface-hub-keeps-old-names" in diagnose("cannot import name 'HfFolder' from 'huggingface_hub'")
+
+
 def test_the_codes_own_mistakes_are_left_alone(diagnose):
     assert diagnose("Warning: No module named 'triton'\n" + plain([], "FileNotFoundError: a.json")) == []
     assert diagnose(plain([], KEYWORD.format("mine", "x"))) == []

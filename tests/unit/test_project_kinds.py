@@ -132,7 +132,7 @@ def test_an_image_or_a_notebooks_machine_may_have_what_nothing_names(check):
 
 
 def test_what_is_skipped_or_half_read_is_named(check):
-    contents = {"README.md": f"```\npip install {PIN}\npip install a==b==c\n```", "broken.ipynb": "{"}
+    contents = {"README.md": f"```\npip install {PIN}\npip install a,b\n```", "broken.ipynb": "{"}
     assert "Not read: README.md:3" in check(contents, ".", code=1)
     assert "broken.ipynb: not a valid notebook" in check({}, "broken.ipynb", code=2)
 

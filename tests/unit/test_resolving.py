@@ -69,7 +69,7 @@ def test_resolve_builds_nothing(check, asked):
 
 
 def test_a_library_without_a_wheel_still_brings_what_hfpatch_knows_of(check, asked):
-    report = check({"r.txt": "diffusers==0.25.1"}, "r.txt", "--json", "--resolve")
+    report = check({"r.txt": "diffusers==0.25.1"}, "r.txt", "--json", "--resolve", "--python=3.11")
     assert [each["id"] for each in report["verdict"]["obstacles"]] == ["diffusers-imports-on-new-hub"]
 
 

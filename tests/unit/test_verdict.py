@@ -198,7 +198,7 @@ def test_a_main_branch_is_at_least_the_newest_release_and_a_tag_is_its_own(check
         "git+https://github.com/huggingface/peft.git",
         {"train.py": "from peft import prepare_model_for_int8_training"},
     )
-    found = check({**files, "requirements.txt": NEWEST + line}, ".", "--json", code=1)["verdict"]
+    found = check({**files, "requirements.txt": NEWEST + line}, ".", "--json", "--python=3.12", code=1)["verdict"]
     assert found["starts_without_hfpatch"] is False and "HFPATCH_WRITTEN_FOR=peft==" in found["commands"][-1]
     assert check({"r.txt": f"{line}@v0.4.0"}, code=None)["packages"]["peft"]["version"] == "0.4.0"
 

@@ -10,7 +10,7 @@ from hfpatch.catalog import gate
 from hfpatch.catalog.compiled import all_rows
 from hfpatch.catalog.diagnosis import removed_names
 from hfpatch.catalog.diagnosis.tracebacks import Log, Raised
-from hfpatch.catalog.entries import Entry
+from hfpatch.catalog.entries import OLD_API, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.problems import Problem
 
@@ -137,6 +137,8 @@ def _is_outranked(entry: Entry, fit: _Fit, possible: dict[Entry, _Fit]) -> bool:
             isinstance(entry, Problem)
             and not isinstance(other, Problem)
             and (other in fit.others or fit.error in its.error)
+            # Without a traceback, the name may be missed by any code, and not just by the library that has the bug.
+            and not (entry.kind == OLD_API and other.kind != OLD_API and other.readme.frames and not its.frames)
         )
         or (not fit.frames and its.frames and fit.error == its.error)
         for other, its in possible.items()

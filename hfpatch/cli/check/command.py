@@ -61,6 +61,8 @@ def main(options: argparse.Namespace) -> int:
     project = code.Code(reading.folders, reading.files, reading.scripts)
     judge = judging.Judge(reading, stack, installed, project, in_full=options.all or options.resolve)
     judged = judge.judge(resolved is not None, refusal)
+    if why == resolve.FOR_THE_PINS and not reading.complete:
+        judged.cautions.append(f"This is for Python {python}: the pins do not install on the one that runs hfpatch.")
     own = old_code.own_time(judged.old, reading)
     found = {
         "verdict": _verdict(judged, own, options),

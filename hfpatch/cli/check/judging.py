@@ -45,7 +45,7 @@ class Judge:
         shared = [*self._installation(is_resolved, refusal), *self._unknown_releases()]
         # Then the releases that were assumed may not be the ones that get installed.
         assumed = {name for name, each in stack.choices.items() if each.assumed}
-        unknown = self._packages.unknown * (not self._main or not assumed.isdisjoint(self._main))
+        unknown = self._packages.unknown * (not assumed.isdisjoint(self._main) if self._main else project.is_empty)
         unknown += self._packages.holding_back * (not assumed.isdisjoint(("torch", "numpy")))
         is_shaky = bool(unknown) and not is_resolved
         if is_shaky:

@@ -22,7 +22,8 @@ class Settings:
 @pytest.mark.needs("huggingface-hub-keeps-old-names", "huggingface-hub >=1.0.0")
 def test_a_removed_name(tmp_path):
     hfpatch = shlex.join([sys.executable, "-m", "hfpatch"])
-    job = shlex.join([sys.executable, "-c", "from huggingface_hub import HfFolder"])
+    (tmp_path / "job.py").write_text("from huggingface_hub import HfFolder")
+    job = shlex.join([sys.executable, str(tmp_path / "job.py")])
     variables = {name: value for name, value in os.environ.items() if not name.startswith("HFPATCH")}
 
     def shell(command):
