@@ -60,16 +60,18 @@ def python_for(reading: Reading) -> tuple[str, str]:
         return allowed[0], f"from {reading.pythons[0].where}"
     for python in allowed:
         pins = [pin for pin in reading.pins if pin.name in resolved_packages() and holds(pin, python)]
-        pins += _tokenizers_for([pin for pin in pins if pin.name == "transformers"], reading)
+        pins += _tokenizers_for(_in_force([pin for pin in pins if pin.name == "transformers"]))
+        if reading.day and without_wheels(resolve(reading, python)):
+            continue
         if all(candidates(pin.name, pin.specifier, python) or not candidates(pin.name, pin.specifier) for pin in pins):
             return python, "the one that runs hfpatch" if python == running else FOR_THE_PINS
     return (allowed or [running])[0], "assumed"
 
 
-def _tokenizers_for(pins: list[Pin], reading: Reading) -> list[Pin]:
+def _tokenizers_for(pins: list[Pin]) -> list[Pin]:
     """What the newest transformers that fits asks for."""
     releases = (load_releases()["transformers"][each] for each in candidates("transformers", limits_of(pins)))
-    spans = (each.requires.get(_BUILT_FROM_SOURCE, "") for each in releases if each.day <= str(reading.day or "9999"))
+    spans = (each.requires.get(_BUILT_FROM_SOURCE, "") for each in releases)
     return [Pin(_BUILT_FROM_SOURCE, _specifier(next(spans, "")), "")] if pins else []
 
 
