@@ -20,6 +20,9 @@ _ASKS_THE_STACK = re.compile(r"version|hasattr|available|signature|TYPE_CHECKING
 _CATCHES = re.compile(r"'(Import|ModuleNotFound|Attribute|Type)Error'|'(Base)?Exception'")
 _STARTERS = ("Fire", "run", "spawn", "launch", "notebook_launcher")  # they call their first argument
 _LEAVES = (ast.Constant, ast.expr_context, ast.operator, ast.cmpop, ast.boolop, ast.unaryop)
+_BRANCHES = [
+    it for it in vars(ast).values() if isinstance(it, type) and ast.AST in it.__mro__ and not issubclass(it, _LEAVES)
+]
 
 
 class Step(NamedTuple):
@@ -65,12 +68,17 @@ class _Scan:
     def walk(self, tree: ast.Module, cell: int = 0) -> None:
         self._cell = cell
         self._push(tree.body, TOP, SURE)
-        while self._waiting:
-            node, scope, level = self._waiting.pop()
-            visit = getattr(self, f"_{type(node).__name__}", None)
+        waiting = self._waiting
+        visits = {kind: getattr(self, f"_{kind.__name__}", None) for kind in _BRANCHES}
+        while waiting:
+            node, scope, level = waiting.pop()
+            visit = visits.get(type(node))
             if not visit or visit(node, scope, level):
-                children = [each for each in ast.iter_child_nodes(node) if not isinstance(each, _LEAVES)]
-                self._waiting += [(each, scope, level) for each in reversed(children)]
+                for value in reversed(node.__dict__.values()):  # twice as fast as ast.iter_child_nodes
+                    if type(value) is list:
+                        waiting += [(each, scope, level) for each in reversed(value) if type(each) in visits]
+                    elif type(value) in visits:
+                        waiting.append((value, scope, level))
 
     def result(self) -> Source:
         source = self._source

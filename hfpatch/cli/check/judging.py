@@ -22,7 +22,7 @@ from hfpatch.project.source import CONDITIONAL, LIKELY, UNUSED
 from hfpatch.project.user_text import some
 
 _ONCE_INSTALLED = "Where it is installed, run: pip list | hfpatch check"
-_MOST_BYTES = 900_000  # that the scripts reach
+_MOST_BYTES, _MOST_BYTES_BESIDE = 900_000, 120_000  # that the scripts reach, and of the other files
 
 
 class Judgement(NamedTuple):
@@ -190,7 +190,7 @@ class Judge:
         wanted, seen = verdict.sought(self._stack), {each.name for each in judged}
         words = [*LIBRARIES, *(code.last_word(each) for names in wanted.values() for each in names)]
         uses: dict[str, Use] = {}
-        for use in self._project.uses(words, verdict.MOST_BYTES / 2 * self._limit):
+        for use in self._project.uses(words, _MOST_BYTES_BESIDE * self._limit):
             if use.name not in seen:
                 uses.setdefault(use.name, use._replace(level=UNUSED))
         old = old_code.find(self._stack, uses.values(), self._project)

@@ -18,7 +18,7 @@ from hfpatch.project.resolve import Stack
 from hfpatch.project.source import SURE, UNUSED
 
 MISSING, OTHER_PYTHON = "package-is-missing", "code-needs-other-python"
-MOST_BYTES = 400_000  # of code that is parsed for each question, so that the answer comes at once
+MOST_BYTES = 400_000  # of code that is parsed for the header of a lock
 
 # If the matrix says that a bug stops only these, it stops only code that uses one of them.
 _STOPPED = {
