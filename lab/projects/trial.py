@@ -31,7 +31,7 @@ def run(name: str, project: dict[str, str]) -> dict[str, Any]:
     python, requirements = project["python"], "\n".join(project["asks_for"].split()) + "\n"
     with tempfile.TemporaryDirectory() as scratch:
         clone = _clone(Path(scratch, name), name, requirements, project.get("day", ""))
-        report = json.loads(_hfpatch("check", str(clone), "--python", python, "--json").stdout)
+        report = json.loads(_hfpatch("check", str(clone), "--python", python, "--resolve", "--json").stdout)
         locking = _hfpatch("lock", str(clone), "--python", python)
     if locking.returncode:
         raise RuntimeError(f"hfpatch lock failed for {name}:\n{locking.stderr}")
@@ -81,6 +81,9 @@ def _clone(folder: Path, name: str, requirements: str, day: str) -> Path:
     folder.mkdir()
     (folder / "requirements.txt").write_text(requirements)
     shutil.copy(HERE / "jobs" / f"{name}.py", folder / "train.py")
+    (folder / "lab/projects").mkdir(parents=True)
+    shutil.copy(HERE / "support.py", folder / "lab/projects")
+    (folder / "lab/projects/models.py").write_text("TEXTS = []\n")  # all that a job takes of it
     variables = environment(GIT_AUTHOR_DATE=f"{day}T12:00:00Z", GIT_COMMITTER_DATE=f"{day}T12:00:00Z")
     for step in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Start"]) if day else ():
         git = ["git", "-c", "user.name=lab", "-c", "user.email=lab@example.org"]
