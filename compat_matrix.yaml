@@ -396,7 +396,7 @@ patches:
   - {id: device-map-takes-one-device, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.30.0"}]}
   - {id: vlm-subclass-gets-its-weights, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<4.53.1"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<4.53.1"}, {transformers: ">=5.13.0"}]}
   - {id: load-adapter-finds-any-backbone, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, mismatch: true,
      affects: [{transformers: ">=5.0.0,<5.6.0", peft: "*"}]}

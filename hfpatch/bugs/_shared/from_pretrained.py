@@ -24,6 +24,7 @@ class Weights(Stage):
     """On LOAD_WEIGHTS."""
 
     FROZEN = auto()
+    SUBCLASS = auto()
     SHARED_BIAS = auto()  # sees the names that the library gets
     GAMMA_AND_BETA = auto()  # renames the model's own modules meanwhile
     REFUSAL = auto()

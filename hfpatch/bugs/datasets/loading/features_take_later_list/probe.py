@@ -1,3 +1,5 @@
+from __future__ import annotations
+
 import pyarrow
 from datasets import Features
 
@@ -6,6 +8,10 @@ EXPECTED = ["list<item: int64>", "list<item: struct<x: int64>>", "fixed_size_lis
 
 def probe() -> object:
     number = {"_type": "Value", "dtype": "int64"}
-    lists = [{"feature": {**number}}, {"feature": {"x": {**number}}}, {"feature": {**number}, "length": 2}]
+    lists: list[dict[str, object]] = [
+        {"feature": {**number}},
+        {"feature": {"x": {**number}}},
+        {"feature": {**number}, "length": 2},
+    ]
     features = Features.from_dict({str(n): {"_type": "List", **each} for n, each in enumerate(lists)})
     return [str(each.type) for each in pyarrow.schema(features.type)]

@@ -1,5 +1,7 @@
 """Compares one layer of attention with the formula."""
 
+from __future__ import annotations
+
 import torch
 from transformers import OPTConfig, OPTModel
 
@@ -10,7 +12,8 @@ def probe() -> object:
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "word_embed_proj_dim": 16, "ffn_dim": 4, "num_hidden_layers": 1, "vocab_size": 8}
     model = OPTModel(OPTConfig(**sizes, num_attention_heads=1, init_std=0.5)).eval()
-    layer, seen = model.decoder.layers[0].self_attn, {}
+    layer = model.decoder.layers[0].self_attn
+    seen: dict[str, torch.Tensor] = {}
     layer.q_proj.register_forward_hook(lambda _, inputs, __: seen.update(hidden=inputs[0]))
     layer.out_proj.register_forward_hook(lambda _, inputs, __: seen.update(mixed=inputs[0]))
     model(torch.tensor([[2, 3, 4]]))

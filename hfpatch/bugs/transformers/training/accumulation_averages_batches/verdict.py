@@ -70,7 +70,7 @@ def is_multiplied_in_vain(trainer: Trainer) -> bool:
         return False
     if trainer.compute_loss_func is not None or _trainer_may_use_count(trainer):
         return False
-    return not _makes_up_for_ranks(type(trainer))
+    return not _makes_up_for_ranks(trainer.__class__)
 
 
 @functools.lru_cache(maxsize=64)
