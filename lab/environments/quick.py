@@ -32,8 +32,8 @@ FOR_IDIOMS = {
     # Releases that do not fit together.
     "seedable": _stack("2.1.2", "0.25.0", "4.38.0"),
     "imports": _stack("2.1.2", "0.28.0", "4.43.1", peft="0.16.0"),
-    "hub": _stack("2.1.2", "1.2.1", "4.39.3", huggingface_hub="0.22.2", peft="0.13.2"),
-    "dtensor": _stack("2.1.2", "1.5.0", "4.52.4"),
+    "hub": _stack("2.1.2", "1.5.0", "4.39.3", huggingface_hub="0.22.2", peft="0.13.2"),
+    "dtensor": _stack("2.1.2", "1.2.1", "4.52.4"),
     "parallelism": _stack("2.10.0", "1.10.0", "4.56.2"),
     "quantized": _stack("2.10.0", "1.13.0", "4.57.2", bitsandbytes="0.49.2"),
     # Each has the regressions of several libraries' patch releases.
