@@ -18,7 +18,8 @@ NEEDS = ["peft >=0.3.0", "trainer"]
 def run():
     sizes = {"vocab_size": 8, "hidden_size": 8, "word_embed_proj_dim": 8, "ffn_dim": 8, "max_position_embeddings": 4}
     OPTForCausalLM(OPTConfig(**sizes, num_hidden_layers=1, num_attention_heads=2)).save_pretrained("base")
-    config = peft.LoraConfig(task_type="CAUSAL_LM", target_modules=["v_proj"], bias="all", modules_to_save=["fc1"])
+    settings = {"r": 2, "lora_alpha": 4, "lora_dropout": 0.0, "bias": "all", "modules_to_save": ["fc1"]}
+    config = peft.LoraConfig(task_type="CAUSAL_LM", target_modules=["v_proj"], **settings)
     model = peft.get_peft_model(OPTForCausalLM.from_pretrained("base"), config)
     trained = [name for name, each in model.named_parameters() if each.requires_grad]
     for name in trained:

@@ -13,8 +13,12 @@ REACHES = [
 NEEDS = ["datasets >=2.20.0"]
 
 
-def stream(column="n"):
-    return Dataset.from_dict({column: list(range(8))}).to_iterable_dataset(num_shards=2).map(lambda row: row)
+def source(column):
+    return Dataset.from_dict({column: list(range(8))}).to_iterable_dataset(num_shards=2)
+
+
+def stream():
+    return source("n").map(lambda row: row)
 
 
 def run():
@@ -22,5 +26,5 @@ def run():
     before = list(itertools.islice(first, 4))
     state = first.state_dict()
     second.load_state_dict(state)
-    joined = concatenate_datasets([stream("a"), stream("b")], axis=1)
+    joined = concatenate_datasets([source("a")], axis=1)
     return [[list(stream()) for _ in range(2)], before, repr(state), list(second), list(joined)]

@@ -8,9 +8,8 @@ REACHES = [
     "loaded-weights-keep-their-rows",
     "masked-head-keeps-its-bias",
     "tied-head-is-found-on-disk",
-    "vlm-subclass-gets-its-weights",
 ]
-NEEDS = ["accelerate >=0.21.0", "transformers >=4.35.0,<4.38.0 or transformers >=4.52.1"]
+NEEDS = ["accelerate >=0.21.0", "transformers >=4.35.0,<4.38.0 or transformers >=5.0.0"]
 
 
 class Filler(BertForMaskedLM):

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import types
 from pathlib import Path
 
 import torch
@@ -22,6 +23,7 @@ class Mine(DiffusionPipeline):
 def run():
     for name in ("float8_e4m3fn", "float8_e5m2", *(f"uint{bits}" for bits in range(1, 8))):
         setattr(torch, name, torch.uint8)
+    torch.compiler = types.SimpleNamespace(disable=lambda function: function)
     os.environ["HF_MODULES_CACHE"] = tempfile.mkdtemp()
     from diffusers import DDPMScheduler, DiffusionPipeline
 

@@ -11,5 +11,5 @@ def apply(patch: Patch) -> None:
         earlier, call.self._state_dict = call.self._state_dict, None
         state = call.proceed()
         if earlier and earlier != state:
-            patch.fired()
+            patch.acted()  # a state that was loaded is loaded again
         return state

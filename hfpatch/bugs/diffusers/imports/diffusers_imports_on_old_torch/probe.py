@@ -1,7 +1,7 @@
-EXPECTED = "AutoencoderKL"
+EXPECTED = ["AutoencoderKL", "DDPMPipeline"]
 
 
-def probe() -> str:
-    from diffusers import AutoencoderKL
+def probe() -> object:
+    from diffusers import AutoencoderKL, DDPMPipeline
 
-    return type(AutoencoderKL()).__name__
+    return [type(AutoencoderKL()).__name__, DDPMPipeline.__name__]
