@@ -11,3 +11,40 @@
   checks: [Trainer resumed in a later pass]
   subjects: [streams]
   says: "weights: off by"
+- reason: The model reads an offloaded weight outside the module that holds it, where no hook brings it in. It raises.
+  checks: [on-gpu-cpu-disk, adapter-offloaded]
+  subjects: [
+    blip, deepseek_v4, esm, flava, groupvit, hy_v4, ibert, inkling2*, jetmoe, mobilebert, moss_transcribe_diarize_audio,
+    owlv2, owlvit, pp_formulanet, prophetnet, qwen2_audio_encoder, recurrent_gemma, sew-d, siglip*, speecht5, unispeech,
+    voxtral_encoder, wav2vec2, wavlm, whisper,
+  ]
+  says: ^raises.*meta
+- reason: The model combines tensors of two modules that the map has put apart, in a way that no hook sees. It raises.
+  checks: [on-gpus, on-gpu-cpu-disk]
+  subjects: [clip, dpt, mlcd, mvp, prophetnet, qianfan_ocr_vision, qwen2_audio_encoder, unispeech-sat, wav2vec2, whisper]
+  says: Expected all tensors to be on the same device
+- reason: A single parameter of a module with children is mapped to the disk, and no hook holds it. Saving raises.
+  checks: [saved-offloaded]
+  subjects: ["*"]
+  says: "'NoneType' object is not subscriptable.*load_offloaded_parameter"
+- reason: A masked language model's bias has two names. With both on the disk, the model cannot be saved or loaded back.
+  checks: [saved-offloaded]
+  subjects: [bert, roberta]
+  says: ^raises.*\.bias
+  releases: <5
+- reason: peft renames the targets of this mixture of experts as it loads an adapter, and then finds no weights for them. It warns, and hfpatch refuses it on an offloaded base.
+  checks: [adapter, adapter-offloaded]
+  subjects: [laguna, mistral_large4*, unlimited_ocr]
+  says: "loaded: off by|the adapter has no weights"
+- reason: The model reads its layers' weights directly, so an adapter counts only once it is merged.
+  checks: [adapter]
+  subjects: [wavlm]
+  says: "merged: off by"
+- reason: The table of positions is made anew as trainable. It is read without a gradient, so it never changes.
+  checks: [stays-frozen]
+  subjects: [marian]
+  says: embed_positions
+- reason: The simulator has no kernel for an operation that only CUDA has.
+  checks: [on-gpus, on-gpu-cpu-disk]
+  subjects: [kolibri1]
+  says: Could not run

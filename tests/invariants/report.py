@@ -9,8 +9,8 @@ PAGE = catalogue.REPORTS / "invariants.md"
 UNBUILT = catalogue.REPORTS / "invariants-unbuilt.md"
 
 
-def write(results):
-    """Takes each run's results."""
+def write(results, planned):
+    """Takes the results of the runs that were made, and the number of all."""
     checks = {run: list(checks_of(run, found)) for run, found in results.items()}
     rows = [(run.package, run.release, _built(run, results[run]), *_counts(each)) for run, each in checks.items()]
     head = (
@@ -27,7 +27,7 @@ def write(results):
     reasons = [(left[each], each) for each in dict.fromkeys(each.reason for each in KNOWN) if left[each]]
     parts = [
         PAGE.read_text().partition("## Results")[0] + "## Results",
-        catalogue.sentence(catalogue.present()),
+        f"{len(results)} of the {planned} runs have been made. {catalogue.sentence(catalogue.present())}",
         _table(head, rows),
         "## What is left",
         f"`tests/invariants/known.yaml` names the architectures. Some [cannot be built]({UNBUILT.name}).",

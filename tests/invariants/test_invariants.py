@@ -74,5 +74,5 @@ def test_one_turns_red_without_the_patch(patch_id, prober):
 
 @pytest.mark.slow
 def test_the_report_counts_every_run(prober):
-    report.write({run: runs.results(prober, run) for run in EVERY_RUN})
+    report.write({run: runs.results(prober, run) for run in EVERY_RUN}, len(EVERY_RUN))
     assert report.PAGE.read_text().count("| transformers |") == sum(run.package == "transformers" for run in EVERY_RUN)
