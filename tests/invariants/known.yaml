@@ -48,3 +48,8 @@
   checks: [on-gpus, on-gpu-cpu-disk]
   subjects: [kolibri1]
   says: Could not run
+- reason: In the one release that first had a stream's state, a formatted stream counts a whole table as read. It does so inline, where no patch reaches.
+  checks: ["resumed * as tensors"]
+  subjects: [streams]
+  says: lost
+  releases: ==2.20.*
