@@ -586,7 +586,7 @@ patches:
   - {id: chat-template-file-is-read, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: "<4.52.0"}]}
   - {id: chat-template-takes-later-jinja, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
-     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.46.0"}]}
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.45.0"}]}
   - {id: trainer-resumes-later-checkpoint, folder: transformers/later_files, kind: crash, since: 0.1.0,
      module: transformers.trainer, affects: [{transformers: "<5.6.0"}]}
 
@@ -682,7 +682,7 @@ patches:
   - {id: large-tokenizer-loads-from-folder, folder: transformers/tokenizers, kind: crash, since: 0.2.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: ">=4.57.2,<4.57.3"}]}
   - {id: batch-may-hold-other-values, folder: transformers/tokenizers, kind: crash, since: 0.2.0,
-     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.45.0"}]}
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.46.0"}]}
 
   - {id: adapter-loads-on-disk-offload, folder: peft/adapters, kind: crash, since: 0.2.0,
      module: peft, affects: [{peft: ">=0.3.0", accelerate: "*"}]}
