@@ -36,11 +36,14 @@ class Check(NamedTuple):
     check: str
     plain: str  # empty if it does not apply
     patched: str
+    is_wrong_anyway: bool  # without hfpatch, it is silently wrong when it is loaded in another way
 
     @property
     def is_harm(self):
         """Also an error that has become a wrong result."""
-        has_gone_silent = self.patched.startswith("silent") and self.plain.startswith("raises")
+        has_gone_silent = (
+            self.patched.startswith("silent") and self.plain.startswith("raises") and not self.is_wrong_anyway
+        )
         return has_gone_silent or (self.plain == RIGHT and self.patched != RIGHT)
 
     @property
@@ -58,5 +61,7 @@ class Check(NamedTuple):
 def checks_of(run, results):
     for subject, by_way in results.items():
         plain, patched = (by_way[way].get("checks", {}) for way in ("plain", "patched"))
+        of_loading = (verdict for name, verdict in plain.items() if name.startswith(("on-gpu", "saved-in")))
+        is_wrong_anyway = any(each.startswith("silent") for each in of_loading)
         for name in {**plain, **patched}:
-            yield Check(run, subject, name, plain.get(name, ""), patched.get(name, ""))
+            yield Check(run, subject, name, plain.get(name, ""), patched.get(name, ""), is_wrong_anyway)

@@ -95,6 +95,7 @@ def _epochs(name, dispatches):
     for _ in range(2):
         ids = (each if torch.is_tensor(each) else each.ids if type(each) is Row else each["ids"] for each in loader)
         found.append([sample for batch in ids for sample in batch.tolist()])
+        torch.distributed.barrier()  # as a job's gradients keep its ranks in step
     return found
 
 
