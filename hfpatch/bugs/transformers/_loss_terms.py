@@ -27,7 +27,7 @@ class Term(NamedTuple):
 
 def terms_of(loss: torch.Tensor) -> list[Term]:
     terms = []
-    for last, outer in _summands(loss.grad_fn):
+    for last, outer in _summands(_behind_ddp(loss.grad_fn, loss.output_nr)):
         term, waiting = Term([], outer, []), [last]
         for node in waiting:
             reduction = _REDUCTIONS.get(getattr(node, "_saved_reduction", 0))
@@ -50,7 +50,7 @@ def _summands(*nodes: Any) -> Iterator[tuple[Any, list[float]]]:
     waiting: list[tuple[Any, list[float]]] = [(each, []) for each in nodes if each is not None]
     for node, divisors in waiting:
         divisor = _divisor(node)
-        if (divisor or _name(node) in _PASSING) and len(waiting) < _MOST_NODES:
+        if (divisor or _name(node) in _PASSING or _is_mean_of_one(node)) and len(waiting) < _MOST_NODES:
             more = [divisor] if divisor and divisor != 1 else []
             waiting += [(each, [*divisors, *more]) for each in _inputs(node)]
         else:
@@ -67,7 +67,18 @@ def _divisor(node: Any) -> float | None:
 
 
 def _inputs(node: Any) -> list[Any]:
-    return [each for each, _ in node.next_functions if each is not None]
+    return [each for each in (_behind_ddp(*edge) for edge in node.next_functions) if each is not None]
+
+
+def _behind_ddp(node: Any, output: int) -> Any:
+    """DDP leads all of a model's outputs through one node, in their order."""
+    is_sink = _name(node) == "_DDPSink" and output < len(node.next_functions)
+    return node.next_functions[output][0] if is_sink else node
+
+
+def _is_mean_of_one(node: Any) -> bool:
+    """Scripts call mean() on a scalar, in case DataParallel has made a vector of it."""
+    return _name(node) == "Mean" and getattr(node, "_saved_self_sym_sizes", None) == ()
 
 
 def _name(node: Any) -> str:

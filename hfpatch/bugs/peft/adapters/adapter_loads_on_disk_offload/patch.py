@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from contextvars import ContextVar
 from typing import Any
 
@@ -43,7 +44,8 @@ def apply(patch: Patch) -> None:
         state, device_map = _Load(model), vars(mapped).pop("hf_device_map")
         try:
             with holding(_loading, state):
-                loaded = call.proceed()
+                # With that option, peft would move the loaded adapter to its layer's placeholder.
+                loaded = call.proceed(low_cpu_mem_usage=False) if call.get("low_cpu_mem_usage") else call.proceed()
         finally:
             mapped.hf_device_map = device_map
         for name, module in state.filled.items():
@@ -69,6 +71,7 @@ def apply(patch: Patch) -> None:
             state.offloaded.hook_replacements(call.model)
             _give_memory(call.model, "", None, state)
             _refuse_changed_base(call.model, state)
+            _store_base_weights(call.model, call.peft_model_state_dict)
         return call.proceed()
 
     patch.wrap("peft.peft_model:PeftModel.load_adapter")(lambda call: load(call, call.self))
@@ -90,6 +93,19 @@ def _give_memory(module: nn.Module, name: str, device: Any, state: _Load) -> Non
             module._parameters[key] = nn.Parameter(value.detach(), each.requires_grad)
     for key, child in module.named_children():
         _give_memory(child, f"{name}.{key}".lstrip("."), device, state)
+
+
+def _store_base_weights(model: nn.Module, weights: dict[str, Any]) -> None:
+    """An adapter may hold biases and embeddings of the base model, and loading into a placeholder does nothing."""
+    for path, module in model.named_modules():
+        for key, each in module._parameters.items():
+            value, hook = weights.get(f"{path}.{key}"), offloading_hook(module)
+            if value is None or each is None or not each.is_meta:
+                continue
+            if hook and key == "bias":
+                hook.weights_map = ChainMap({key: value.to("cpu", each.dtype)}, hook.weights_map)
+            elif not hook or not torch.equal(*(it.to("cpu", each.dtype) for it in (value, hook.weights_map[key]))):
+                raise ValueError(f"hfpatch: the adapter changes {path}.{key}, which is offloaded. Load it in memory")
 
 
 def _refuse_changed_base(model: Any, state: _Load) -> None:

@@ -20,19 +20,35 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         ends = {id(getattr(each, "weight", None)) for each in (_head_of(model), model.get_input_embeddings())}
         holders = Counter(id(each._parameters.get("weight")) for each in tuner.modules())
-        for base in (base_of(each) for each in adapted_layers(tuner) if not each.merged):
+        for base in (base_of(each) for each in adapted_layers(tuner) if not getattr(each, "merged", True)):
             weight = base._parameters.get("weight")
             if id(weight) in ends and holders[id(weight)] > 1 and type(weight) is nn.Parameter:
                 holders[id(weight)] -= 1
                 base.weight = nn.Parameter(weight.detach().clone(), weight.requires_grad)
                 patch.fired()
+        was_tied = getattr(getattr(model, "config", None), "tie_word_embeddings", False)
         merged = call.proceed()
-        if getattr(model.config, "tie_word_embeddings", False) and _differ(model) and not _scales_if_tied(model):
+        if was_tied and _differ(model) and not _scales_if_tied(model):
+            if _copy_other_ties(model) or model.config.tie_word_embeddings:  # a later peft sets it too
+                patch.fired()
             model.config.tie_word_embeddings = False
-            patch.fired()
         return merged
 
     around_merging(patch, merge)
+
+
+def _copy_other_ties(model: Any) -> bool:
+    """The setting also ties BART's three tables and BERT's two biases. Only one name of a shared tensor is saved."""
+    ends = {*model.get_input_embeddings().parameters(), *_head_of(model).parameters()}
+    tables = [module._parameters for module in model.modules()]
+    places = [(table, name) for table in tables for name, each in table.items() if each in ends]
+    seen, is_copied = set(), False
+    for table, name in places:
+        shared = table[name]
+        if shared in seen and type(shared) is nn.Parameter:
+            table[name], is_copied = nn.Parameter(shared.detach().clone(), shared.requires_grad), True
+        seen.add(shared)
+    return is_copied
 
 
 def _keeps_ties(tuner: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 from contextvars import ContextVar
 from pathlib import Path
@@ -15,6 +16,7 @@ from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch
 
 _ASK_FOR_THE_CLASS = ("legacy", "add_prefix_space", "from_slow", "fix_mistral_regex")
+_ASK_WHERE_TAKEN = ("do_lower_case", "keep_accents", "strip_accents", "remove_space")
 _loading: ContextVar[Call | None] = ContextVar("hfpatch_tokenizer_loading", default=None)
 
 
@@ -34,7 +36,8 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         file = load.get("tokenizer_file", load.resolved_vocab_files.get("tokenizer_file"))
         if file and Path(file).is_file() and not (call.get("tokenizer_file") or call.get("tokenizer_object")):
-            is_asked = any(load.get(name) is not None for name in _ASK_FOR_THE_CLASS)
+            taken = inspect.signature(load.cls).parameters.keys() & _ASK_WHERE_TAKEN
+            is_asked = any(load.get(name) is not None for name in (*_ASK_FOR_THE_CLASS, *taken))
             follow(built, json.loads(Path(file).read_bytes()), is_asked)
         return call.proceed()
 

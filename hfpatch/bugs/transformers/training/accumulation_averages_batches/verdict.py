@@ -16,16 +16,15 @@ from hfpatch.bugs.transformers._old_signatures import COUNT, names_in, syntax_of
 from hfpatch.patching.subclasses import owner_of
 
 _NAMES_THE_CYCLE = re.compile(r"accum|grad_?acc|(^|_)gas?($|_)", re.IGNORECASE)
+_NAMES_THE_COUNT = re.compile("num_items")
 _NAMES_THE_RANKS = re.compile("num_processes|world_size|n_gpu")
+_COUNTING = ("get_batch_samples", "_get_num_items_in_batch")
 
 
 def is_undivided(trainer: Trainer, count: Any, loss: torch.Tensor) -> bool | None:
     """`count` is the num_items_in_batch that compute_loss() got. None if it cannot be told."""
     terms, cycle = terms_of(loss), trainer.args.gradient_accumulation_steps
-    scripts, override = (
-        _scripts(trainer),
-        None if owner_of(trainer, "compute_loss") is Trainer else trainer.compute_loss,
-    )
+    scripts, override = scripts_of(trainer), _override_of(trainer)
     if override is not None and not _only_hands_count_up(override):
         may_use_count = count is not None and _may_read_count(override)
     else:
@@ -36,16 +35,17 @@ def is_undivided(trainer: Trainer, count: Any, loss: torch.Tensor) -> bool | Non
         return False
     if any("Mean" in each.combined_by and not each.divisors for each in terms):
         return True
-    if any(_names(each, _NAMES_THE_CYCLE) for each in scripts) or _is_divided_by(cycle, terms):  # the usual workaround
-        return False
-    if terms and all(set(each.combined_by) - {"Gather"} == {"Sum"} and not each.divisors for each in terms):
+    if any(_divides_by(each, _NAMES_THE_CYCLE) for each in scripts) or _is_divided_by(cycle, terms):
+        return False  # the usual workaround
+    if terms and all(_is_a_sum(each) and not each.divisors for each in terms):
         return False  # the sums of the batches add up to that of a large one
-    return None if may_use_count else True
+    counts_itself = override is not None and any(name in vars(cls) for cls in _own(type(trainer)) for name in _COUNTING)
+    return None if may_use_count or counts_itself or any(_names(each, _NAMES_THE_CYCLE) for each in scripts) else True
 
 
 def is_multiplied_by_hand(trainer: Trainer, cycle: int, loss: torch.Tensor) -> bool:
     """The usual workaround for too small a gradient. Trainer's own factor for the ranks may be the same number."""
-    scripts = _scripts(trainer)
+    scripts = scripts_of(trainer)
     if not scripts:
         return False
     terms, is_trainers = terms_of(loss), trainer.args.average_tokens_across_devices and replicas(trainer) == cycle
@@ -57,11 +57,29 @@ def replicas(trainer: Trainer) -> int:
     return max(trainer.accelerator.num_processes, trainer.args.n_gpu)
 
 
-def _scripts(trainer: Trainer) -> list[Any]:
+def scripts_of(trainer: Trainer) -> list[Any]:
     """The user's code that has a part in the loss."""
-    override = None if owner_of(trainer, "compute_loss") is Trainer else trainer.compute_loss
-    code = (override, trainer.compute_loss_func, _forward_of(trainer))
-    return [each for each in code if each is not None and not _is_the_librarys(each)]
+    code = (_override_of(trainer), *_loss_methods(type(trainer)), trainer.compute_loss_func, _forward_of(trainer))
+    return [each for each in code if callable(each) and not _is_the_librarys(each)]
+
+
+def _override_of(trainer: Trainer) -> Any:
+    return None if owner_of(trainer, "compute_loss") is Trainer else trainer.compute_loss
+
+
+def _own(cls: type) -> list[type]:
+    return [each for each in cls.__mro__[:-1] if not _is_the_librarys(each)]
+
+
+@functools.lru_cache(maxsize=64)
+def _loss_methods(cls: type) -> list[Any]:
+    """Each compute_loss() of the user's classes, and the methods that those lead to."""
+    methods, names = [], ["compute_loss"]
+    for name in names:
+        for method in filter(inspect.isfunction, (vars(each).get(name) for each in _own(cls))):
+            methods.append(method)
+            names += sorted({*names_in(syntax_of(method) or [])}.difference(names))
+    return methods
 
 
 def is_multiplied_in_vain(trainer: Trainer) -> bool:
@@ -75,8 +93,8 @@ def is_multiplied_in_vain(trainer: Trainer) -> bool:
 
 @functools.lru_cache(maxsize=64)
 def _makes_up_for_ranks(cls: type) -> bool:
-    own = [vars(each).get("compute_loss") for each in cls.__mro__ if each is not Trainer]
-    return any(_names(each, _NAMES_THE_RANKS) for each in own if each is not None)
+    """Or needs the factor, as one does that divides by the count of all ranks."""
+    return any(_names(each, _NAMES_THE_RANKS) or _divides_by(each, _NAMES_THE_COUNT) for each in _loss_methods(cls))
 
 
 def _forward_of(trainer: Trainer) -> Any:
@@ -133,9 +151,13 @@ def _is_divided_by(cycle: int, terms: list[Term]) -> bool:
     """The same number may be the batch size that makes a mean of a sum, or the number of losses that are averaged."""
 
     def is_divided(term: Term) -> bool:
-        return is_among(cycle, term.divisors) and ("Mean" in term.combined_by or len(term.divisors) > 1)
+        return is_among(cycle, term.divisors) and (not _is_a_sum(term) or len(term.divisors) > 1)
 
     return len(terms) not in (0, cycle) and all(map(is_divided, terms))
+
+
+def _is_a_sum(term: Term) -> bool:
+    return set(term.combined_by) - {"Gather"} == {"Sum"}
 
 
 def _may_read_count(function: Any) -> bool:
@@ -144,6 +166,14 @@ def _may_read_count(function: Any) -> bool:
     if nodes is None:
         return True
     return bool(_open_ended_uses(nodes)) or any("num_items" in name or name == "locals" for name in names_in(nodes))
+
+
+def _divides_by(function: Any, pattern: re.Pattern[str]) -> bool:
+    """Not counting what it divides for a log."""
+    divisions = [each for each in syntax_of(function) or [] if isinstance(getattr(each, "op", None), ast.Div)]
+    divisions = [each for each in divisions if not {"item", "detach"} & {*names_in(list(ast.walk(each)))}]
+    divisors = (getattr(each, "right", None) or getattr(each, "value", each) for each in divisions)
+    return any(pattern.search(name) for each in divisors for name in names_in(list(ast.walk(each))))
 
 
 def _names(function: Any, pattern: re.Pattern[str]) -> bool:
