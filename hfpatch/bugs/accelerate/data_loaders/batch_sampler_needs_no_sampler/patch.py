@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from accelerate.data_loader import BatchSamplerShard
+
 from hfpatch.patching.handle import Call, Patch
 from hfpatch.patching.stages import Nesting
 
@@ -11,6 +13,8 @@ def apply(patch: Patch) -> None:
     def prepare_data_loader(call: Call) -> Any:
         own = getattr(call.dataloader, "batch_sampler", None)
         if own is None or hasattr(own, "sampler"):
+            return call.proceed()
+        if isinstance(own, BatchSamplerShard):  # prepared twice: the error keeps it from losing samples
             return call.proceed()
         loader, stand_in = object.__new__(type(call.dataloader)), _with_sampler(own)
         vars(loader).update(vars(call.dataloader), batch_sampler=stand_in)

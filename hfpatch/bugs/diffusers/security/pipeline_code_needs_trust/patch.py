@@ -19,7 +19,7 @@ def apply(patch: Patch) -> None:
     @patch.wrap_when_imported("diffusers.utils.dynamic_modules_utils:get_cached_module_file")
     def get_cached_module_file(call: Call) -> Any:
         load, place = _loading.get(), str(call.pretrained_model_name_or_path)
-        if load is None or load.get("trust_remote_code") or _is_named_by_the_user(load, place):
+        if load is None or load.get("trust_remote_code") or _is_named_by_the_user(load, place, call.module_file):
             return call.proceed()
         patch.fired()
         raise ValueError(
@@ -34,8 +34,9 @@ def _note(call: Call) -> Any:
         return call.proceed()
 
 
-def _is_named_by_the_user(load: Call, place: str) -> bool:
+def _is_named_by_the_user(load: Call, place: str, file: str) -> bool:
     given = str(load.get("custom_pipeline") or "")
     if given.endswith(".py") or os.path.isdir(given):
-        return os.path.abspath(place) == os.path.abspath(given if os.path.isdir(given) else os.path.dirname(given))
+        named = given if given.endswith(".py") else os.path.join(given, "pipeline.py")
+        return os.path.abspath(os.path.join(place, file)) == os.path.abspath(named)  # not another file beside it
     return bool(given) and place == given and "/" not in given  # a community pipeline, from diffusers' own repository

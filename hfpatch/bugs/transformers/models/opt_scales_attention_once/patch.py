@@ -2,8 +2,22 @@
 
 from typing import Any
 
-from hfpatch.bugs.accelerate._modules import copy_of
 from hfpatch.patching.handle import Call, Patch
+
+
+class _ScaledOnce:
+    """The layer, as its own forward() sees it. torch.compile can trace this, and not the copying of a module."""
+
+    scaling = 1.0
+
+    def __init__(self, layer: Any) -> None:
+        self._layer = layer
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._layer, name)
+
+    def q_proj(self, hidden: Any) -> Any:
+        return self._layer.q_proj(hidden) * self._layer.scaling
 
 
 def apply(patch: Patch) -> None:
@@ -13,6 +27,4 @@ def apply(patch: Patch) -> None:
         if layer.scaling != layer.head_dim**-0.5:  # a script has made up for it
             return call.proceed()
         patch.fired()
-        return call.proceed(
-            self=copy_of(layer, scaling=1.0, q_proj=lambda hidden: layer.q_proj(hidden) * layer.scaling)
-        )
+        return call.proceed(self=_ScaledOnce(layer))

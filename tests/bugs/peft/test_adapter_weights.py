@@ -1,0 +1,67 @@
+"""An adapted model gives the same logits after it is saved, loaded or merged."""
+
+import pytest
+import torch
+
+pytestmark = pytest.mark.needs("peft")
+IDS = torch.tensor([[2, 3, 4]])
+
+
+def tuned(**settings):
+    from hfpatch.bugs.peft.adapters._probing import Tuned
+
+    return Tuned(**settings)
+
+
+def offloaded(adapted, folder):
+    places = dict.fromkeys(("embed_tokens", "embed_positions", "final_layer_norm"), "cpu")
+    places = {f"model.decoder.{name}": place for name, place in {**places, "layers": "disk"}.items()}
+    return adapted.base(device_map={**places, "lm_head": "cpu"}, offload_folder=str(folder))
+
+
+@pytest.mark.needs("adapter-loads-on-disk-offload", "peft >=0.5.0")
+@pytest.mark.parametrize(
+    "options", [{}, pytest.param({"low_cpu_mem_usage": True}, marks=pytest.mark.needs("peft >=0.13.0"))]
+)
+def test_trained_biases_reach_an_offloaded_layer(options, tmp_path):
+    adapted = tuned(bias="all")
+    assert adapted.is_same(adapted.loaded(offloaded(adapted, tmp_path), **options))
+
+
+@pytest.mark.needs("adapter-saves-its-biases")
+def test_a_compiled_model_is_saved_under_its_own_names():
+    from peft import get_peft_model_state_dict
+
+    model = tuned(bias="lora_only").model
+    names = get_peft_model_state_dict(torch.compile(model), unwrap_compiled=True).keys()
+    assert names == get_peft_model_state_dict(model).keys()
+
+
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0")
+def test_bart_keeps_its_other_tables_when_the_head_is_untied(tmp_path):
+    from peft import LoraConfig, get_peft_model
+    from transformers import BartConfig, BartForConditionalGeneration
+
+    sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 8}
+    sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+    base = BartForConditionalGeneration(BartConfig(vocab_size=8, d_model=8, **sizes))
+    model = get_peft_model(base, LoraConfig(r=2, target_modules=["lm_head"], init_lora_weights=False)).eval()
+    right = model(input_ids=IDS).logits
+    model.merge_and_unload().save_pretrained(tmp_path)
+    assert torch.allclose(type(base).from_pretrained(tmp_path)(input_ids=IDS).logits, right, atol=1e-5)
+
+
+@pytest.mark.needs("load-adapter-finds-any-backbone")
+def test_load_adapter_loads_a_classifiers_head(tmp_path):
+    from peft import LoraConfig, get_peft_model
+    from transformers import BertConfig, BertForSequenceClassification
+
+    config = BertConfig(vocab_size=8, hidden_size=8, intermediate_size=8, num_attention_heads=2, num_hidden_layers=1)
+    BertForSequenceClassification(config).save_pretrained(tmp_path / "base")
+    base, loaded = (BertForSequenceClassification.from_pretrained(tmp_path / "base") for _ in range(2))
+    model = get_peft_model(base, LoraConfig(r=2, task_type="SEQ_CLS")).eval()
+    for each in (each for each in model.parameters() if each.requires_grad):
+        torch.nn.init.normal_(each)
+    model.save_pretrained(tmp_path / "adapter")
+    loaded.load_adapter(str(tmp_path / "adapter"), "mine")
+    assert torch.allclose(loaded.eval()(input_ids=IDS).logits, model(input_ids=IDS).logits, atol=1e-5)
