@@ -51,7 +51,7 @@ def test_bart_keeps_its_other_tables_when_the_head_is_untied(tmp_path):
     assert torch.allclose(type(base).from_pretrained(tmp_path)(input_ids=IDS).logits, right, atol=1e-5)
 
 
-@pytest.mark.needs("load-adapter-finds-any-backbone")
+@pytest.mark.needs("transformers >=5.0.0")
 def test_load_adapter_loads_a_classifiers_head(tmp_path):
     from peft import LoraConfig, get_peft_model
     from transformers import BertConfig, BertForSequenceClassification
