@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import datetime
+import glob
 import os
 import re
+import shlex
 from dataclasses import dataclass, field
 from typing import Collection, NamedTuple, Sequence
 from urllib.parse import unquote
@@ -23,6 +26,7 @@ MAIN, EXTRA, LINKS, NO_INDEX, PRE = "--index-url", "--extra-index-url", "--find-
 _OWN_FOLDER = re.compile(r"^(?:file:/*)?\$\{(?:PROJECT_ROOT|PWD)\}")
 _CONDA_NAMES = dict.fromkeys(("pytorch", "pytorch-cpu", "pytorch-gpu"), "torch")
 _LONGEST_REQUIREMENT = 4096
+_MOST_SCRIPTS = 5
 _WILDCARD = re.compile(r"((?:[<>]=?|~=)\s*[\d.]*\d)(?:\.?\*)+")
 _ARCHIVE = re.compile(r"([A-Za-z]\w*(?:-[A-Za-z]\w*)*)-(\d[\w.+!]*?)(?:(?:-[\w.]+){3,4}\.whl|\.tar\.gz)")
 
@@ -39,6 +43,18 @@ class Index(NamedTuple):
         return bool(re.match(r"https?://(www\.)?pypi\.(python\.)?org(/|$)", self.url))
 
 
+class Command(NamedTuple):
+    """One `pip install` among several."""
+
+    number: int = 0
+    upgrades: bool = False
+    alone: bool = False  # without what its packages need
+    removes: bool = False
+
+    def __bool__(self) -> bool:
+        return bool(self.number)
+
+
 class Pin(NamedTuple):
     name: str
     specifier: SpecifierSet
@@ -53,11 +69,16 @@ class Pin(NamedTuple):
     location: str = ""  # the source as it was written, with any token
     note: str = ""
     indexes: tuple[Index, ...] = ()  # it comes from one of these, and from nowhere else
+    command: Command = Command()
 
     @property
     def path(self) -> str:
         """Of a local source. A relative one is meant from the folder of the file that names it."""
         return _local_path(self.location, self.where)
+
+    @property
+    def has_upper_limit(self) -> bool:
+        return any(each.operator[0] in "=<~" for each in self.specifier)
 
     def __str__(self) -> str:
         return f"{self.name} @ {excerpt(self.source)}" if self.source else f"{self.name}{self.specifier}"
@@ -82,7 +103,31 @@ class Reading:
     projects: dict[str, str] = field(default_factory=dict)  # the name of the package in a folder
     variables: dict[str, str] = field(default_factory=dict)  # the secrets that a Dockerfile sets
     folders: list[str] = field(default_factory=list)  # where the project's code lies
-    scripts: list[str] = field(default_factory=list)  # Python files that were named one by one
+    scripts: list[str] = field(default_factory=list)  # Python files and notebooks that were named one by one
+    gaps: list[str] = field(default_factory=list)  # the notes about requirements that could not be read
+    on_top_of: str = ""  # what may hold more packages than the files name
+    is_implied: bool = False  # no file declares anything, and the imports stand in for that
+    day: datetime.date | None = None  # the files allow no later release
+    expanded: set[str] = field(default_factory=set)  # the folders whose own requirements were read
+    commands: int = 0
+
+    @property
+    def dated_files(self) -> list[str]:
+        """Those whose last commit gives the project's day. For a folder of code alone, its first scripts."""
+        below = (sorted(glob.glob(os.path.join(glob.escape(each), "*.py")))[:_MOST_SCRIPTS] for each in self.files)
+        return [*self.files, *(file for each in below for file in each)]
+
+    def has_read(self, folder: str) -> bool:
+        """Whether the requirements of the package in that folder are among the pins."""
+        return bool(folder) and os.path.realpath(folder) in self.expanded
+
+    def unread(self, note: str) -> None:
+        self.notes.append(note)
+        self.gaps.append(note)
+
+    def next_command(self) -> Command:
+        self.commands += 1
+        return Command(self.commands)
 
     def add(self, pin: Pin | None) -> None:
         if pin is not None:
@@ -92,14 +137,17 @@ class Reading:
     def add_group(self, group: str, pins: Sequence[Pin | None], extras: Collection[str], file: str) -> None:
         """The group with no name is always installed."""
         self.groups.add(name_of(group))
+        note = f"The optional group {group!r} of {file} is not judged: add --extra {shlex.quote(group)}"
         if not group or name_of(group) in extras:
+            if group and note in self.notes:  # the file was read without it before
+                self.notes.remove(note)
             for each in pins:
                 self.add(each)
             return
         self.optional.update(each.name for each in pins if each)
         self.origins += [each for each in pins if each and each.name and (each.location or each.indexes)]
         if any(each and each.name in load_matrix().judged for each in pins):
-            self.notes.append(f"The optional group {group!r} of {file} is not judged: add --extra {group}")
+            self.notes.append(note)
 
     def add_project(self, name: object, file: str) -> None:
         if name and isinstance(name, str):

@@ -33,7 +33,7 @@ def test_opt_compiles_to_one_graph():
     assert torch.allclose(compiled(IDS, use_cache=False).logits, model(IDS).logits)
 
 
-@pytest.mark.needs("tokenizer-follows-its-file")
+@pytest.mark.needs("tokenizer-follows-its-file", "transformers >=5.27.0")
 @pytest.mark.parametrize(("option", "text"), [({"do_lower_case": False}, "▁Te"), ({"keep_accents": True}, "▁té")])
 def test_an_option_of_the_class_wins_over_the_file(option, text, tmp_path):
     from transformers import AlbertTokenizer
