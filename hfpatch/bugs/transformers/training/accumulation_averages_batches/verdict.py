@@ -59,7 +59,8 @@ def replicas(trainer: Trainer) -> int:
 
 def scripts_of(trainer: Trainer) -> list[Any]:
     """The user's code that has a part in the loss."""
-    code = (_override_of(trainer), *_loss_methods(type(trainer)), trainer.compute_loss_func, _forward_of(trainer))
+    cls: type = type(trainer)
+    code = (_override_of(trainer), *_loss_methods(cls), trainer.compute_loss_func, _forward_of(trainer))
     return [each for each in code if callable(each) and not _is_the_librarys(each)]
 
 
