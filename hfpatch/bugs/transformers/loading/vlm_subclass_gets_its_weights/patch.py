@@ -33,7 +33,7 @@ def _rename_what_is_left(patch: Patch) -> None:
             return call.proceed()
         from transformers.conversion_mapping import WeightRenaming, get_model_conversion_mapping
 
-        as_base = object.__new__(base)
+        as_base: Any = object.__new__(base)
         vars(as_base).update(vars(call.model))
         patch.wake()
         with holding(
