@@ -2,17 +2,34 @@
 
 from typing import Any
 
-from hfpatch.bugs._shared.modules import copy_of
 from hfpatch.patching.handle import Call, Patch
 
 
+class _ScaledOnce:
+    """The layer, as its own forward() sees it. torch.compile can trace this, and not the copying of a module."""
+
+    scaling = 1.0
+
+    def __init__(self, layer: Any) -> None:
+        self._layer = layer
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._layer, name)
+
+    def q_proj(self, hidden: Any) -> Any:
+        return self._layer.q_proj(hidden) * self._layer.scaling
+
+
 def apply(patch: Patch) -> None:
+    def count() -> None:
+        patch.fired()
+
+    vars(count)["_dynamo_marked_constant"] = True  # torch.compile then runs it: it cannot trace the notice
+
     @patch.wrap_when_imported("transformers.models.opt.modeling_opt:OPTAttention.forward")
     def forward(call: Call) -> Any:
         layer = call.instance
         if layer.scaling != layer.head_dim**-0.5:  # a script has made up for it
             return call.proceed()
-        patch.fired()
-        return call.proceed(
-            self=copy_of(layer, scaling=1.0, q_proj=lambda hidden: layer.q_proj(hidden) * layer.scaling)
-        )
+        count()
+        return call.proceed(self=_ScaledOnce(layer))
