@@ -478,6 +478,8 @@ patches:
        {transformers: "<4.47.0", torch: ">=2.6.0"},
        {transformers: ">=4.51.0,<4.52.0", torch: ">=2.4.0,<2.6.0"},
      ]}
+  - {id: resume-takes-converted-names, folder: transformers/resume, kind: wrong-result, since: 0.2.0,
+     module: transformers.trainer, affects: [{transformers: ">=5.0.0", accelerate: "*"}]}
 
   - {id: trainer-calls-old-overrides, folder: transformers/training, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.46.0", accelerate: "*"}]}

@@ -31,9 +31,15 @@ class StopAt(transformers.TrainerCallback):
             control.should_save = control.should_training_stop = True
 
 
-def model(with_adapter=False):
+def model(with_adapter=False, kind="GPT2"):
     """It has dropout, so the random state counts."""
     transformers.set_seed(0)
+    if kind != "GPT2":
+        if not hasattr(transformers, f"{kind}Config"):
+            raise DoesNotApply
+        sizes = {"vocab_size": 32, "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}
+        config = getattr(transformers, f"{kind}Config")(**sizes, num_attention_heads=2, num_key_value_heads=2)
+        return transformers.AutoModelForCausalLM.from_config(config)
     made = transformers.GPT2LMHeadModel(
         transformers.GPT2Config(vocab_size=32, n_positions=8, n_embd=8, n_layer=1, n_head=2)
     )
@@ -50,7 +56,7 @@ def weights(of):
     return torch.cat([each.detach().flatten() for each in of.parameters() if each.requires_grad])
 
 
-def with_trainer(data, with_adapter=False, accumulation=1):
+def with_trainer(data, with_adapter=False, accumulation=1, kind="GPT2"):
     def part(folder, stop, resumes):
         arguments = transformers.TrainingArguments(
             folder,
@@ -62,7 +68,9 @@ def with_trainer(data, with_adapter=False, accumulation=1):
             report_to=[],
             disable_tqdm=True,
         )
-        trainer = transformers.Trainer(model(with_adapter), arguments, train_dataset=data(), callbacks=[StopAt(stop)])
+        trainer = transformers.Trainer(
+            model(with_adapter, kind), arguments, train_dataset=data(), callbacks=[StopAt(stop)]
+        )
         trainer.train(resume_from_checkpoint=resumes or None)
         return weights(trainer.model)
 
@@ -126,6 +134,8 @@ def checks():
         "Trainer": functools.partial(with_trainer, lambda: ROWS),
         "Trainer, accumulating": functools.partial(with_trainer, lambda: ROWS, accumulation=2),
         "Trainer, adapter": functools.partial(with_trainer, lambda: ROWS, with_adapter=True),
+        "Trainer, BERT": functools.partial(with_trainer, lambda: ROWS, kind="Bert"),
+        "Trainer, experts": functools.partial(with_trainer, lambda: ROWS, kind="Mixtral"),
         "Trainer, stream": functools.partial(with_trainer, Stream),
         "Accelerator": functools.partial(with_accelerator, 1),
         "Accelerator, accumulating": functools.partial(with_accelerator, 2),
