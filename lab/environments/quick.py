@@ -42,6 +42,7 @@ FOR_IDIOMS = {
     "june2025": _stack("2.10.0", "1.8.0", "4.52.0", datasets="3.6.0"),
     "april2026": _stack("2.10.0", "1.13.0", "5.5.3", peft="0.18.1", datasets="4.8.4"),
     # Old libraries beside today's releases of the others.
+    "diffusers": _stack("1.13.1", "0.26.1", "4.38.2", diffusers="0.32.1"),
     "fsspec": _stack("2.1.2", "0.23.0", "4.34.1", datasets="2.7.0", fsspec="2023.12.2"),
     "neighbours": _stack(
         *("2.1.2", "0.20.3", "4.30.0"),

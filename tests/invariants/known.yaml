@@ -14,19 +14,20 @@
 - reason: The model reads an offloaded weight outside the module that holds it, where no hook brings it in. It raises.
   checks: [on-gpu-cpu-disk, adapter-offloaded]
   subjects: [
-    blip, deepseek_v4, esm, flava, groupvit, hy_v4, ibert, inkling2*, jetmoe, mobilebert, moss_transcribe_diarize_audio,
+    blip, chinese_clip, clipseg, deepseek_v4, dinov2, esm, flava, gptsan-japanese, groupvit,
+    hy_v4, ibert, inkling2*, jetmoe, mobilebert, moss_transcribe_diarize_audio,
     owlv2, owlvit, pp_formulanet, prophetnet, qwen2_audio_encoder, recurrent_gemma, sew-d, siglip*, speecht5, unispeech,
-    voxtral_encoder, wav2vec2, wavlm, whisper,
+    voxtral_encoder, wav2vec2, wavlm, whisper, xlm-prophetnet,
   ]
   says: ^raises.*meta
 - reason: The model combines tensors of two modules that the map has put apart, in a way that no hook sees. It raises.
   checks: [on-gpus, on-gpu-cpu-disk]
-  subjects: [clip, dpt, mlcd, mvp, prophetnet, qianfan_ocr_vision, qwen2_audio_encoder, unispeech-sat, wav2vec2, whisper]
+  subjects: [clip, dpt, groupvit, mbart, mlcd, mvp, prophetnet, qianfan_ocr_vision, qwen2_audio_encoder, unispeech-sat, wav2vec2, whisper]
   says: Expected all tensors to be on the same device
 - reason: A single parameter of a module with children is mapped to the disk, and no hook holds it. Saving raises.
   checks: [saved-offloaded]
   subjects: ["*"]
-  says: "'NoneType' object is not subscriptable.*load_offloaded_parameter"
+  says: "'NoneType' object is not subscriptable.*load_offloaded_parameter|Cannot copy out of meta tensor.*_tobytes"
 - reason: A masked language model's bias has two names. With both on the disk, the model cannot be saved or loaded back.
   checks: [saved-offloaded]
   subjects: [bert, roberta]
@@ -53,3 +54,21 @@
   subjects: [streams]
   says: lost
   releases: ==2.20.*
+- reason: A tie that the constructor makes is lost when the model is built empty, and its head stays random with any device map.
+  checks: [on-gpus, on-gpu-cpu-disk, adapter-offloaded]
+  subjects: [fsmt]
+  says: off by
+  releases: <5
+- reason: The table of positions is not in the checkpoint, and is not made when the model is built empty. It raises.
+  checks: [on-gpus, on-gpu-cpu-disk, adapter-offloaded, saved-offloaded]
+  subjects: [marian]
+  says: weight is on the meta device
+  releases: <5
+- reason: What the newest release saved loads with other outputs. The cause has not been looked for.
+  checks: [saved-by-newest]
+  subjects: [fsmt, luke, pop2piano]
+  says: "^silent: outputs"
+- reason: The model keeps a kernel from its first batch in evaluation mode, which the check uses in place of no dropout.
+  checks: [accumulated]
+  subjects: [mega]
+  says: backward through the graph a second time

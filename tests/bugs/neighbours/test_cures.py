@@ -19,7 +19,7 @@ class Settings:
     pass
 
 
-@pytest.mark.needs("huggingface-hub-keeps-old-names", "huggingface-hub >=1.0.0")
+@pytest.mark.needs("transformers >=5.0.0")  # which has huggingface_hub 1 or later
 def test_a_removed_name(tmp_path):
     hfpatch = shlex.join([sys.executable, "-m", "hfpatch"])
     (tmp_path / "job.py").write_text("from huggingface_hub import HfFolder")
