@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 import tempfile
 from typing import Mapping
@@ -60,7 +61,8 @@ class Fetcher:
     def install(self, wanted: Mapping[str, Package], folder: str) -> None:
         """Copies, so that the set outlives uv's cache. With bytecode, since a job may not be able to write any."""
         lines = tuple(self._line(name, each) for name, each in wanted.items())
-        self._resolver.install(self._request(lines), folder, "--link-mode=copy", "--compile-bytecode")
+        bytecode = ["--compile-bytecode"] * ("UV_COMPILE_BYTECODE" not in os.environ)
+        self._resolver.install(self._request(lines), folder, "--link-mode=copy", *bytecode)
 
     def _request(self, lines: tuple[str, ...]) -> Request:
         return Request(_PYTHON, uv.today(), lines, undated=self.lock.request.undated, alone=True)

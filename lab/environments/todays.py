@@ -9,8 +9,14 @@ from lab.environments import stacks, venvs
 
 VARIABLES = {"HFPATCH_CACHE": str(ROOT / "releases")}
 _NEWEST = stacks.named()["newest"].repinned("datasets", stacks.LATEST)
-STACKS = {"3.12": _NEWEST._replace(python="3.12", torch="2.10.0"), "newest": _NEWEST}
+USUAL = _NEWEST.python  # it has the newest torch of all
+# By Python, each with the newest CPU build of torch that conda-forge has for it. A later Python has none.
+STACKS = {
+    "3.12": _NEWEST._replace(python="3.12", torch="2.13.0"),
+    USUAL: _NEWEST,
+    "3.14": _NEWEST._replace(python="3.14", torch="2.10.0"),
+}
 
 
-def python(name: str = "3.12", tools: tuple[str, ...] = ()) -> Path:
+def python(name: str = USUAL, tools: tuple[str, ...] = ()) -> Path:
     return venvs.build(STACKS[name], tools=("uv", "resolvelib", *tools)).python

@@ -77,7 +77,7 @@ def build(stack: Stack, tools: tuple[str, ...] = ()) -> Environment:
             for file in (each for place in places for each in place.glob("distutils-precedence.pth")):
                 shutil.copy(file, _path_file(folder, stack.python).parent)
 
-    recipe = _digest(stack, stack.day, tools, _PROVIDED, _COMPANIONS)
+    recipe = digest(stack, stack.day, tools, _PROVIDED, _COMPANIONS)
     label = "-".join(version for _, version in stack.pins[:2])
     folder = once(ROOT / "stacks" / f"{label}-{recipe}", create)
     packages = [Path(line) for line in _path_file(folder, stack.python).read_text().splitlines()]
@@ -106,7 +106,7 @@ def without_libraries(python: str, resolution: str) -> Path:
         uv("pip", "install", "--python", folder, "--resolution", resolution, *dependencies)
         uv("pip", "install", "--python", folder, "pytest", "wrapt")
 
-    return once(ROOT / "stacks" / f"py{python}-{_digest(dependencies, resolution)}", create) / "bin" / "python"
+    return once(ROOT / "stacks" / f"py{python}-{digest(dependencies, resolution)}", create) / "bin" / "python"
 
 
 @functools.lru_cache(maxsize=None)
@@ -122,7 +122,7 @@ def _cap_for_torch(package: str, torch: str) -> str:
     return package + ",".join(unfit)
 
 
-def _digest(*recipe: object) -> str:
+def digest(*recipe: object) -> str:
     return hashlib.sha1(repr(recipe).encode()).hexdigest()[:6]
 
 
