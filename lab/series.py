@@ -28,13 +28,12 @@ _PYTHONS = ("3.12", "3.14")
 _PASSED = ROOT / "series-passed.json"
 _REPORT = catalogue.REPORTS / "series.md"
 _SHOWN = ("accelerate", "peft", "huggingface-hub", "datasets")
-# OPT, since every release has it, and every peft adapts it in the same way.
 _MODEL = """
 import sys, torch, transformers
 torch.manual_seed(0)
-sizes = dict(vocab_size=32, hidden_size=8, ffn_dim=8, num_hidden_layers=1, num_attention_heads=2)
-config = transformers.OPTConfig(dropout=0.0, init_std=0.5, max_position_embeddings=16, **sizes)
-transformers.OPTForCausalLM(config).save_pretrained(sys.argv[1])
+sizes = dict(vocab_size=32, n_embd=8, n_layer=1, n_head=2, bos_token_id=1, eos_token_id=2)
+config = transformers.GPT2Config(initializer_range=0.5, **sizes)  # or its tokens would be all alike
+transformers.GPT2LMHeadModel(config).save_pretrained(sys.argv[1])
 """
 
 
@@ -42,7 +41,7 @@ def _job(command: list[object], models: Path) -> subprocess.CompletedProcess[str
     with tempfile.TemporaryDirectory() as folder, hub.serving(models) as address:
         # Only what the job imports is compiled, which halves the time that a set takes.
         variables = environment(HF_HOME=folder, HF_ENDPOINT=address, UV_COMPILE_BYTECODE="0", **todays.VARIABLES)
-        arguments = [*map(str, command), "-m", job.__name__, "lab/opt"]
+        arguments = [*map(str, command), "-m", job.__name__, "lab/gpt2"]
         return subprocess.run(arguments, cwd=folder, env=variables, capture_output=True, text=True, timeout=900)
 
 
@@ -51,7 +50,7 @@ def _reference() -> Path:
 
     def build(folder: Path) -> None:
         python = venvs.build(NATIVE).python
-        subprocess.run([python, "-c", _MODEL, folder / "opt"], check=True, env=environment())
+        subprocess.run([python, "-c", _MODEL, folder / "gpt2"], check=True, env=environment())
         done = _job([python], folder)
         assert not done.returncode, done.stderr
         (folder / "numbers.json").write_text(done.stdout.splitlines()[-1])

@@ -8,6 +8,7 @@ import os
 import sys
 from typing import Iterable, Mapping
 
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from hfpatch.catalog.matrix import load_matrix
@@ -90,11 +91,14 @@ class Dating:
 
     def _wish(self, name: str, day: datetime.date) -> Wish:
         """If there was no such library yet, the first release that hfpatch supports is the nearest."""
-        ways = [Way(requirements=(name + kinds.LIBRARIES.get(name, ""),))]
-        known = [(version, it) for version, it in load_releases().get(name, {}).items() if not it.yanked]
-        if known and known[0][1].day > str(day):
+        is_named = any(pin.name == name for pin in self._asked.reading.pins)
+        limit = (not is_named and kinds.UNLESS_NAMED.get(name)) or kinds.LIBRARIES.get(name, "")
+        ways = [Way(requirements=(name + limit,))]
+        releases = load_releases().get(name, {})
+        known = [each for each in SpecifierSet(limit).filter(releases) if not releases[each].yanked]
+        if known and releases[known[0]].day > str(day):
             oldest = load_matrix().oldest.get(name, Version("0"))
-            first = next(version for version, _ in known if Version(version) >= oldest)
+            first = next(each for each in known if Version(each) >= oldest)
             ways.append(Way(requirements=(f"{name}=={first}",), of_today=(name,)))
         return Wish(tuple(ways))
 

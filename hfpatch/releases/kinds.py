@@ -14,6 +14,8 @@ LIBRARIES = {
     **dict.fromkeys(("optimum", "timm", "hf-xet"), ""),
     "kernels": ">=0.2",
 }
+# Earlier releases cannot load an adapter, or evaluate GPT-2, and people installed peft from git instead.
+UNLESS_NAMED = {"peft": ">=0.3"}
 
 # Known by name, so that none is downloaded to find out. Any other is known by its wheel.
 BUILT_ON_TORCH = (
