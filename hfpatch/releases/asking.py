@@ -7,7 +7,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
-from typing import Sequence
+from typing import Any, Sequence
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
@@ -18,17 +18,13 @@ from hfpatch.project.locking.providers import distributions
 from hfpatch.project.model import Pin, Reading
 from hfpatch.project.user_text import InputError, excerpt
 from hfpatch.releases import kinds
+from hfpatch.releases.cache import SAVED_BY
+from hfpatch.releases.installed import meets
 
 WHERE = "--use"
 _DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 _FIRST_DAY = datetime.date(2019, 9, 26)  # of transformers
 _FORMS = "Give pins such as transformers==4.31.0, a date such as 2023-08-01, a folder or a file"
-# The files in which the libraries note their release, as they save a model.
-_SAVED_BY = {
-    "config.json": ("transformers", "transformers_version"),
-    "adapter_config.json": ("peft", "peft_version"),
-    "model_index.json": ("diffusers", "_diffusers_version"),
-}
 
 
 @dataclass
@@ -37,31 +33,40 @@ class Asked:
     typed: list[Pin] = field(default_factory=list)  # these are met exactly, or not at all
     day: datetime.date | None = None
     is_project: bool = False
+    is_dated_by_pins: bool = False  # by the typed ones, and not by a project's history
     files: list[str] = field(default_factory=list)  # a change to any of these calls for another set
 
 
 def read(what: Sequence[str]) -> Asked:
     asked, paths, of_models = Asked(), [], []
+    is_a_models_own = True  # every file of requirements lies beside a model's config
     for text in what:
         if not os.path.exists(text):
             _read_words(text, asked)
             continue
         if not os.path.isdir(text) and not os.path.isfile(text):
             raise InputError(text, "a pipe cannot be read again at the next start. Save it as a file")
-        named = [os.path.join(text, name) for name in _SAVED_BY] if os.path.isdir(text) else [text]
-        configs = [each for each in named if os.path.basename(each) in _SAVED_BY]
-        saved = [pin for each in configs if os.path.isfile(each) and (pin := _saved_by(each))]
+        named = [os.path.join(text, name) for name in SAVED_BY] if os.path.isdir(text) else [text]
+        configs = [each for each in named if os.path.basename(each) in SAVED_BY]
         asked.files += configs
+        models = {each: fields for each in configs if (fields := _model_in(each))}
+        saved = [pin for each, fields in models.items() if (pin := _saved_by(each, fields))]
         of_models += saved
-        has_requirements = os.path.isdir(text) and files.requirement_files(text)
-        if has_requirements or not (saved or configs == [text]):
+        if (os.path.isdir(text) and files.requirement_files(text)) or not (models or configs == [text]):
             paths.append(os.path.join(os.curdir, text) if text == user_text.STANDARD_INPUT else text)
+            is_a_models_own &= bool(saved)
         elif not saved:
             raise InputError(text, f"it does not say which release saved it. {_FORMS}")
     if paths:
         _read_project(paths, asked)
-    limited = {pin.name for pin in (*asked.typed, *asked.reading.pins) if pin.specifier or pin.location}
-    asked.typed += [pin for pin in of_models if pin.name not in limited]
+    for pin in _newest_of_each(of_models):
+        version = next(iter(pin.specifier)).version
+        is_typed = any(each.name == pin.name and each.specifier for each in asked.typed)
+        others = [each for each in asked.reading.pins if each.name == pin.name]
+        if not is_typed and all(meets(version, each.specifier) and not each.location for each in others):
+            asked.typed.append(pin)
+            asked.is_dated_by_pins |= is_a_models_own
+    asked.is_dated_by_pins |= not paths
     _put_typed_first(asked)
     asked.files = [os.path.abspath(each) for each in asked.files]
     return asked
@@ -96,19 +101,36 @@ def _day(word: str) -> datetime.date:
     return min(day, uv.today())
 
 
-def _saved_by(file: str) -> Pin | None:
-    library, key = _SAVED_BY[os.path.basename(file)]
+def _model_in(file: str) -> dict[str, Any]:
+    """Its fields, unless it is the `config.json` of some other program."""
+    if not os.path.isfile(file):
+        return {}
     with user_text.opened(file) as opened:
         try:
             fields = json.load(opened)
         except (ValueError, RecursionError):
             raise InputError(file, "this is not valid JSON") from None
-    if not isinstance(fields, dict) or not fields.get(key):
-        return None
-    try:  # a build from git is nearest to the release that it led to
-        return Pin(library, SpecifierSet(f"=={Version(str(fields[key])).base_version}"), file)
-    except InvalidVersion:
-        raise InputError(file, f"{excerpt(str(fields[key]))!r} is not a version of {library}") from None
+    signs = {"model_type", "architectures", "peft_type", SAVED_BY[os.path.basename(file)][1]}
+    return fields if isinstance(fields, dict) and signs & fields.keys() else {}
+
+
+def _saved_by(file: str, fields: dict[str, Any]) -> Pin | None:
+    """A model that is made of others, as InternVL is, may say it only for those."""
+    library, key = SAVED_BY[os.path.basename(file)]
+    parts = [fields] if fields.get(key) else [each for each in fields.values() if isinstance(each, dict)]
+    versions = []
+    for text in (str(each[key]) for each in parts if each.get(key)):
+        try:  # a build from git is nearest to the release that it led to
+            versions.append(Version(Version(text).base_version))
+        except InvalidVersion:
+            raise InputError(file, f"{excerpt(text)!r} is not a version of {library}") from None
+    return Pin(library, SpecifierSet(f"=={max(versions)}"), file) if versions else None
+
+
+def _newest_of_each(pins: list[Pin]) -> list[Pin]:
+    """Of two models, the later one may not exist in the earlier release."""
+    ordered = sorted(pins, key=lambda pin: Version(next(iter(pin.specifier)).version))
+    return list({pin.name: pin for pin in ordered}.values())
 
 
 def _read_project(paths: list[str], asked: Asked) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 import sys
 from typing import Any, Iterable, Sequence
 
@@ -14,6 +15,12 @@ from hfpatch.releases import UseError, entering
 VARIABLE = "HFPATCH_CACHE"
 RECORD = "set.json"
 UNFINISHED = "unfinished-"
+# The files in which the libraries note their release, as they save a model.
+SAVED_BY = {
+    "config.json": ("transformers", "transformers_version"),
+    "adapter_config.json": ("peft", "peft_version"),
+    "model_index.json": ("diffusers", "_diffusers_version"),
+}
 
 
 def root() -> str:
@@ -67,17 +74,27 @@ def _content(file: str) -> str:
     if not os.path.isfile(file):
         return ""
     with open(file, "rb") as opened:
-        return hashlib.sha256(opened.read()).hexdigest()
+        content = opened.read()
+    if os.path.basename(file) in SAVED_BY:  # a job may save its model over the one that it has loaded
+        content = b" ".join(re.findall(rb'_version": *"([\d.]*\d)', content))
+    return hashlib.sha256(content).hexdigest()
 
 
 def find(folder: str) -> str | None:
     for name in sorted(os.listdir(folder)) if os.path.isdir(folder) else ():
         found = os.path.join(folder, name)
-        if not name.startswith(UNFINISHED) and os.path.isfile(os.path.join(found, RECORD)):
+        if not name.startswith(UNFINISHED) and is_whole(found):
             files = record(found)["files"]
             if state_of(files) == files:
                 return found
     return None
+
+
+def is_whole(folder: str) -> bool:
+    """Clusters purge unread files. Without its `__init__.py`, a package would give way to the installed one."""
+    if not os.path.isfile(os.path.join(folder, RECORD)):
+        return False
+    return all(os.path.isfile(os.path.join(folder, each)) for each in record(folder).get("entrances", ()))
 
 
 def record(folder: str) -> dict[str, Any]:

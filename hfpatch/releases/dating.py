@@ -105,12 +105,12 @@ class Dating:
     def _own_day(self) -> tuple[datetime.date | None, str]:
         """None leaves it to the project's files."""
         asked, days = self._asked, {}
-        for pin in asked.typed if not asked.is_project else ():
+        for pin in asked.typed if asked.is_dated_by_pins else ():
             if pin.name not in self._resolver.provided:
                 days[pin] = self._day_of(pin)
         if asked.day:
             return asked.day, "the day that is given"
-        if not asked.is_project:
+        if asked.is_dated_by_pins:
             ours = [pin for pin in days if pin.name in kinds.LIBRARIES and pin.specifier]
             last = max(ours or [each for each in days if each.specifier] or days, key=days.__getitem__, default=None)
             if not last:

@@ -1,9 +1,13 @@
-"""Puts a set of releases in front of the environment. Each child runs this as it starts, so it imports nothing new."""
+"""Puts a set of releases in front of the environment. Each child runs this as it starts, so it imports little."""
 
 import os
 import sys
 
 from hfpatch import _watcher
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 SET = "_HFPATCH_RELEASES"  # its folder
 COMMAND = "_HFPATCH_COMMAND"  # the id of the process that `hfpatch run` becomes
@@ -41,7 +45,7 @@ def enter(new: str) -> bool:
 
         site.addsitedir(packages)
     folder, added[:] = new, [each for each in sys.path if each not in before]
-    os.environ.update(variables(new))
+    os.environ.update(variables(new, os.environ))
     return True
 
 
@@ -65,13 +69,13 @@ def _distributions(names: "list[str]") -> "set[str]":
     return {name.partition("-")[0].lower() for name in names if name.endswith(".dist-info")}
 
 
-def variables(new: str) -> "dict[str, str]":
+def variables(new: str, given: "Mapping[str, str]") -> "dict[str, str]":
     """Those that take a set to every child."""
-    old = os.environ.get(SET, new)
-    path = [each for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if not is_mark(each)]
+    old = given.get(SET, new)
+    path = [each for each in given.get("PYTHONPATH", "").split(os.pathsep) if not is_mark(each)]
     path = [each for each in path if each != BOOTSTRAP] if any(path) else []
     programs, stale = os.path.join(new, PROGRAMS), os.path.join(old, PROGRAMS)
-    others = [each for each in os.get_exec_path() if each not in (programs, stale)]
+    others = [each for each in os.get_exec_path(given) if each not in (programs, stale)]
     return {
         SET: new,
         BOOTSTRAP_VARIABLE: BOOTSTRAP,
@@ -90,6 +94,9 @@ def inherit() -> None:
         return
     try:
         if enter(os.environ[SET]):
+            from hfpatch.releases import children
+
+            children.follow()
             return
     except (OSError, ValueError) as error:
         _stop(f"the releases that this job uses cannot be read: {error}")

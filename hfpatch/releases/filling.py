@@ -56,15 +56,12 @@ def _fill(what: Sequence[str], shelf: str, places: Sequence[str]) -> str:
     asked = asking.read(what)
     files = cache.state_of(asked.files)
     os.makedirs(shelf, exist_ok=True)
-    with _turn(shelf):
+    with _turn(shelf) as is_alone:
         if found := cache.find(shelf):
             return found
         mine = f"{cache.UNFINISHED}{cache.digest(socket.gethostname())}-"
-        _sweep(shelf, mine)
-        unfinished, final = (
-            Path(shelf, f"{mine}{os.getpid()}-{uuid.uuid4().hex}"),
-            os.path.join(shelf, cache.digest(files)),
-        )
+        _sweep(shelf, mine if is_alone else None)
+        unfinished, final = Path(shelf, mine + uuid.uuid4().hex), os.path.join(shelf, cache.digest(files))
         (unfinished / entering.PACKAGES).mkdir(parents=True)
         try:
             with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
@@ -75,9 +72,11 @@ def _fill(what: Sequence[str], shelf: str, places: Sequence[str]) -> str:
                 file.flush()
                 os.fsync(file.fileno())
             try:
+                if os.path.isdir(final) and not cache.is_whole(final):
+                    shutil.rmtree(final)
                 unfinished.rename(final)
             except OSError:
-                if not os.path.isfile(os.path.join(final, cache.RECORD)):  # else another machine was faster
+                if not cache.is_whole(final):  # else another machine was faster
                     raise
         finally:
             shutil.rmtree(unfinished, ignore_errors=True)  # what is left is swept by the next
@@ -85,14 +84,14 @@ def _fill(what: Sequence[str], shelf: str, places: Sequence[str]) -> str:
 
 
 @contextlib.contextmanager
-def _turn(shelf: str) -> Iterator[None]:
-    """It only saves work: where a file system has no locks, each makes the set, and the first to finish names it."""
+def _turn(shelf: str) -> Iterator[bool]:
+    """Gives whether it has the lock. Without one, each process makes the set, and the first to finish names it."""
     if sys.platform == "win32":
-        yield
+        yield False
         return
     import fcntl
 
-    path = os.path.join(shelf, "lock")
+    path, has_lock = os.path.join(shelf, "lock"), True
     is_anothers = os.path.exists(path) and not os.access(path, os.W_OK)
     with open(path, "r" if is_anothers else "a") as file:
         try:
@@ -103,19 +102,16 @@ def _turn(shelf: str) -> Iterator[None]:
         except OSError as error:
             if error.errno not in (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.EBADF):
                 raise
-        yield
+            has_lock = False
+        yield has_lock
 
 
-def _sweep(shelf: str, mine: str) -> None:
+def _sweep(shelf: str, mine: str | None) -> None:
     """What killed processes have left. A lock may not reach other machines, so theirs get a day."""
     for each in Path(shelf).glob(f"{cache.UNFINISHED}*"):
         with contextlib.suppress(FileNotFoundError):  # its owner has just finished
-            if time.time() - each.stat().st_mtime > _DAY or (each.name.startswith(mine) and _is_abandoned(each)):
+            if (mine and each.name.startswith(mine)) or time.time() - each.stat().st_mtime > _DAY:
                 shutil.rmtree(each, ignore_errors=True)
-
-
-def _is_abandoned(unfinished: Path) -> bool:
-    return not os.path.exists(f"/proc/{unfinished.name.split('-')[2]}") and os.path.exists("/proc/self")
 
 
 def _make(asked: asking.Asked, places: Sequence[str], folder: Path, scratch: str) -> dict[str, Any]:
@@ -171,6 +167,7 @@ def _make(asked: asking.Asked, places: Sequence[str], folder: Path, scratch: str
         "torch": resolver.provided["torch"],
         "notes": notes,
         "modules": [*finishing.modules(packages), *(name.replace("-", "_") for name in own.values() if name)],
+        "entrances": [entering.PLACES, *(str(it.relative_to(folder)) for it in packages.glob("*/__init__.py"))],
         "open_vulnerabilities": vulnerabilities.count_open(),
     }
 

@@ -14,17 +14,23 @@ from typing import Collection, Iterable, Iterator, Mapping
 
 from hfpatch.project.locking.additions import is_standard
 from hfpatch.project.model import name_of
-from hfpatch.releases import UseError, entering
+from hfpatch.releases import UseError, children, entering
 from hfpatch.releases.installed import Distribution
 
+_DEAF = children.DEAF.format("${1#-}")
 # Shell scripts often set PYTHONPATH anew, and would leave the job on the installed releases without a word.
 _PYTHON = f"""#!/bin/sh
-if [ -n "${entering.SET}" ]; then
-    case ":$PYTHONPATH:" in
-        ":${entering.BOOTSTRAP_VARIABLE}:"*) ;;
-        *) export PYTHONPATH="${entering.BOOTSTRAP_VARIABLE}${{PYTHONPATH:+:$PYTHONPATH}}" ;;
-    esac
-fi
+export {entering.SET}="${{{entering.SET}:-${{0%/*/*}}}}"
+first=${entering.BOOTSTRAP_VARIABLE}
+[ -n "$first" ] || first={shlex.quote(entering.BOOTSTRAP)}
+case ":$PYTHONPATH:" in
+    ":$first:"*) ;;
+    *) export PYTHONPATH="$first${{PYTHONPATH:+:$PYTHONPATH}}" ;;
+esac
+case $1 in
+    -[cmWX-]*) ;;
+    -*[EIS]*) echo "hfpatch: {_DEAF}" >&2 ;;
+esac
 set -f
 IFS=:
 for folder in $PATH; do
@@ -40,13 +46,15 @@ exit 127
 _SCRIPT = """#!/bin/sh
 '''exec' {python} "$0" "$@"
 ' '''
+import os
 import sys
 
-if "hfpatch" not in sys.modules:  # PYTHONPATH has been set anew
-    sys.path.append({checkout!r})
-    import hfpatch
+# The environment may have been set anew.
+os.environ.setdefault({variable!r}, os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+sys.path.append({checkout!r})
+from hfpatch.releases import entering
 
-    sys.path.remove({checkout!r})
+entering.inherit()
 from {module} import {first}
 
 if __name__ == "__main__":
@@ -58,10 +66,15 @@ def refuse_incomplete(packages: Path) -> None:
     """A network file system reports a full disk only as a file is closed, where installers do not look."""
     for listing in packages.glob("*.dist-info/RECORD"):
         rows = list(csv.reader(listing.read_text(encoding="utf-8").splitlines()))
-        sizes = {packages / row[0]: int(row[2]) for row in rows if len(row) == 3 and row[2].isdigit()}
-        lost = [file for file, size in sizes.items() if size and file.is_file() and not file.stat().st_size]
+        code = [row for row in rows if len(row) == 3 and row[0].endswith((".py", ".so")) and row[2].isdigit()]
+        lost = [name for name, _, size in code if ".." not in name and _is_cut_off(packages / name, int(size))]
         if lost or not rows:
             raise UseError(f"{[*lost, listing][0]} was not written. Is the disk full?")
+
+
+def _is_cut_off(file: Path, size: int) -> bool:
+    """Whole pages get lost. Any other size is that of a file which two packages bring."""
+    return not file.is_file() or (file.stat().st_size < size and file.stat().st_size % 4096 == 0)
 
 
 def tidy(packages: Path) -> None:
@@ -98,7 +111,7 @@ def add_programs(folder: Path, with_scripts: Iterable[Distribution]) -> None:
     for point in (it for each in with_scripts for it in each.found.entry_points if it.group == "console_scripts"):
         target = re.fullmatch(r"([\w.]+)\s*:\s*((\w+)[\w.]*)\s*(\[.*\])?", point.value)
         if target and re.fullmatch(r"\w[\w.+-]*", point.name):
-            fields = {"module": target[1], "function": target[2], "first": target[3]}
+            fields = {"module": target[1], "function": target[2], "first": target[3], "variable": entering.SET}
             texts.setdefault(point.name, _SCRIPT.format(python=python, checkout=checkout, **fields))
     for name, text in texts.items():
         file = programs / name
@@ -118,7 +131,7 @@ def add_folders(packages: Path, folders: Mapping[str, str]) -> list[str]:
         places.append(str(place))
         stem = name.replace("-", "_")
         source = place / stem / "__init__.py"
-        text = source.read_text(errors="replace") if name and source.is_file() else ""
+        text = source.read_text(errors="replace") if stem.isidentifier() and source.is_file() else ""
         if version := re.search(r"""^__version__ = ["']([\w.+!]+)["']""", text, re.MULTILINE):
             metadata = packages / f"{stem}-{version[1]}.dist-info" / "METADATA"
             metadata.parent.mkdir(exist_ok=True)

@@ -34,7 +34,10 @@ def use(what: Sequence[object]) -> None:
             f"hfpatch.use() comes too late for {', '.join(imported)}, which this process has imported. "
             "Call it before any other import, after a restart in a notebook, or start Python with: hfpatch run --use"
         )
+    from hfpatch.releases import children
+
     enter(folder)
+    children.follow()
     importlib.invalidate_caches()
     if versions := sys.modules.get("hfpatch.catalog.versions"):
         versions.forget_installed()
@@ -71,8 +74,10 @@ def _fill(what: Sequence[str], shelf: str, places: list[str]) -> str:
     import subprocess
 
     path = os.pathsep.join([*places, os.path.dirname(os.path.dirname(os.path.abspath(hfpatch.__file__)))])
-    unwanted = (*_CHOOSE_PATCHES, entering.SET, "PYTHONPATH", "PYTHONINSPECT")
+    unwanted = (*_CHOOSE_PATCHES, "PYTHONPATH", "PYTHONINSPECT")
     variables = {name: value for name, value in os.environ.items() if name not in unwanted}
+    programs = (each for each in os.get_exec_path() if each != os.path.join(entering.folder, entering.PROGRAMS))
+    variables.update({entering.SET: "", "PATH": os.pathsep.join(programs)})
     pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     command = [sys.executable, "-c", _FILL, path, os.pathsep]
     with subprocess.Popen(command, env=variables, text=True, errors="replace", **pipes) as child:

@@ -18,7 +18,7 @@ import pytest
 
 from hfpatch.project.locking import uv
 from hfpatch.project.user_text import InputError
-from hfpatch.releases import asking
+from hfpatch.releases import asking, finishing
 from tests.unit import package_index
 from tests.unit.conftest import CHECKOUT
 
@@ -202,7 +202,7 @@ def test_a_full_cache_needs_no_index_no_uv_no_yaml_and_no_write_access(machine):
     finally:
         subprocess.run(["chmod", "-R", "u+w", cache], check=True)
     assert "hfpatch.releases.using" in err
-    assert not re.findall(r"\| +(yaml|packaging|resolvelib|subprocess|hfpatch\.(?:project|catalog))\b", err)
+    assert not re.findall(r"\| +(yaml|packaging|resolvelib|hfpatch\.(?:project|catalog))\b", err)
 
 
 def test_one_line_counts_what_status_calls_open(machine):
@@ -226,12 +226,56 @@ def test_one_line_counts_what_status_calls_open(machine):
         "PYTHONPATH=. transformers",
         "PYTHONPATH=. python3 -c 'import transformers; transformers.main()'",
         'env -i PYTHONPATH="$PYTHONPATH" "$REAL" -c \'import transformers; transformers.main()\'',
+        'env -i PATH="$PATH" transformers',
+        "env -i PATH=\"$PATH\" python -c 'import transformers; transformers.main()'",
         "HFPATCH=0 \"$REAL\" -c 'import transformers; transformers.main()'",
         "\"$REAL\" -I -c 'import hfpatch, transformers; transformers.main()'",
     ],
 )
 def test_a_shell_script_stays_on_the_set(machine, command):
     assert machine.run(PIN, "sh", "-c", f"cd / && {command}; exit $?", REAL=machine.python)[0] == "transformers 4.31.0"
+
+
+@pytest.mark.parametrize("environment", ["{}", "{b'PYTHONPATH': b'.'}", "os.environ.clear()"])
+def test_a_child_with_an_environment_of_its_own_stays_on_the_set(machine, environment):
+    start = f"import os, subprocess, sys; subprocess.run([sys.executable, '-c', {SHOW!r}], env={environment})"
+    assert machine.run(PIN, "python", "-c", start)[0] == "4.31.0"
+    assert machine.call("-c", f"import hfpatch; hfpatch.use({PIN!r}); {start}")[0] == "4.31.0"
+
+
+def test_another_programs_environment_is_left_alone(machine):
+    start = "import subprocess; subprocess.run(['/usr/bin/env'], env={'A': '1'})"
+    assert machine.run(PIN, "python", "-c", start)[0] == "A=1"
+
+
+def test_a_child_that_cannot_hear_of_the_set_is_named(machine):
+    start = f"import subprocess, sys; subprocess.run([sys.executable, '-W', 'ignore', '-uI', '-c', {SHOW!r}])"
+    assert "with -I, Python gets the releases of --use only" in machine.run(PIN, "python", "-c", start)[1]
+    assert "with -E, Python gets the releases of --use only" in machine.run(PIN, "sh", "-c", "python -E -c ''")[1]
+
+
+def test_a_job_on_one_set_can_make_another(machine):
+    inner = ["-m", "hfpatch", "run", "--use", f"{PIN} plain-ops==1.0", "--", "python", "-c", VERSIONS, "plain-ops"]
+    assert json.loads(machine.run(PIN, "python", *inner)[0]) == {"plain-ops": ["1.0", "1.0"]}
+
+
+def test_a_set_that_a_purge_has_thinned_out_is_made_again(machine, tmp_path):
+    machine.run(PIN, HFPATCH_CACHE=tmp_path)
+    for name in ("packages/transformers/__init__.py", "set.json"):
+        next(tmp_path.glob(f"*/*/{name}")).unlink()
+        assert "needs uv" in machine.refusal(PIN, HFPATCH_CACHE=tmp_path, **machine.without_uv)
+        assert machine.run(PIN, HFPATCH_CACHE=tmp_path)[0] == "4.31.0"
+
+
+@pytest.mark.parametrize("size", [None, 0, 4096])
+def test_a_file_that_was_not_written_to_its_end_is_noticed(tmp_path, size):
+    (tmp_path / "a-1.dist-info").mkdir()
+    (tmp_path / "a-1.dist-info/RECORD").write_text("a.py,,5000")
+    (tmp_path / "a.py").write_bytes(b"#" * 5000)
+    finishing.refuse_incomplete(tmp_path)
+    (tmp_path / "a.py").unlink() if size is None else os.truncate(tmp_path / "a.py", size)
+    with pytest.raises(RuntimeError, match="was not written"):
+        finishing.refuse_incomplete(tmp_path)
 
 
 def test_installed_packages_on_pythonpath_give_way_and_a_projects_own_copy_does_not(machine, tmp_path):
@@ -373,6 +417,33 @@ def test_a_models_folder_gives_its_release(tmp_path):
     asked = asking.read([str(tmp_path)])
     assert ([str(each) for each in asked.typed], asked.is_project) == ([PIN], False)
     assert [str(each) for each in asking.read([str(tmp_path), "transformers<4.30"]).typed] == ["transformers<4.30"]
+
+
+def test_a_model_made_of_others_gives_their_release_and_two_models_the_later_one(tmp_path):
+    parts = {"llm": {"transformers_version": "4.37.2"}, "vision": {"transformers_version": "4.9.0"}}
+    for name, fields in (("a", {"transformers_version": None, **parts}), ("b", parts["vision"])):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "config.json").write_text(json.dumps(fields))
+    assert [str(each) for each in asking.read([str(tmp_path / it) for it in "ab"]).typed] == ["transformers==4.37.2"]
+
+
+@pytest.mark.parametrize("name", ["config.json", "adapter_config.json"])
+def test_a_model_that_names_no_release_is_refused_though_it_has_code(tmp_path, name):
+    (tmp_path / name).write_text('{"model_type": "mine"}')
+    (tmp_path / "modeling_mine.py").write_text("import transformers")
+    with pytest.raises(InputError, match="does not say which release"):
+        asking.read([str(tmp_path)])
+
+
+def test_a_model_with_requirements_keeps_its_day_and_may_be_saved_over(machine, tmp_path):
+    (tmp_path / "config.json").write_text('{"transformers_version": "4.31.0.dev0"}')
+    (tmp_path / "requirements.txt").write_text("einops\ntransformers>=4.30")
+    expected = {"transformers": "4.31.0", "accelerate": "0.21.0", "einops": "0.6.1"}
+    assert machine.versions(tmp_path, expected)[0] == expected
+    (tmp_path / "config.json").write_text('{"use_cache": false, "transformers_version": "4.31.0"}')
+    assert machine.run(tmp_path, **machine.without_uv)[0] == "4.31.0"
+    (tmp_path / "config.json").write_text('{"transformers_version": "5.0.0"}')
+    assert "needs uv" in machine.refusal(tmp_path, **machine.without_uv)
 
 
 def test_pins_are_read_as_people_type_them():
