@@ -147,6 +147,52 @@ def test_a_model_gets_its_cache_as_on_its_own_release(old, cls, release, fed):
     assert (model.generate(IDS, max_new_tokens=3).tolist(), model.fed) == ([[3, 4, 5, 6, 7, 8]], fed)
 
 
+class Mine(transformers.LlamaForCausalLM):
+    pass
+
+
+@pytest.mark.parametrize(("release", "start"), [("4.37.2", [1]), ("4.38.0", [])])
+def test_what_an_own_model_makes_of_embeddings_begins_as_on_its_release(old, release, start):
+    old(release)
+    model = Mine(llama().config).eval()
+    new = model.generate(IDS, max_new_tokens=4)[0, 3:].tolist()
+    assert model.generate(inputs_embeds=model.model.embed_tokens(IDS), max_new_tokens=4).tolist() == [start + new]
+
+
+def test_beams_that_would_be_scored_otherwise_are_refused_for_an_own_model(old):
+    old()
+    model = Mine(llama().config).eval()
+    with pytest.raises(ValueError, match=f"would give other tokens.*{PIN}"):
+        model.generate(IDS, num_beams=2, max_new_tokens=2)
+    assert model.generate(IDS, num_beams=2, max_new_tokens=2, min_new_tokens=2, length_penalty=0.0).shape == (1, 5)
+
+
+OWN_TOKENIZERS = """
+import tokenizers, transformers
+
+class Slow(transformers.PreTrainedTokenizer):
+    vocab_size = 0
+
+    def get_vocab(self):
+        return {}
+
+class Fast(transformers.PreTrainedTokenizerFast):
+    def __init__(self, **options):
+        super().__init__(tokenizer_object=tokenizers.Tokenizer(tokenizers.models.BPE()))
+"""
+
+
+def test_a_models_own_slow_tokenizer_can_be_asked_for(old, tmp_path, monkeypatch):
+    monkeypatch.setattr("transformers.dynamic_module_utils.HF_MODULES_CACHE", str(tmp_path / "modules"))
+    (tmp_path / "own.py").write_text(OWN_TOKENIZERS)
+    classes = {"auto_map": {"AutoTokenizer": ["own.Slow", "own.Fast"]}}
+    (tmp_path / "tokenizer_config.json").write_text(json.dumps(classes))
+    old()
+    for options, name in (({"use_fast": False}, "Slow"), ({}, "Fast")):
+        loaded = transformers.AutoTokenizer.from_pretrained(tmp_path, trust_remote_code=True, **options)
+        assert type(loaded).__name__ == name
+
+
 def test_a_pickle_names_the_old_home_of_a_class(old):
     old()
     assert b"hfpatch" not in pickle.dumps(transformers.InputFeatures([1]))
@@ -181,10 +227,15 @@ def generate(**options):
     llama().generate(IDS, **options)
 
 
+def from_embeddings(**options):
+    llama().generate(inputs_embeds=torch.ones(1, 3, 8), max_new_tokens=1, **options)
+
+
 # What is said, what meets the change, the options with which it does, and those with which it does not.
 CHANGES = [
     ("max_length=20", generate, {}, {"max_length": 5}),
     ("leaves the prompt out", generate, {"num_beams": 2}, {"num_beams": 2, "length_penalty": 0.0}),
+    ("begins with the start token", from_embeddings, {}, {"input_ids": IDS}),
     ("used to be float32", lambda dtype: llama().to(dtype)(IDS), {"dtype": torch.bfloat16}, {"dtype": torch.float32}),
     ("mean_resizing=False", lambda **it: llama().resize_token_embeddings(33, **it), {}, {"mean_resizing": False}),
     ("autocast_adapter_dtype=False", lora, {}, {"autocast_adapter_dtype": False}),

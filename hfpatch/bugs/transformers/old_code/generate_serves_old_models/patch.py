@@ -7,7 +7,7 @@ from typing import Any
 from transformers.generation.utils import GenerationMixin
 
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
-from hfpatch.bugs.transformers.old_code.generate_serves_old_models import helpers, tuple_caches
+from hfpatch.bugs.transformers.old_code.generate_serves_old_models import helpers, results, tuple_caches
 from hfpatch.bugs.transformers.old_code.generate_serves_old_models.protocol import OldProtocol
 from hfpatch.patching.handle import Call, Patch
 
@@ -15,6 +15,7 @@ from hfpatch.patching.handle import Call, Patch
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(GenerationMixin, "_sample"), "generate() is built as it was")
     helpers.restore(patch)
+    results.keep(patch)
     protocol, mixins = OldProtocol(patch), _Mixins(patch)
     take_tuples = tuple_caches.taker(patch, protocol.is_old)
     patch.overrides.append(mixins)

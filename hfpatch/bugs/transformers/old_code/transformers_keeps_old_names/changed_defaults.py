@@ -140,6 +140,12 @@ def _beam_scores(call: Call, processors: Any) -> str | None:
     return None
 
 
+def _first_token(call: Call, ids: Any) -> str | None:
+    if call.inputs is None and not ids.shape[1] and not is_foreign(type(call.self)):
+        return "what generate() makes from inputs_embeds no longer begins with the start token"
+    return None
+
+
 def _sampling(call: Call, result: Any) -> str | None:
     if "do_sample" in call or getattr(call.self.model.generation_config, "do_sample", False):
         return None
@@ -164,6 +170,7 @@ _CHECKS: dict[str, list[tuple[str, str, Check]]] = {
     "generation.utils": [
         ("GenerationMixin._prepare_generated_length", "4.47.0", _length),
         ("GenerationMixin._get_logits_processor", "4.36.0", _beam_scores),
+        ("GenerationMixin._maybe_initialize_input_ids_for_generation", "4.38.0", _first_token),
     ],
     "pipelines.text_generation": [("TextGenerationPipeline.__init__", "4.52.0", _sampling)],
 }

@@ -10,6 +10,7 @@ from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names import (
     cache_members,
     changed_defaults,
     model_members,
+    slow_tokenizers,
     swallowed,
     tokenizer_members,
     trainer_members,
@@ -37,4 +38,6 @@ def restore(patch: Patch, names: OldNames, module: ModuleType) -> None:
         _MORE[module.__name__](patch, names, module)
     if module.__name__ == "transformers.modeling_utils":
         swallowed.watch(patch, module)
+    if module.__name__ == "transformers.models.auto.tokenization_auto":
+        slow_tokenizers.honour(patch, module)
     changed_defaults.watch(patch, module)
