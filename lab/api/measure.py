@@ -82,6 +82,9 @@ def _without_inherited(rows: Rows) -> Rows:
     every = (in_base(row) for spans in rows.values() for some in spans.values() for row in some)
     asked = sorted({each for each in every if re.match(r"(Trainer|TrainingArguments)[.(]", each[1])})
     inherited = {each for each, state in zip(asked, _states("transformers", asked, False)) if state == "there"}
+    # What the base has lost since goes with the release of transformers, whose list has it.
+    bases = [*removed.removals("transformers.trainer"), *removed.removals("transformers.training_args")]
+    inherited |= {("transformers", each.name) for each in bases if not each.is_argument}
     return {
         module: {span: [row for row in some if in_base(row) not in inherited] for span, some in spans.items()}
         for module, spans in rows.items()

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from hfpatch.project.code import parse
@@ -31,6 +31,7 @@ class Module(NamedTuple):
     members: dict[str, set[str]]  # by class: methods, fields, and `(argument=)` of the constructor
     bases: dict[str, list[str]]
     exported: list[str]
+    incidental: frozenset[str] = frozenset()  # not worth a row of their own, but one that is among them has not gone
 
 
 Surface = dict[str, Module]
@@ -60,9 +61,9 @@ def _module(path: str, source: str) -> Module:
     if family(path.replace("/", ".")) not in ("", "__init__", *_COPIED_MODELS) and "__init__" not in path:
         names = dict.fromkeys(map("".join, _DEFINITION.findall(source)), "")
         return Module({name: "" for name in names if name[0] != "_" or name.islower()}, {}, {}, exported)
-    module = Module({}, {}, {}, exported)
-    tree = parse(source)
-    for node in _statements(tree.body, lazy="_LazyModule(" in source or "= _attach(" in source):
+    tree, lazy = parse(source), "_LazyModule(" in source or "= _attach(" in source
+    module = Module({}, {}, {}, exported, frozenset(_incidental(tree.body, lazy)))
+    for node in _statements(tree.body, lazy):
         if isinstance(node, ast.ImportFrom):
             origin = _absolute(node, path)
             if origin.partition(".")[0] == path.partition("/")[0]:
@@ -80,6 +81,23 @@ def _module(path: str, source: str) -> Module:
             module.bases.update({name: [node.value.id] for name in _defined(node)})
     module.names.update(_forwarded(tree, path))
     return module
+
+
+def _incidental(nodes: Iterable[ast.AST], lazy: bool) -> Iterator[str]:
+    """Names from other packages, from any branch or unpacking, and those that a lazy package lists as text."""
+    for node in nodes:
+        if isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
+            yield node.name
+        elif isinstance(node, ast.Constant) and isinstance(node.value, str) and lazy:
+            yield node.value
+        elif isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test):
+            yield from _incidental(node.orelse, lazy)
+        elif not isinstance(node, (ast.comprehension, ast.Lambda)):
+            yield from _incidental(ast.iter_child_nodes(node), lazy)
 
 
 def _forwarded(tree: ast.Module, path: str) -> Iterator[tuple[str, str]]:
@@ -117,7 +135,7 @@ def _defined(node: ast.AST) -> list[str]:
 def _members(cls: ast.ClassDef) -> Iterator[str]:
     is_dataclass = any("dataclass" in ast.dump(each) for each in cls.decorator_list)
     for node in cls.body:
-        yield from _defined(node)
+        yield from (name for name in _defined(node) if not hasattr(object, name))
         if isinstance(node, ast.AnnAssign) and is_dataclass:
             yield from (f"({name}=)" for name in _defined(node))
         elif isinstance(node, ast.FunctionDef) and node.name == "__init__":

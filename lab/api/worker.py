@@ -26,6 +26,8 @@ def state(module: str, name: str) -> str:
         if not f"{module}.".startswith(f"{getattr(error, 'name', None)}."):
             return "needs a package that the stack lacks"
         return "no class" if member or argument else "gone"
+    except RuntimeError:  # a lazy package wraps the error of an import
+        return "cannot be imported"
 
 
 def _takes(cls: Any, argument: str) -> bool:
