@@ -113,10 +113,16 @@ def idioms(session: nox.Session) -> None:
     pytest(session, "tests/idioms", *quick_only())
 
 
-@nox.session(name="real-releases")
+@nox.session(name="real-releases", tags=["ci"])
 def real_releases(session: nox.Session) -> None:
-    """`--use` with each series of transformers 4, and under torchrun, accelerate, Jupyter and Ray. Not part of CI."""
-    pytest(session, "tests/releases/test_use.py")
+    """`--use` on each Python, and under torchrun, accelerate, Jupyter and Ray. In `test`, the job on two series."""
+    pytest(session, "tests/releases/test_use.py", *["-k", "test_a_series"] * len(quick_only()))
+
+
+@nox.session
+def series(session: nox.Session) -> None:
+    """A LoRA job through `--use` on each series of transformers 4. Takes series or Pythons, and resumes. Not in CI."""
+    python(session, "-m", "lab.series", *session.posargs)
 
 
 @nox.session

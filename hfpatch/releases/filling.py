@@ -147,7 +147,7 @@ def _make(asked: asking.Asked, places: Sequence[str], folder: Path, scratch: str
     if lost := choice.taken.keys() - installed.distributions([str(packages)]).keys():
         raise UseError(f"{some(sorted(lost))} could not be written to {packages}")
     finishing.tidy(packages)
-    finishing.accept(packages, choice.moved)
+    finishing.mend(packages, choice.moved)
     finishing.add_programs(folder, [*choice.fetched.values(), *(here[it] for it in resolver.provided if it in here)])
     own = {**reading.projects, **{os.path.realpath(pin.path): pin.name for pin in lock.folders}}
     roots = finishing.add_folders(packages, own)

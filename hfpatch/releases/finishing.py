@@ -10,7 +10,7 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Collection, Iterable, Iterator, Mapping
+from typing import Callable, Collection, Iterable, Iterator, Mapping
 
 from hfpatch.project.locking.additions import is_standard
 from hfpatch.project.model import name_of
@@ -86,16 +86,23 @@ def tidy(packages: Path) -> None:
             shutil.rmtree(each) if each.is_dir() else each.unlink()
 
 
-def accept(packages: Path, moved: Collection[str]) -> None:
-    """transformers refuses to be imported beside a tokenizers that came after it, and the nearest may have."""
-    for table in packages.glob("transformers/dependency_versions_table.py"):
-        old = table.read_text(encoding="utf-8")
-        new = re.sub(
-            r'"([\w.-]+)": "[^"]*"', lambda it: f'"{it[1]}": "{it[1]}"' if name_of(it[1]) in moved else it[0], old
-        )
-        if new != old:
-            table.write_text(new, encoding="utf-8")
-            py_compile.compile(str(table), doraise=True)
+def mend(packages: Path, moved: Collection[str]) -> None:
+    """The gaps that only a set has: a library beside a package that had to move, or on a Python that came after it."""
+    # transformers refuses to be imported beside a tokenizers that came after it, and the nearest may have.
+    _replace(
+        packages / "transformers/dependency_versions_table.py",
+        r'"([\w.-]+)": "[^"]*"',
+        lambda it: f'"{it[1]}": "{it[1]}"' if name_of(it[1]) in moved else it[0],
+    )
+    if sys.version_info >= (3, 14):  # pickle passes one more argument to this method, which datasets overrides
+        _replace(packages / "datasets/utils/_dill.py", r"(_batch_setitems\((?:self, )?items)\)", r"\1, *more)")
+
+
+def _replace(file: Path, pattern: str, by: str | Callable[[re.Match[str]], str]) -> None:
+    old = file.read_text(encoding="utf-8") if file.is_file() else ""
+    if (new := re.sub(pattern, by, old)) != old:
+        file.write_text(new, encoding="utf-8")
+        py_compile.compile(str(file), doraise=True)
 
 
 def add_programs(folder: Path, with_scripts: Iterable[Distribution]) -> None:

@@ -149,7 +149,9 @@ class Subject:
         targets = [names[0], names[-1]] if names else []
         try:
             transposed = kinds[targets[0]] == "Conv1D"
-            model = peft.get_peft_model(model, peft.LoraConfig(**_LORA, target_modules=targets, fan_in_fan_out=transposed))
+            model = peft.get_peft_model(
+                model, peft.LoraConfig(**_LORA, target_modules=targets, fan_in_fan_out=transposed)
+            )
             with torch.no_grad():
                 for name, each in model.named_parameters():
                     if "lora_B" in name:

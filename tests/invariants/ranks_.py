@@ -134,7 +134,9 @@ def accumulated(cls, **settings):
 def checks():
     return {
         "accumulated, language model": functools.partial(accumulated, transformers.OPTForCausalLM),
-        "accumulated, classifier": functools.partial(accumulated, transformers.BertForSequenceClassification, num_labels=2),
+        "accumulated, classifier": functools.partial(
+            accumulated, transformers.BertForSequenceClassification, num_labels=2
+        ),
         **{name: functools.partial(check, name) for name in LOADERS},
         "stream, read by each rank": functools.partial(check, "stream", False),
         "shuffled, dispatched": functools.partial(check, "shuffled", True),

@@ -12,7 +12,9 @@ from tests.invariants.verdicts import DoesNotApply, same
 from tests.stack.forks import in_fork
 
 STOPS, STEPS = (3, 8), 13
-ROWS = [{"input_ids": ids, "labels": ids} for ids in torch.randint(32, (20, 6), generator=torch.Generator().manual_seed(0))]
+ROWS = [
+    {"input_ids": ids, "labels": ids} for ids in torch.randint(32, (20, 6), generator=torch.Generator().manual_seed(0))
+]
 
 
 class Stream(torch.utils.data.IterableDataset):
@@ -32,7 +34,9 @@ class StopAt(transformers.TrainerCallback):
 def model(with_adapter=False):
     """It has dropout, so the random state counts."""
     transformers.set_seed(0)
-    made = transformers.GPT2LMHeadModel(transformers.GPT2Config(vocab_size=32, n_positions=8, n_embd=8, n_layer=1, n_head=2))
+    made = transformers.GPT2LMHeadModel(
+        transformers.GPT2Config(vocab_size=32, n_positions=8, n_embd=8, n_layer=1, n_head=2)
+    )
     if not with_adapter:
         return made
     import peft

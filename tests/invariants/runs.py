@@ -3,16 +3,13 @@
 import functools
 import hashlib
 import json
-import os
-import random
 import tempfile
 from pathlib import Path
 
 from packaging.version import Version
 
-from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli.verify.worker import Job
-from lab.cache import CHECKOUT, ROOT
+from lab.cache import ROOT
 from lab.environments import releases, stacks
 
 NEWEST = releases.within("transformers")[-1]

@@ -141,7 +141,9 @@ def checks():
     datasets.utils.logging.disable_progress_bar()
     found = {
         "stored on disk": lambda: stored(Dataset.save_to_disk, lambda path, _: datasets.load_from_disk(path)),
-        "stored as parquet": lambda: stored(Dataset.to_parquet, lambda path, at: Dataset.from_parquet(path, cache_dir=at)),
+        "stored as parquet": lambda: stored(
+            Dataset.to_parquet, lambda path, at: Dataset.from_parquet(path, cache_dir=at)
+        ),
         "Trainer resumed": functools.partial(with_trainer, 1),
         "Trainer resumed in a later pass": functools.partial(with_trainer, 3),
         "three side by side": side_by_side,

@@ -78,7 +78,7 @@ def _shrunk(settings, layers, scale):
         elif type(value) is int and _LAYERS.fullmatch(name):
             changes[name] = min(value, layers)
         elif type(value) is int and size and not _KEPT.fullmatch(name):
-            changes[name] = min(value, size * (scale if size in (16, 32, 64) and "size" != name[6:] else 1))
+            changes[name] = min(value, size * (scale if size in (16, 32, 64) and name[6:] != "size" else 1))
         elif isinstance(value, (list, tuple)) and len(value) in counts and len(value) > layers:
             kinds = list({repr(each): each for each in value}.values())
             changes[name] = [kinds[n % len(kinds)] for n in range(layers)]
@@ -113,9 +113,7 @@ def inputs_for(model, rows=2):
     }
     has_two_towers = hasattr(model, "logit_scale") and "pixel_values" in named
     wanted = ["input_ids", "pixel_values"] if has_two_towers else [main if main in named else "pixel_values"]
-    found = {
-        name: torch.randn(rows, *shapes[name], generator=generator) if name in shapes else ids for name in wanted
-    }
+    found = {name: torch.randn(rows, *shapes[name], generator=generator) if name in shapes else ids for name in wanted}
     if "input_ids" in found and config.is_encoder_decoder:
         found["input_ids"] = torch.cat([ids[:, :-1], torch.full((rows, 1), _first(config.eos_token_id) or 1)], 1)
     if "input_ids" in found and "attention_mask" in named:

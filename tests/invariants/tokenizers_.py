@@ -46,7 +46,9 @@ def as_sentencepiece():
     if not hasattr(normalizers, "Prepend"):
         raise DoesNotApply
     marks = normalizers.Sequence([normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")])
-    text = decoders.Sequence([decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", 1, 0)])
+    text = decoders.Sequence(
+        [decoders.Replace("▁", " "), decoders.ByteFallback(), decoders.Fuse(), decoders.Strip(" ", 1, 0)]
+    )
     raw = _trained(models.BPE(unk_token="<unk>"), _bpe_trainer(max_token_length=4), normalizer=marks, decoder=text)
     entries = json.loads(raw.to_str())
     vocabulary = entries["model"]["vocab"]
@@ -71,7 +73,9 @@ def unigram():
 
 
 def large():
-    raw = Tokenizer(models.WordLevel({word: n for n, word in enumerate([*_SPECIAL, *map(str, range(100_100))])}, "<unk>"))
+    raw = Tokenizer(
+        models.WordLevel({word: n for n, word in enumerate([*_SPECIAL, *map(str, range(100_100))])}, "<unk>")
+    )
     raw.pre_tokenizer = pre_tokenizers.Whitespace()
     raw.add_special_tokens(_SPECIAL)
     return raw

@@ -7,17 +7,13 @@ import subprocess
 import pytest
 from packaging.version import Version
 
-from hfpatch.catalog.releases import load_releases
+from lab import series
 from lab.cache import environment
 from lab.environments import stacks, todays, venvs
-from lab.grid import job
-from lab.projects import hub
 from tests.releases.test_launchers import NOTEBOOK, accelerate_launch, torchrun
 
 PIN, NATIVE = "transformers==4.31.0", stacks.named()["qlora"]
 OLD = {"transformers": "4.31.0", "accelerate": "0.21.0"}
-_KEPT = [Version(name) for name, each in load_releases()["transformers"].items() if not each.yanked]
-LAST_OF_SERIES = {each.minor: str(each) for each in _KEPT if Version("4.25") <= each < Version("4.58")}
 
 # It never mentions hfpatch.
 REPORT = """
@@ -37,12 +33,6 @@ accelerator = Accelerator(cpu=True)
 with open(f"{{accelerator.process_index}}.json", "w") as file:
     json.dump(found(), file)
 accelerator.wait_for_everyone()
-"""
-MODEL = """
-import sys, torch, transformers
-torch.manual_seed(0)
-config = transformers.GPT2Config(vocab_size=32, n_embd=8, n_layer=1, n_head=2, bos_token_id=1, eos_token_id=2)
-transformers.GPT2LMHeadModel(config).save_pretrained(sys.argv[1])
 """
 TOKENS = """
 import json, sys, tempfile
@@ -78,31 +68,16 @@ def using(python, what=PIN):
     return [python, "-m", "hfpatch", "run", "--use", what, "--"]
 
 
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    """The address of a Hub with one model, and the job's numbers on a native stack without hfpatch."""
-    folder, python = tmp_path_factory.mktemp("hub"), venvs.build(NATIVE).python
-    call(folder, python, "-c", MODEL, folder / "models/gpt2")
-    with hub.serving(folder / "models") as address:
-        yield address, last_json(call(folder, python, "-m", "lab.grid.job", "lab/gpt2", HF_ENDPOINT=address))
+@pytest.mark.parametrize("name", ["4.25", "4.44"])
+def test_a_series_gives_the_native_numbers(name):
+    """`python -m lab series` tries them all."""
+    assert not series.trial(series.RELEASES[name], todays.USUAL)["problem"]
 
 
-@pytest.mark.parametrize("python", todays.STACKS)
-@pytest.mark.parametrize("release", LAST_OF_SERIES.values())
-def test_a_series_gives_the_native_numbers(release, python, served, tmp_path):
-    (address, native), python = served, todays.python(python)
-    what, day = f"transformers=={release}", load_releases()["transformers"][release].day
-    if day < load_releases()["peft"]["0.3.0"].day:  # no earlier peft can train and evaluate GPT-2
-        what += f" peft==0.3.0 {day}"
-    command = [*using(python, what), python, "-m", "lab.grid.job", "lab/gpt2"]
-    done = call(tmp_path, *command, HF_ENDPOINT=address)
-    assert f"using transformers {release}," in done.stderr
-    assert last_json(done).keys() == native.keys() and not job.differences(last_json(done), native)
-
-
-def test_the_nearest_tokenizers_gives_the_native_tokens(tmp_path):
+@pytest.mark.parametrize("version", todays.STACKS)
+def test_the_nearest_tokenizers_gives_the_native_tokens(tmp_path, version):
     tools = ("sentencepiece", "protobuf")
-    native, python = venvs.build(NATIVE, tools).python, todays.python(tools=tools)
+    native, python = venvs.build(NATIVE, tools).python, todays.python(version, tools)
     call(tmp_path, native, "-m", "lab.projects.models", tmp_path)
     for model in ("llama", "bert"):
         expected = call(tmp_path, native, "-c", f"import hfpatch{TOKENS}", model)
@@ -110,19 +85,39 @@ def test_the_nearest_tokenizers_gives_the_native_tokens(tmp_path):
 
 
 DATA = """
-import json, datasets
+import json, torch, datasets
 from transformers import Trainer
 open("rows.jsonl", "w").write("".join(json.dumps({"text": "ab" * n}) + "\\n" for n in range(4)))
-rows = datasets.load_dataset("json", data_files="rows.jsonl", split="train").map(lambda it: {"n": [len(it["text"])]})
+rows = datasets.load_dataset("json", data_files="rows.jsonl", split="train")
+rows = rows.map(lambda it: {"n": [len(it["text"])]}, num_proc=2)
 rows.save_to_disk("saved")
-print(json.dumps(datasets.load_from_disk("saved").with_format("torch")["n"].tolist()))
+print(json.dumps(datasets.load_from_disk("saved").with_format("torch")[:]["n"].tolist()))
 """
 
 
-def test_an_old_datasets_beside_todays_pyarrow(tmp_path):
-    python = todays.python()
-    done = call(tmp_path, *using(python, "transformers==4.37.2"), python, "-c", DATA, HF_DATASETS_OFFLINE="1")
-    assert last_json(done) == [[0], [2], [4], [6]]
+ARGUMENTS = """
+import dataclasses, json, typing
+from transformers import HfArgumentParser, Seq2SeqTrainingArguments
+
+@dataclasses.dataclass
+class Mine:
+    rank: typing.Optional[int] = None
+    names: typing.Optional[typing.List[str]] = None
+    share: typing.Union[float, None] = None
+
+flags = "--rank 3 --names a b --share 0.5 --output_dir out --save_total_limit 2 --do_train --report_to none"
+mine, theirs = HfArgumentParser([Mine, Seq2SeqTrainingArguments]).parse_args_into_dataclasses(flags.split())
+print(json.dumps([*dataclasses.astuple(mine), theirs.save_total_limit, theirs.do_train]))
+"""
+
+
+@pytest.mark.parametrize("version", todays.STACKS)
+@pytest.mark.parametrize("release", ["4.25.1", "4.37.2", "4.49.0", "4.57.6"])
+def test_data_and_arguments_are_read(tmp_path, release, version):
+    python = todays.python(version)
+    command = [*using(python, f"transformers=={release}"), python, "-c"]
+    assert last_json(call(tmp_path, *command, DATA, HF_DATASETS_OFFLINE="1")) == [[0], [2], [4], [6]]
+    assert last_json(call(tmp_path, *command, ARGUMENTS)) == [3, ["a", "b"], 0.5, 2, True]
 
 
 @pytest.mark.parametrize("launcher", ["torchrun", "accelerate"])
