@@ -282,6 +282,8 @@ patches:
      stops: datasets and Trainer cannot be imported}
   - {id: datasets-arrays-work-on-new-pyarrow, folder: datasets/formatting, kind: crash, since: 0.1.0, module: datasets, mismatch: true,
      affects: [{datasets: "<3.5.1", pyarrow: ">=20.0.0"}]}
+  - {id: datasets-concatenates-on-new-pyarrow, folder: datasets/formatting, kind: crash, since: 0.2.0, module: datasets, mismatch: true,
+     affects: [{datasets: "<2.15.0", pyarrow: ">=27.0.0"}]}
   - {id: datasets-formats-on-numpy-2, folder: datasets/formatting, kind: crash, since: 0.1.0, module: datasets, mismatch: true,
      affects: [{datasets: "<2.21.0", numpy: ">=2.0.0"}]}
 
