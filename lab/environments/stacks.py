@@ -103,6 +103,14 @@ def around(package: str, release: str, limits: Mapping[str, Range] | None = None
                 day = max(releases.dates()[each][version] for each, version in chosen.items())
     pins = tuple(sorted(chosen.items(), key=lambda pin: (pin[0] not in matrix.patched, _row_of(pin[0]))))
     day = max(releases.dates()[name][version] for name, version in pins)
+    hub = "huggingface-hub"
+    if (
+        hub not in chosen
+        and Version(chosen.get("datasets", "3")) < Version("2.16")
+        and day >= releases.dates()[hub]["1.0.0"]
+    ):
+        # It imports names that the hub has removed since, and its metadata does not say so.
+        return around(package, release, {**limits, hub: Range.parse("<1.0.0")})
     taken_away = tuple((name, ABSENT) for name in absent if name in WITH_TORCH)
     if "torch" not in limits and Version(chosen.get("numpy", "1")).major > 1:
         torches = [each for each in torches if not has_old_numpy(each)]
