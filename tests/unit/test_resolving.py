@@ -7,6 +7,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from hfpatch.cli import main
 from hfpatch.project.locking import uv
@@ -23,6 +24,9 @@ trl 0.12.0 2024-11-01 py3 transformers>=4.46
 framework 1.0 2023-01-01 py3 transformers<4.40 natsort
 natsort 8.0 2022-01-01 py3
 scikit-learn 1.6.0 2024-12-09 py3
+diffusers 0.25.1 2024-01-17 source
+huggingface-hub 0.36.0 2025-10-23 py3
+numpy 2.0.0 2024-06-16 py3
 kernels 1.0 2022-01-01 source
 """
 
@@ -62,6 +66,11 @@ def test_resolve_builds_nothing(check, asked):
     report = check({"r.txt": "transformers\nkernels"}, "r.txt", "--json", "--resolve", code=None)
     assert report["packages"]["transformers"]["version"] == "4.57.6" and "need: kernels" in report["notes"][0]
     assert not [each for each in asked if each.endswith(".tar.gz")]
+
+
+def test_a_library_without_a_wheel_still_brings_what_hfpatch_knows_of(check, asked):
+    report = check({"r.txt": "diffusers==0.25.1"}, "r.txt", "--json", "--resolve")
+    assert [each["id"] for each in report["verdict"]["obstacles"]] == ["diffusers-imports-on-new-hub"]
 
 
 def test_resolve_gives_a_real_conflict_in_uvs_words(check, asked):
@@ -122,8 +131,16 @@ def test_the_cure_for_a_missing_module_works(asked, tmp_path, monkeypatch, capsy
 
 
 def test_without_input_check_takes_this_folder(tmp_path):
-    """As pre-commit starts it."""
     (tmp_path / "requirements.txt").write_text("transformers==4.19.2")
     command, variables = [sys.executable, "-m", "hfpatch", "check"], clean_environment(PYTHONPATH=str(CHECKOUT))
     done = subprocess.run(command, cwd=tmp_path, env=variables, stdin=subprocess.DEVNULL, capture_output=True)
     assert (done.returncode, b"4.19.2 is older" in done.stdout) == (1, True)
+
+
+def test_the_hooks_command_reads_no_input(check):
+    """pre-commit gives it an empty pipe."""
+    [hook] = yaml.safe_load((CHECKOUT / ".pre-commit-hooks.yaml").read_text())
+    assert (hook["entry"], hook["pass_filenames"]) == ("hfpatch check", False)
+    assert check({"requirements.txt": "transformers", "a.py": "import natsort"}, *hook["args"], code=1).startswith(
+        "a.py"
+    )
