@@ -113,6 +113,12 @@ def idioms(session: nox.Session) -> None:
     pytest(session, "tests/idioms", *quick_only())
 
 
+@nox.session(tags=["ci"])
+def invariants(session: nox.Session) -> None:
+    """What must always be true, for every architecture and on every series. Resumes. In `test`, a sample."""
+    pytest(session, "tests/invariants", *quick_only())
+
+
 @nox.session(name="real-releases", tags=["ci"])
 def real_releases(session: nox.Session) -> None:
     """`--use` on each Python, and under torchrun, accelerate, Jupyter and Ray. In `test`, the job on two series."""

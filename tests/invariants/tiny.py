@@ -73,12 +73,19 @@ def _shrunk(settings, layers, scale):
                 changes[name] = next(free_ids)
         elif name.endswith("suppress_tokens"):
             changes[name] = None
-        elif name in ("mrope_section", "rope_scaling", "rope_parameters"):
-            continue
+        elif name in ("rope_scaling", "rope_parameters"):
+            if re.search("qwen.*_vl|qwen3_5", settings.get("model_type", "")):  # three parts of half a head
+                changes[name] = {**(value or {"type": "mrope"}), "mrope_section": [2 * scale, 3 * scale, 3 * scale]}
+        elif value is None and name in ("head_dim", "num_experts_per_tok", "vocab_size") and layers == 4:
+            changes[name] = size * (scale if name == "head_dim" else 1)
+        elif name in ("mamba_d_head", "head_dim", "mamba_head_dim") and {"expand", "mamba_expand"} & settings.keys():
+            changes[name] = 32 * scale
         elif type(value) is int and _LAYERS.fullmatch(name):
             changes[name] = min(value, layers)
         elif type(value) is int and size and not _KEPT.fullmatch(name):
-            changes[name] = min(value, size * (scale if size in (16, 32, 64) and name[6:] != "size" else 1))
+            changes[name] = min(value, size * (scale if size in (16, 32, 64) and name != "image_size" else 1))
+        elif isinstance(value, (list, tuple)) and name.endswith("heads"):
+            changes[name] = [2] * (min(len(value), layers) if len(value) in counts else len(value))
         elif isinstance(value, (list, tuple)) and len(value) in counts and len(value) > layers:
             kinds = list({repr(each): each for each in value}.values())
             changes[name] = [kinds[n % len(kinds)] for n in range(layers)]
@@ -165,7 +172,7 @@ def find(subject):
                 return head, cls, make_config
             except Exception as error:
                 errors.append(f"{type(error).__name__}: {error}")
-    raise CannotBeBuilt(" ".join(errors[0].split())[:150])
+    raise CannotBeBuilt(" ".join(errors[0].split())[:150] if errors else "this release does not have it")
 
 
 def _try(cls, make_config):
