@@ -149,7 +149,8 @@ def _make(asked: asking.Asked, places: Sequence[str], folder: Path, scratch: str
     finishing.tidy(packages)
     finishing.mend(packages, choice.moved)
     finishing.add_programs(folder, [*choice.fetched.values(), *(here[it] for it in resolver.provided if it in here)])
-    own = {**reading.projects, **{os.path.realpath(pin.path): pin.name for pin in lock.folders}}
+    own = {os.path.realpath(each): "" for each in reading.folders if os.path.isfile(os.path.join(each, "setup.py"))}
+    own.update({**reading.projects, **{os.path.realpath(pin.path): pin.name for pin in lock.folders}})
     roots = finishing.add_folders(packages, own)
     text = "".join(f"{each}\n" for each in (entering.environment(), *roots))
     (folder / entering.PLACES).write_text(text, encoding="utf-8", errors="surrogateescape")
@@ -179,7 +180,7 @@ def _notes(asked: asking.Asked, lock: Lock, dating: Dating, choice: Choice, reso
     notes = [f"The day is {lock.request.day}, {why}."]
     if asked.is_project:
         notes += [each for each in lock.notes if not each.startswith("pip will build") and "whose build" not in each]
-        notes += [f"{pin.name} is taken from {pin.path}." for pin in lock.folders if pin.name]
+        notes += [f"{pin.name} is taken from {os.path.abspath(pin.path)}." for pin in lock.folders if pin.name]
     for name, who in choice.lacking.items():
         pin, error = resolver.unbuilt[name]
         notes.append(f"Left out {pin}, which {who} asks for, since it cannot be built here: {excerpt(error, 200)}")

@@ -403,6 +403,13 @@ def test_a_project_gets_its_lock_from_its_own_sources_and_none_of_its_code_runs(
     assert "needs uv" in machine.refusal(tmp_path, **options, **machine.without_uv)
 
 
+def test_a_projects_package_is_found_though_its_readme_has_the_requirements(machine, tmp_path):
+    (tmp_path / "README.md").write_text(f"```\npip install {PIN}\npython setup.py develop\n```")
+    (tmp_path / "setup.py").write_text("from setuptools import setup\nsetup(name='mine')")
+    (tmp_path / "mine.py").write_text(SHOW)
+    assert machine.run(tmp_path, "python", "-c", "import mine")[0] == "4.31.0"
+
+
 def test_another_environment_calls_for_another_set(machine):
     machine.install("peft", "0.18.0")
     try:
