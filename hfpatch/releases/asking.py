@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import glob
 import json
 import os
 import re
@@ -49,24 +50,23 @@ def read(what: Sequence[str]) -> Asked:
         named = [os.path.join(text, name) for name in SAVED_BY] if os.path.isdir(text) else [text]
         configs = [each for each in named if os.path.basename(each) in SAVED_BY]
         asked.files += configs
-        models = {each: fields for each in configs if (fields := _model_in(each))}
+        has_requirements = os.path.isdir(text) and bool(files.requirement_files(text))
+        models = {each: fields for each in configs if (fields := _model_in(each, must_be_json=not has_requirements))}
         saved = [pin for each, fields in models.items() if (pin := _saved_by(each, fields))]
         of_models += saved
-        if (os.path.isdir(text) and files.requirement_files(text)) or not (models or configs == [text]):
+        # As a project, the code of a model that names no release would be dated today, unless something else dates it.
+        is_dated = not saved and (len(what) > 1 or os.path.exists(os.path.join(text, ".git")))
+        has_dated_code = is_dated and glob.glob(os.path.join(glob.escape(text), "*.py"))
+        if has_requirements or has_dated_code or not (models or configs == [text]):
             paths.append(os.path.join(os.curdir, text) if text == user_text.STANDARD_INPUT else text)
             is_a_models_own &= bool(saved)
-        elif not saved:
-            raise InputError(text, f"it does not say which release saved it. {_FORMS}")
     if paths:
         _read_project(paths, asked)
-    for pin in _newest_of_each(of_models):
-        version = next(iter(pin.specifier)).version
-        is_typed = any(each.name == pin.name and each.specifier for each in asked.typed)
-        others = [each for each in asked.reading.pins if each.name == pin.name]
-        if not is_typed and all(meets(version, each.specifier) and not each.location for each in others):
-            asked.typed.append(pin)
-            asked.is_dated_by_pins |= is_a_models_own
-    asked.is_dated_by_pins |= not paths
+    elif not (of_models or asked.typed or asked.day):
+        raise InputError(what[0], f"it does not say which release saved it. {_FORMS}")
+    fitting = _fitting(of_models, asked)
+    asked.typed += fitting
+    asked.is_dated_by_pins = not paths or (is_a_models_own and bool(fitting))
     _put_typed_first(asked)
     asked.files = [os.path.abspath(each) for each in asked.files]
     return asked
@@ -101,7 +101,7 @@ def _day(word: str) -> datetime.date:
     return min(day, uv.today())
 
 
-def _model_in(file: str) -> dict[str, Any]:
+def _model_in(file: str, must_be_json: bool) -> dict[str, Any]:
     """Its fields, unless it is the `config.json` of some other program."""
     if not os.path.isfile(file):
         return {}
@@ -109,7 +109,9 @@ def _model_in(file: str) -> dict[str, Any]:
         try:
             fields = json.load(opened)
         except (ValueError, RecursionError):
-            raise InputError(file, "this is not valid JSON") from None
+            if must_be_json:
+                raise InputError(file, "this is not valid JSON") from None
+            return {}
     signs = {"model_type", "architectures", "peft_type", SAVED_BY[os.path.basename(file)][1]}
     return fields if isinstance(fields, dict) and signs & fields.keys() else {}
 
@@ -127,10 +129,19 @@ def _saved_by(file: str, fields: dict[str, Any]) -> Pin | None:
     return Pin(library, SpecifierSet(f"=={max(versions)}"), file) if versions else None
 
 
-def _newest_of_each(pins: list[Pin]) -> list[Pin]:
-    """Of two models, the later one may not exist in the earlier release."""
-    ordered = sorted(pins, key=lambda pin: Version(next(iter(pin.specifier)).version))
-    return list({pin.name: pin for pin in ordered}.values())
+def _fitting(of_models: list[Pin], asked: Asked) -> list[Pin]:
+    """Of each library the latest, since an earlier one may lack a model, unless a pin rules it out."""
+
+    def version(pin: Pin) -> str:
+        return next(iter(pin.specifier)).version
+
+    def is_overruled(pin: Pin) -> bool:
+        of_project = (each for each in asked.reading.pins if each.name == pin.name)
+        is_typed = any(each.name == pin.name and each.specifier for each in asked.typed)
+        return is_typed or any(each.location or not meets(version(pin), each.specifier) for each in of_project)
+
+    latest = {pin.name: pin for pin in sorted(of_models, key=lambda pin: Version(version(pin)))}
+    return [pin for pin in latest.values() if not is_overruled(pin)]
 
 
 def _read_project(paths: list[str], asked: Asked) -> None:

@@ -440,6 +440,13 @@ def test_a_model_that_names_no_release_is_refused_though_it_has_code(tmp_path, n
     (tmp_path / "modeling_mine.py").write_text("import transformers")
     with pytest.raises(InputError, match="does not say which release"):
         asking.read([str(tmp_path)])
+    assert asking.read([str(tmp_path), "2023-08-01"]).is_project
+
+
+def test_a_project_may_have_a_config_of_its_own(tmp_path):
+    (tmp_path / "config.json").write_text("{learning_rate: 1}  // no JSON")
+    (tmp_path / "requirements.txt").write_text(PIN)
+    assert [str(each) for each in asking.read([str(tmp_path)]).reading.pins] == [PIN]
 
 
 def test_a_model_with_requirements_keeps_its_day_and_may_be_saved_over(machine, tmp_path):
