@@ -119,7 +119,17 @@ class Choice:
             self.taken.pop(name, None)
         else:
             self.taken[name] = package
+            self._drop_floors_of(f"the installed {name}")
         self.fetched.pop(name, None)
+
+    def _drop_floors_of(self, asker: str) -> None:
+        """It has been replaced, and what it held back may go with it, as pydantic-core must with pydantic."""
+        for name, floors in self._floors.items():
+            if any(who == asker for who, _ in floors):
+                floors[:] = [each for each in floors if each[0] != asker]
+                if self.moved.get(name, "").startswith(f"{asker} "):
+                    del self.moved[name]
+                    self._tried.discard((name, ""))
 
     def _limits(self, name: str) -> str:
         return str(functools.reduce(operator.and_, (it for _, it in self._floors.get(name, ())), SpecifierSet()))

@@ -54,6 +54,8 @@ tracker 0.17 2023-11-01 py3
 tracker 0.18 2024-01-01 py3
 pathtools 0.1 2011-08-25 source
 argparse 1.4.0 2015-09-12 py3
+schema 2.1 2023-07-01 py3 schema-core==2.1
+schema-core 2.1 2023-07-01 py3
 inhouse 99.0 2022-01-01 py3
 of-the-firm 1.0 2022-01-01 py3
 """
@@ -64,6 +66,9 @@ INDEXES = {
 }
 INSTALLED = """
 torch 2.7.0 typing-extensions>=4.10 fsspec
+deepspeed 0.18.0 schema>=2
+schema 2.9 schema-core==2.9
+schema-core 2.9
 typing-extensions 4.13.0
 fsspec 2026.1.0
 helper 2.0
@@ -408,6 +413,14 @@ def test_a_projects_package_is_found_though_its_readme_has_the_requirements(mach
     (tmp_path / "setup.py").write_text("from setuptools import setup\nsetup(name='mine')")
     (tmp_path / "mine.py").write_text(SHOW)
     assert machine.run(tmp_path, "python", "-c", "import mine")[0] == "4.31.0"
+
+
+@pytest.mark.parametrize("as_project", [True, False])
+def test_a_package_that_goes_back_takes_its_own_parts_along(machine, tmp_path, as_project):
+    """Though DeepSpeed, which stays, needs it."""
+    (tmp_path / "requirements.txt").write_text(f"schema-core\nschema\n{PIN}")
+    expected = {"schema": "2.1", "schema-core": "2.1", "deepspeed": "0.18.0"}
+    assert machine.versions(tmp_path if as_project else f"{PIN} schema==2.1", expected)[0] == expected
 
 
 def test_another_environment_calls_for_another_set(machine):
