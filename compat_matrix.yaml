@@ -94,7 +94,7 @@ patches:
   - {id: skip-batches-keeps-settings, folder: accelerate/data_loaders, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.22.0,<1.16.0"}]}
   - {id: batch-sampler-needs-no-sampler, folder: accelerate/data_loaders, kind: crash, since: 0.2.0,
-     module: accelerate, affects: [{accelerate: ">=0.14.0,<0.24.1"}]}
+     module: accelerate, affects: [{accelerate: ">=0.13.0,<0.24.1"}]}
   - {id: shuffling-works-on-old-torch, folder: accelerate/data_loaders, kind: crash, since: 0.2.0,
      module: accelerate, consumer: accelerate, mismatch: true,
      affects: [{accelerate: ">=1.5.0,<1.5.2", torch: "<2.3.0"}]}
@@ -398,14 +398,16 @@ patches:
   - {id: device-map-takes-one-device, folder: transformers/loading, kind: crash, since: 0.1.0, module: transformers.modeling_utils,
      affects: [{transformers: "<4.30.0"}]}
   - {id: vlm-subclass-gets-its-weights, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<4.53.1"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.52.0,<4.53.1"}, {transformers: ">=5.13.0"}]}
   - {id: load-adapter-finds-any-backbone, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, mismatch: true,
      affects: [{transformers: ">=5.0.0,<5.6.0", peft: "*"}]}
   - {id: frozen-weights-stay-frozen, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.43.0"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.43.0,<4.48.0"}, {transformers: ">=5.0.0"}]}
   - {id: masked-head-keeps-its-bias, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: "<4.41.0", accelerate: "*"}]}
+  - {id: loaded-weights-keep-their-rows, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=5.0.0"}]}
 
   - {id: trainer-keeps-split-model, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.28.0"}]}
@@ -460,7 +462,8 @@ patches:
   - {id: offloaded-save-takes-converted-names, folder: transformers/device_maps, kind: crash, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=5.0.0,<5.14.0", accelerate: "*"}]}
   - {id: tied-head-is-found-on-disk, folder: transformers/device_maps, kind: crash, since: 0.2.0,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<5.6.0", accelerate: "*"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.52.0", accelerate: "*"},
+               {transformers: ">=4.52.1,<5.13.0", accelerate: "*"}]}
 
   - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0", accelerate: "*"}]}
@@ -585,7 +588,7 @@ patches:
   - {id: chat-template-file-is-read, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
      module: transformers.tokenization_utils_base, affects: [{transformers: "<4.52.0"}]}
   - {id: chat-template-takes-later-jinja, folder: transformers/later_files, kind: wrong-result, since: 0.1.0,
-     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.45.0"}]}
+     module: transformers.tokenization_utils_base, affects: [{transformers: "<4.46.0"}]}
   - {id: trainer-resumes-later-checkpoint, folder: transformers/later_files, kind: crash, since: 0.1.0,
      module: transformers.trainer, affects: [{transformers: "<5.6.0"}]}
 
@@ -692,14 +695,14 @@ patches:
   - {id: adapter-merges-once, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
      module: peft, affects: [{peft: ">=0.6.0,<0.8.2"}]}
   - {id: adapter-saves-its-biases, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
-     module: peft, affects: [{peft: ">=0.7.0,<0.21.0"}]}
+     module: peft, affects: [{peft: ">=0.10.0,<0.21.0"}]}
   - {id: saved-module-leaves-its-original, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
      module: peft, affects: [{peft: ">=0.3.0,<0.6.0"}]}
 
   - {id: stream-begins-each-pass-anew, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
-     module: datasets, affects: [{datasets: ">=2.20.0,<2.21.0"}]}
+     module: datasets, affects: [{datasets: ">=2.20.0,<3.0.0"}]}
   - {id: stream-resumes-at-its-row, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
-     module: datasets, affects: [{datasets: ">=3.2.0,<5.0.1"}]}
+     module: datasets, affects: [{datasets: ">=3.3.0,<5.0.1"}]}
   - {id: joined-streams-keep-their-columns, folder: datasets/streams, kind: crash, since: 0.2.0,
      module: datasets, affects: [{datasets: ">=4.8.0,<5.0.1"}]}
 
@@ -848,7 +851,8 @@ problems:
     summary: Since torch 2.6, torch.load refuses a file that holds more than weights, because loading it can run any code.
     pin: ""
     remedy: >-
-      Allow just the class that the message names, before the call: torch.serialization.add_safe_globals([THAT_CLASS]).
+      If the message names a harmless class that you expect there, allow just that before the call:
+      torch.serialization.add_safe_globals([THAT_CLASS]).
       Pass weights_only=False only for a file that you made or fully trust. hfpatch has no patch for this, since it
       would undo a security default.
     affects: [{torch: ">=2.6.0"}]

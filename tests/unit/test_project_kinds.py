@@ -103,6 +103,7 @@ OTHER = "transformers==4.20.0"
         "ENV ACC=0.27.2 TRF=4.38.1\nRUN pip install transformers==${TRF} accelerate==$ACC",
         "RUN export V=4.38.1 && python3 -m pip install transformers==$V > log 2>&1",
         f"RUN pip install {PIN} accelerate==0.27.2\nRUN pip install --no-deps trl==0.12.0",
+        f"RUN pip install tqdm \\\n# the model\n{PIN}",
         f'RUN ["pip", "install", "{PIN}"]',
         f'RUN --mount=type=cache,target=/c bash -c "cd /app && pip install {PIN}"',
         f"RUN <<EOF\npip install {PIN}\nEOF\nRUN cat <<EOF > notes\npip install {OTHER}\nEOF",
@@ -131,7 +132,7 @@ def test_an_image_or_a_notebooks_machine_may_have_what_nothing_names(check):
 
 
 def test_what_is_skipped_or_half_read_is_named(check):
-    contents = {"README.md": f"```\npip install {PIN}\npip install a==b==c\n```", "broken.ipynb": "{"}
+    contents = {"README.md": f"```\npip install {PIN}\npip install a,b\n```", "broken.ipynb": "{"}
     assert "Not read: README.md:3" in check(contents, ".", code=1)
     assert "broken.ipynb: not a valid notebook" in check({}, "broken.ipynb", code=2)
 

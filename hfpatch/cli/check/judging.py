@@ -22,7 +22,7 @@ from hfpatch.project.source import CONDITIONAL, LIKELY, UNUSED
 from hfpatch.project.user_text import some
 
 _ONCE_INSTALLED = "Where it is installed, run: pip list | hfpatch check"
-_MOST_BYTES = 900_000  # that the scripts reach
+_MOST_BYTES, _MOST_BYTES_BESIDE = 900_000, 120_000  # that the scripts reach, and of the other files
 
 
 class Judgement(NamedTuple):
@@ -45,7 +45,7 @@ class Judge:
         shared = [*self._installation(is_resolved, refusal), *self._unknown_releases()]
         # Then the releases that were assumed may not be the ones that get installed.
         assumed = {name for name, each in stack.choices.items() if each.assumed}
-        unknown = self._packages.unknown * (not self._main or not assumed.isdisjoint(self._main))
+        unknown = self._packages.unknown * (not assumed.isdisjoint(self._main) if self._main else project.is_empty)
         unknown += self._packages.holding_back * (not assumed.isdisjoint(("torch", "numpy")))
         is_shaky = bool(unknown) and not is_resolved
         if is_shaky:
@@ -128,10 +128,9 @@ class Judge:
             if self._packages.has(use.name):
                 continue
             why = self._packages.doubt(use.name)
-            if reached.has_unknown_path or self._project.has_folder(module):
-                why = why or "the project may have it in another folder" * (
-                    reached.has_unknown_path <= (not providers_of(use.name))
-                )
+            # A path that cannot be followed seldom leads to a well-known package.
+            if self._project.has_folder(module) or (reached.has_unknown_path and not providers_of(use.name)):
+                why = why or "the project may have it in another folder"
             if use.level == CONDITIONAL:
                 self._cautions.append(f"Under a condition, {text}.")
             elif why or use.level == LIKELY:
@@ -191,7 +190,7 @@ class Judge:
         wanted, seen = verdict.sought(self._stack), {each.name for each in judged}
         words = [*LIBRARIES, *(code.last_word(each) for names in wanted.values() for each in names)]
         uses: dict[str, Use] = {}
-        for use in self._project.uses(words, verdict.MOST_BYTES / 2 * self._limit):
+        for use in self._project.uses(words, _MOST_BYTES_BESIDE * self._limit):
             if use.name not in seen:
                 uses.setdefault(use.name, use._replace(level=UNUSED))
         old = old_code.find(self._stack, uses.values(), self._project)
