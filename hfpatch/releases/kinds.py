@@ -46,7 +46,7 @@ _FLOORS = {
     (3, 8): {"packaging": ">=20.0", "pyyaml": ">=5.1", "wrapt": ">=1.11", "resolvelib": ">=0.8.1"},
     (3, 11): {"dill": ">=0.3.6", "wrapt": ">=1.14"},
     (3, 12): {"setuptools": ">=66.1", "six": ">=1.16", "urllib3": ">=1.26.5", "typing-extensions": ">=4.6"},
-    (3, 14): {"dill": ">=0.4.0", "multiprocess": ">=0.70.18"},
+    (3, 14): {"attrs": ">=24.2", "dill": ">=0.4.0", "multiprocess": ">=0.70.18"},
 }
 FLOORS = {name: it for python, floors in _FLOORS.items() if sys.version_info >= python for name, it in floors.items()}
 # An earlier release fails beside today's of the other package, and its metadata does not say so.
