@@ -80,4 +80,8 @@ if _watcher.flag("_HFPATCH_RELEASES", False):
     from hfpatch.releases import entering as _entering
 
     _entering.inherit()
+    if _entering.folder:
+        from hfpatch.releases import children as _children
+
+        _children.follow()
 _watcher.start_once(_tell_runtime)

@@ -1,4 +1,4 @@
-"""Puts a set of releases in front of the environment. Each child runs this as it starts, so it imports little."""
+"""Puts a set of releases in front of the environment. Each child runs this as it starts, so it imports nothing new."""
 
 import os
 import sys
@@ -94,9 +94,6 @@ def inherit() -> None:
         return
     try:
         if enter(os.environ[SET]):
-            from hfpatch.releases import children
-
-            children.follow()
             return
     except (OSError, ValueError) as error:
         _stop(f"the releases that this job uses cannot be read: {error}")
