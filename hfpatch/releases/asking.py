@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import datetime
+import glob
 import json
 import os
 import re
 from dataclasses import dataclass, field
-from typing import Sequence
+from typing import Any, Sequence
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import InvalidVersion, Version
@@ -18,17 +19,13 @@ from hfpatch.project.locking.providers import distributions
 from hfpatch.project.model import Pin, Reading
 from hfpatch.project.user_text import InputError, excerpt
 from hfpatch.releases import kinds
+from hfpatch.releases.cache import SAVED_BY
+from hfpatch.releases.installed import meets
 
 WHERE = "--use"
 _DATE = re.compile(r"\d{4}-\d\d?-\d\d?")
 _FIRST_DAY = datetime.date(2019, 9, 26)  # of transformers
 _FORMS = "Give pins such as transformers==4.31.0, a date such as 2023-08-01, a folder or a file"
-# The files in which the libraries note their release, as they save a model.
-_SAVED_BY = {
-    "config.json": ("transformers", "transformers_version"),
-    "adapter_config.json": ("peft", "peft_version"),
-    "model_index.json": ("diffusers", "_diffusers_version"),
-}
 
 
 @dataclass
@@ -37,31 +34,39 @@ class Asked:
     typed: list[Pin] = field(default_factory=list)  # these are met exactly, or not at all
     day: datetime.date | None = None
     is_project: bool = False
+    is_dated_by_pins: bool = False  # by the typed ones, and not by a project's history
     files: list[str] = field(default_factory=list)  # a change to any of these calls for another set
 
 
 def read(what: Sequence[str]) -> Asked:
     asked, paths, of_models = Asked(), [], []
+    is_a_models_own = True  # every file of requirements lies beside a model's config
     for text in what:
         if not os.path.exists(text):
             _read_words(text, asked)
             continue
         if not os.path.isdir(text) and not os.path.isfile(text):
             raise InputError(text, "a pipe cannot be read again at the next start. Save it as a file")
-        named = [os.path.join(text, name) for name in _SAVED_BY] if os.path.isdir(text) else [text]
-        configs = [each for each in named if os.path.basename(each) in _SAVED_BY]
-        saved = [pin for each in configs if os.path.isfile(each) and (pin := _saved_by(each))]
+        named = [os.path.join(text, name) for name in SAVED_BY] if os.path.isdir(text) else [text]
+        configs = [each for each in named if os.path.basename(each) in SAVED_BY]
         asked.files += configs
+        has_requirements = os.path.isdir(text) and bool(files.requirement_files(text))
+        models = {each: fields for each in configs if (fields := _model_in(each, must_be_json=not has_requirements))}
+        saved = [pin for each, fields in models.items() if (pin := _saved_by(each, fields))]
         of_models += saved
-        has_requirements = os.path.isdir(text) and files.requirement_files(text)
-        if has_requirements or not (saved or configs == [text]):
+        # As a project, the code of a model that names no release would be dated today, unless something else dates it.
+        is_dated = not saved and (len(what) > 1 or os.path.exists(os.path.join(text, ".git")))
+        has_dated_code = is_dated and glob.glob(os.path.join(glob.escape(text), "*.py"))
+        if has_requirements or has_dated_code or not (models or configs == [text]):
             paths.append(os.path.join(os.curdir, text) if text == user_text.STANDARD_INPUT else text)
-        elif not saved:
-            raise InputError(text, f"it does not say which release saved it. {_FORMS}")
+            is_a_models_own &= bool(saved)
     if paths:
         _read_project(paths, asked)
-    limited = {pin.name for pin in (*asked.typed, *asked.reading.pins) if pin.specifier or pin.location}
-    asked.typed += [pin for pin in of_models if pin.name not in limited]
+    elif not (of_models or asked.typed or asked.day):
+        raise InputError(what[0], f"it does not say which release saved it. {_FORMS}")
+    fitting = _fitting(of_models, asked)
+    asked.typed += fitting
+    asked.is_dated_by_pins = not paths or (is_a_models_own and bool(fitting))
     _put_typed_first(asked)
     asked.files = [os.path.abspath(each) for each in asked.files]
     return asked
@@ -96,19 +101,47 @@ def _day(word: str) -> datetime.date:
     return min(day, uv.today())
 
 
-def _saved_by(file: str) -> Pin | None:
-    library, key = _SAVED_BY[os.path.basename(file)]
+def _model_in(file: str, must_be_json: bool) -> dict[str, Any]:
+    """Its fields, unless it is the `config.json` of some other program."""
+    if not os.path.isfile(file):
+        return {}
     with user_text.opened(file) as opened:
         try:
             fields = json.load(opened)
         except (ValueError, RecursionError):
-            raise InputError(file, "this is not valid JSON") from None
-    if not isinstance(fields, dict) or not fields.get(key):
-        return None
-    try:  # a build from git is nearest to the release that it led to
-        return Pin(library, SpecifierSet(f"=={Version(str(fields[key])).base_version}"), file)
-    except InvalidVersion:
-        raise InputError(file, f"{excerpt(str(fields[key]))!r} is not a version of {library}") from None
+            if must_be_json:
+                raise InputError(file, "this is not valid JSON") from None
+            return {}
+    signs = {"model_type", "architectures", "peft_type", SAVED_BY[os.path.basename(file)][1]}
+    return fields if isinstance(fields, dict) and signs & fields.keys() else {}
+
+
+def _saved_by(file: str, fields: dict[str, Any]) -> Pin | None:
+    """A model that is made of others, as InternVL is, may say it only for those."""
+    library, key = SAVED_BY[os.path.basename(file)]
+    parts = [fields] if fields.get(key) else [each for each in fields.values() if isinstance(each, dict)]
+    versions = []
+    for text in (str(each[key]) for each in parts if each.get(key)):
+        try:  # a build from git is nearest to the release that it led to
+            versions.append(Version(Version(text).base_version))
+        except InvalidVersion:
+            raise InputError(file, f"{excerpt(text)!r} is not a version of {library}") from None
+    return Pin(library, SpecifierSet(f"=={max(versions)}"), file) if versions else None
+
+
+def _fitting(of_models: list[Pin], asked: Asked) -> list[Pin]:
+    """Of each library the latest, since an earlier one may lack a model, unless a pin rules it out."""
+
+    def version(pin: Pin) -> str:
+        return next(iter(pin.specifier)).version
+
+    def is_overruled(pin: Pin) -> bool:
+        of_project = (each for each in asked.reading.pins if each.name == pin.name)
+        is_typed = any(each.name == pin.name and each.specifier for each in asked.typed)
+        return is_typed or any(each.location or not meets(version(pin), each.specifier) for each in of_project)
+
+    latest = {pin.name: pin for pin in sorted(of_models, key=lambda pin: Version(version(pin)))}
+    return [pin for pin in latest.values() if not is_overruled(pin)]
 
 
 def _read_project(paths: list[str], asked: Asked) -> None:
