@@ -13,6 +13,7 @@ from hfpatch.patching.handle import Call, Patch
 
 _MODELS = "transformers.models."
 _renamings: ContextVar[Sequence[Any]] = ContextVar("hfpatch_renamings", default=())
+_saved: ContextVar[Any] = ContextVar("hfpatch_saved", default=None)
 
 
 def apply(patch: Patch) -> None:
@@ -41,16 +42,28 @@ def _rename_what_is_left(patch: Patch) -> None:
         ):
             return call.proceed()
 
+    @patch.wrap("transformers.modeling_utils:convert_and_load_state_dict_in_model", dormant=True)
+    def convert_and_load(call: Call) -> Any:
+        with holding(_saved, call.state_dict):
+            return call.proceed()
+
     @patch.wrap("transformers.core_model_loading:rename_source_key", dormant=True)
     def rename_source_key(call: Call) -> Any:
-        first, known = call.proceed(), call.get("meta_state_dict") or ()
+        first, known = call.proceed(), call.get("meta_state_dict") or {}
         if not _renamings.get() or first[0] in known or call.source_key in known:
             return first
         second = call.proceed(weight_renamings=_renamings.get())
         if second[0] not in known:
             return first
+        saved = (_saved.get() or {}).get(call.source_key)
+        if saved is not None and second[1] is None and _shape_of(saved) != known[second[0]].shape:
+            return first  # a head of the subclass's own
         patch.fired()
         return second
+
+
+def _shape_of(saved: Any) -> tuple[int, ...]:
+    return tuple(saved.get_shape() if hasattr(saved, "get_shape") else saved.shape)
 
 
 def _pass_the_table(patch: Patch) -> None:
