@@ -7,6 +7,7 @@ ROWS = [
     ('features-take-later-list', 'datasets/loading', 'crash', 'datasets', ((('datasets', ((), (4, 0, 0), False)),),), '', '', False, False, False, False, {'apply': ('datasets.features.features:generate_from_dict',)}),
     ('datasets-imports-on-new-pyarrow', 'datasets/imports', 'crash', 'datasets', ((('datasets', ((), (2, 14, 7), False)), ('pyarrow', ((21, 0, 0), (), False))),), 'datasets', '', True, False, False, False, {'apply': None}),
     ('datasets-arrays-work-on-new-pyarrow', 'datasets/formatting', 'crash', 'datasets', ((('datasets', ((), (3, 5, 1), False)), ('pyarrow', ((20, 0, 0), (), False))),), '', '', True, False, False, False, {'apply': None}),
+    ('datasets-concatenates-on-new-pyarrow', 'datasets/formatting', 'crash', 'datasets', ((('datasets', ((), (2, 15, 0), False)), ('pyarrow', ((27, 0, 0), (), False))),), '', '', True, False, False, False, {'apply': ('datasets.table:ConcatenationTable._concat_blocks',)}),
     ('datasets-formats-on-numpy-2', 'datasets/formatting', 'crash', 'datasets', ((('datasets', ((), (2, 21, 0), False)), ('numpy', ((2, 0, 0), (), False))),), '', '', True, False, False, False, {'apply': None}),
     ('columns-keep-their-values', 'datasets/formatting', 'wrong-result', 'datasets', ((('datasets', ((2, 17, 0), (2, 17, 1), False)),),), '', '', False, False, False, False, {'apply': ('datasets.arrow_writer:ArrowWriter.write_batch',)}),
     ('datasets-keeps-old-names', 'datasets/imports', 'old-api', 'datasets', ((('datasets', ((2, 8, 0), (), False)),),), '', '', False, True, False, False, {'apply': None}),
