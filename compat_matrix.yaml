@@ -265,6 +265,8 @@ patches:
      affects: [{accelerate: "<0.14.0"}]}
   - {id: prepared-model-can-be-copied, folder: accelerate/prepare, kind: wrong-result, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.20.0"}]}
+  - {id: evaluated-model-syncs-ranks, folder: accelerate/prepare, kind: wrong-result, since: 0.2.0,
+     module: accelerate, affects: [{accelerate: ">=1.14.0"}]}
 
   - {id: preloaded-modules-may-be-nested, folder: accelerate/hooks, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<1.2.0"}]}

@@ -132,12 +132,27 @@ def accumulated(cls, **settings):
         same(found, expected, "gradient", 2e-3)
 
 
+def evaluated_first():
+    """The ranks end with the same weights."""
+
+    def weights():
+        cls = transformers.OPTForCausalLM
+        model = tiny.built(cls, cls.config_class(**_SIZES))
+        rows = [{"input_ids": row, "labels": row} for row in torch.arange(48).reshape(8, 6) % 31 + 1]
+        train = transformers.Trainer.train
+        transformers.Trainer.train = lambda trainer: (trainer.evaluate(rows), train(trainer))
+        return models.gradient(model, rows, 2, 1)
+
+    same(*_on_two_ranks(weights), "gradient", 1e-6)
+
+
 def checks():
     return {
         "accumulated, language model": functools.partial(accumulated, transformers.OPTForCausalLM),
         "accumulated, classifier": functools.partial(
             accumulated, transformers.BertForSequenceClassification, num_labels=2
         ),
+        "trained after an evaluation": evaluated_first,
         **{name: functools.partial(check, name) for name in LOADERS},
         "stream, read by each rank": functools.partial(check, "stream", False),
         "shuffled, dispatched": functools.partial(check, "shuffled", True),

@@ -11,7 +11,7 @@ SHARED: "dict[str, list[str]]" = {
     'accelerate.accelerator:Accelerator.load_state': ['checkpoint-runs-no-code', 'load-state-accepts-missing-step', 'load-state-finds-relative-dir', 'load-state-restores-step', 'scheduler-unsaved-after-free-memory'],
     'accelerate.accelerator:Accelerator.prepare': ['prepare-passes-other-objects', 'prepare-wraps-once'],
     'accelerate.accelerator:Accelerator.prepare_data_loader': ['accelerator-takes-seedable-sampler', 'free-memory-resets-step', 'prepare-wraps-once'],
-    'accelerate.accelerator:Accelerator.prepare_model': ['free-memory-resets-step', 'prepare-autocasts-hooked-model', 'prepare-keeps-dispatched-model', 'prepare-moves-unmapped-modules', 'prepare-registers-model-once', 'prepare-takes-frozen-model', 'prepare-takes-quantized-model', 'prepared-model-can-be-copied'],
+    'accelerate.accelerator:Accelerator.prepare_model': ['evaluated-model-syncs-ranks', 'free-memory-resets-step', 'prepare-autocasts-hooked-model', 'prepare-keeps-dispatched-model', 'prepare-moves-unmapped-modules', 'prepare-registers-model-once', 'prepare-takes-frozen-model', 'prepare-takes-quantized-model', 'prepared-model-can-be-copied'],
     'accelerate.accelerator:Accelerator.prepare_optimizer': ['free-memory-resets-step', 'optimizer-refuses-offloaded-weights', 'prepare-wraps-once'],
     'accelerate.accelerator:Accelerator.save_model': ['save-model-reads-offloaded-weights', 'save-model-writes-safetensors'],
     'accelerate.accelerator:Accelerator.save_state': ['free-memory-resets-step', 'load-state-restores-step', 'scheduler-unsaved-after-free-memory', 'total-limit-deletes-oldest'],
