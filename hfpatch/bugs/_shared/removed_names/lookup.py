@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import importlib
 import sys
 from contextvars import ContextVar
@@ -106,18 +107,7 @@ class OldNames(Change, Visitor):
         earlier = (
             getattr(module, "__getattr__", None) if type(module) is not ModuleType else vars(module).get("__getattr__")
         )
-
-        def __getattr__(name: str) -> Any:
-            try:
-                if earlier is not None:
-                    return earlier(name)
-                raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
-            except AttributeError:
-                if (value := self.find(module.__name__, name)) is MISSING:
-                    raise
-                return value
-
-        self.add_member(module, "__getattr__", __getattr__)
+        self.add_member(module, "__getattr__", _ModuleGetattr(self, module.__name__, earlier))
         self._on_import(module)
 
     def stands_in_for(self, name: str) -> bool:
@@ -125,6 +115,25 @@ class OldNames(Change, Visitor):
             return False
         self._modules.append(name)
         return True
+
+
+class _ModuleGetattr:
+    def __init__(self, names: OldNames, module: str, earlier: Callable[[str], Any] | None) -> None:
+        self._names, self._module, self._earlier = names, module, earlier
+
+    def __call__(self, name: str) -> Any:
+        try:
+            if self._earlier is not None:
+                return self._earlier(name)
+            raise AttributeError(f"module {self._module!r} has no attribute {name!r}")
+        except AttributeError:
+            if (value := self._names.find(self._module, name)) is MISSING:
+                raise
+            return value
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """dill may send a module's globals along with a function. They must load without hfpatch."""
+        return (functools.partial, (self._earlier,)) if self._earlier else (functools.partial, (getattr, None))
 
 
 def serve_moved_names(patch: Patch, package: str, sources: Sources = lambda module, name: iter(())) -> None:
