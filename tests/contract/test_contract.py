@@ -32,8 +32,8 @@ pytestmark = pytest.mark.unpatched
 
 
 COVERED_BY_AN_OPT_IN = {
-    "accumulation-averages-batches": "accumulation-matches-large-batch",
-    "resume-counts-batches": "accumulation-uses-every-batch",
+    "accumulation-averages-batches": {"accumulation-matches-large-batch", "trainer-serves-old-code"},
+    "resume-counts-batches": {"accumulation-uses-every-batch"},
 }
 BY_ID_ONLY = {entry.id for entry in here.NEEDED if entry.by_id_only}
 each_patch = pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
@@ -48,6 +48,15 @@ def targets(entry):
     patch = Patch(Reporter(entry, tuple))
     patch_module(entry).apply(patch)
     return [change.target for change in patch.changes if isinstance(change, Wrap)]
+
+
+def import_awaited(entry):
+    """For a patch that has nothing to change until a model's module is imported."""
+    patch = Patch(Reporter(entry, tuple))
+    patch_module(entry).apply(patch)
+    if all(isinstance(change, Awaited) for change in patch.changes):
+        for change in patch.changes:
+            importlib.import_module(change.module)
 
 
 def layers(entry):
@@ -127,8 +136,8 @@ def test_it_fixes_the_bug_in_either_order_of_import(entry, outcomes):
     outcome = outcomes[entry.id]
     assert (outcome.verdict(entry.readme.errors), outcome.state) == ("right", "applied"), outcome.log
     # An old API may have served the very names that a neighbour's import lacks.
-    covered_by = "transformers-keeps-old-names" if entry.consumer else COVERED_BY_AN_OPT_IN.get(entry.id)
-    assert outcome.fired or covered_by in outcome.all_fired
+    covered_by = {"transformers-keeps-old-names"} if entry.consumer else COVERED_BY_AN_OPT_IN.get(entry.id, set())
+    assert outcome.fired or covered_by.intersection(outcome.all_fired)
 
 
 @each_patch
@@ -144,6 +153,7 @@ def test_activating_twice_changes_nothing(entry):
 @each_patch
 def test_undoing_restores_the_very_same_objects(entry):
     patch_module(entry)
+    import_awaited(entry)
     before = everything()
     activate_alone(entry)
     changed = changed_since(before)

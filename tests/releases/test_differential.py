@@ -19,7 +19,7 @@ MATRIX = load_matrix()
 # The tracebacks of these probes cannot be told from those of a mistake in the user's own code.
 LIKE_OWN_MISTAKES = (
     *("prepare_moves_unmapped_modules", "prepare_moves_unmapped_modules.probe", "unwrap_restores_forward.probe"),
-    "gpu_probes.prepare_keeps_dispatched_model",
+    *("gpu_probes.prepare_keeps_dispatched_model", "adapter_merges_into_offloaded.probe"),
 )
 
 

@@ -6,7 +6,7 @@ import torch
 from tests.idioms import toys
 
 REACHES = ["pickled-adapter-is-found"]
-NEEDS = ["pickled-adapter-is-found"]
+NEEDS = ["pickled-adapter-is-found", "not load-adapter-finds-any-backbone"]
 
 
 def run():

@@ -1,4 +1,4 @@
-"""A script repairs a library's old compute_loss on the instance, with a function that drops the new argument."""
+"""A script repairs a library's old compute_loss on the instance, with a function that drops the count and divides."""
 
 import functools
 
@@ -23,7 +23,7 @@ def run():
 
     @functools.wraps(old)
     def compute_loss(*args, num_items_in_batch=None, **kwargs):
-        return old(*args, **kwargs)
+        return old(*args, **kwargs) / trainer.args.gradient_accumulation_steps
 
     trainer.compute_loss = compute_loss
     return trained(trainer)

@@ -147,21 +147,24 @@ def test_a_model_gets_its_cache_as_on_its_own_release(old, cls, release, fed):
     assert (model.generate(IDS, max_new_tokens=3).tolist(), model.fed) == ([[3, 4, 5, 6, 7, 8]], fed)
 
 
-class Mine(transformers.LlamaForCausalLM):
-    pass
+def own_llama():
+    class Mine(transformers.LlamaForCausalLM):
+        pass
+
+    return Mine(llama().config).eval()
 
 
 @pytest.mark.parametrize(("release", "start"), [("4.37.2", [1]), ("4.38.0", [])])
 def test_what_an_own_model_makes_of_embeddings_begins_as_on_its_release(old, release, start):
     old(release)
-    model = Mine(llama().config).eval()
+    model = own_llama()
     new = model.generate(IDS, max_new_tokens=4)[0, 3:].tolist()
     assert model.generate(inputs_embeds=model.model.embed_tokens(IDS), max_new_tokens=4).tolist() == [start + new]
 
 
 def test_beams_that_would_be_scored_otherwise_are_refused_for_an_own_model(old):
     old()
-    model = Mine(llama().config).eval()
+    model = own_llama()
     with pytest.raises(ValueError, match=f"would give other tokens.*{PIN}"):
         model.generate(IDS, num_beams=2, max_new_tokens=2)
     assert model.generate(IDS, num_beams=2, max_new_tokens=2, min_new_tokens=2, length_penalty=0.0).shape == (1, 5)
