@@ -156,6 +156,9 @@ class Registry:
             watcher.awaited.update(entry.consumer for entry in entries if entry.consumer)
             watcher.awaited.update(entry.module for entry in choice.advisories)
             watcher.watched.update(watcher.awaited, (entry.module for entry in entries))
+            # A model's module may be what imports the patch's own, and then has begun before the patch is planned.
+            awaiting = (row.parts[part] or () for row, part in choice.wanted.values() if row.awaits)
+            watcher.watched.update(target.partition(":")[0] for targets in awaiting for target in targets)
             self._choice = choice  # only now, or another thread could go on to import a module that is not watched yet
         return choice
 

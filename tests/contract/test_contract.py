@@ -35,6 +35,16 @@ COVERED_BY_AN_OPT_IN = {
     "accumulation-averages-batches": {"accumulation-matches-large-batch", "trainer-serves-old-code"},
     "resume-counts-batches": {"accumulation-uses-every-batch"},
 }
+_WRAPPED_AT_ONCE = """
+import contextlib, importlib, hfpatch
+with contextlib.suppress(ImportError):  # a module of other releases
+    importlib.import_module({target!r}.partition(":")[0])
+importlib.import_module({own!r})
+from hfpatch.patching.changes import Change
+from hfpatch.patching.sites import function_of, site_of
+change = Change({target!r}, None)
+assert not change.finds_target() or site_of(function_of(change.live)), change.target
+"""
 BY_ID_ONLY = {entry.id for entry in here.NEEDED if entry.by_id_only}
 each_patch = pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
 
@@ -287,6 +297,21 @@ def test_failing_half_way_leaves_no_trace(entry, stage, caplog):
 def test_nothing_fails_whichever_module_is_imported_first(module, enabled):
     variables = {**os.environ, "HFPATCH_ENABLE": enabled, "HFPATCH_STRICT": "1"}
     subprocess.run([sys.executable, "-c", f"import hfpatch, {module}"], env=variables, check=True)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        pytest.param(entry, id=entry.id, marks=() if entry.folder.endswith("/models") else pytest.mark.slow)
+        for entry in here.NEEDED
+        if entry.id in {row.entry.id for row in all_rows() if row.awaits}
+    ],
+)
+def test_a_target_is_wrapped_when_its_module_is_imported_first(entry):
+    [targets] = [row.parts["apply"] for row in all_rows() if row.entry.id == entry.id]
+    for target in targets:
+        script = _WRAPPED_AT_ONCE.format(target=target, own=entry.module)
+        subprocess.run([sys.executable, "-c", script], env={**os.environ, "HFPATCH_ENABLE": entry.id}, check=True)
 
 
 @pytest.mark.needs("torch >=2.4.0")
