@@ -42,6 +42,16 @@ class Undoable(Protocol):
     def undo(self) -> None: ...
 
 
+def _outside_graphs(tell: Callable[..., None]) -> Callable[..., None]:
+    """torch.compile runs it once, as it traces. It cannot trace a notice, and would compile anew for each count."""
+
+    def run(*message: str) -> None:
+        tell(*message)
+
+    vars(run)["_dynamo_marked_constant"] = True
+    return run
+
+
 class Patch:
     def __init__(self, reporter: Reporter, placeholders: Sequence[Change] = ()) -> None:
         self._reporter, self.id, self._numbers = reporter, reporter.patch_id, itertools.count()
@@ -49,6 +59,11 @@ class Patch:
         self.changes: list[Change] = []
         self.overrides: list[Undoable] = []  # what it changes later, as it meets the objects
         self.checked_structure = False
+        self.fired = _outside_graphs(reporter.fired)  # counts a changed outcome, and announces a corrected result
+        self.acted = _outside_graphs(reporter.acted)  # only counts: it cannot be known that a result changed
+        self.met = _outside_graphs(reporter.met)  # the run may have met the bug: says once how to opt in
+        self.notify = _outside_graphs(reporter.notify)  # once, unless the user has asked for quiet
+        self.warn_once = _outside_graphs(reporter.warn_once)
 
     def _order(self, stage: Stage) -> Order:
         return stage, self.id, next(self._numbers)
@@ -157,22 +172,3 @@ class Patch:
     def removed_names(self, module: str) -> Mapping[str, str]:
         """For an old API: those that the module has lost since the code was written, each with its home or ""."""
         return self._reporter.removed_names(module)
-
-    def fired(self) -> None:
-        """Count one outcome that the patch has changed. A wrong-result patch announces its first."""
-        self._reporter.fired()
-
-    def acted(self) -> None:
-        """Count it without that announcement: memory was freed, or it cannot be known that a result changed."""
-        self._reporter.acted()
-
-    def met(self) -> None:
-        """This run may have met the bug and is left alone: say once how to opt in."""
-        self._reporter.met()
-
-    def notify(self, message: str) -> None:
-        """Say something once, unless the user has asked for quiet."""
-        self._reporter.notify(message)
-
-    def warn_once(self, message: str) -> None:
-        self._reporter.warn_once(message)

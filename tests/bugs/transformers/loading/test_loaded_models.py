@@ -30,7 +30,8 @@ def test_opt_compiles_to_one_graph():
 
     model = OPTForCausalLM(OPTConfig(ffn_dim=8, word_embed_proj_dim=8, init_std=1.0, **SIZES)).eval()
     compiled = torch.compile(model, backend="eager", fullgraph=True)
-    assert torch.allclose(compiled(IDS, use_cache=False).logits, model(IDS).logits)
+    for _ in range(12):  # more often than torch would compile it anew
+        assert torch.allclose(compiled(IDS, use_cache=False).logits, model(IDS).logits)
 
 
 @pytest.mark.needs("tokenizer-follows-its-file", "transformers >=5.27.0")

@@ -21,15 +21,10 @@ class _ScaledOnce:
 
 
 def apply(patch: Patch) -> None:
-    def count() -> None:
-        patch.fired()
-
-    vars(count)["_dynamo_marked_constant"] = True  # torch.compile then runs it: it cannot trace the notice
-
     @patch.wrap_when_imported("transformers.models.opt.modeling_opt:OPTAttention.forward")
     def forward(call: Call) -> Any:
         layer = call.instance
         if layer.scaling != layer.head_dim**-0.5:  # a script has made up for it
             return call.proceed()
-        count()
+        patch.fired()
         return call.proceed(self=_ScaledOnce(layer))
