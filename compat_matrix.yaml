@@ -236,6 +236,8 @@ patches:
      affects: [{accelerate: ">=1.1.0,<1.1.1"}]}
   - {id: offloaded-state-dict-is-on-cpu, folder: accelerate/offload, kind: opt-in, since: 0.1.0, module: accelerate,
      affects: [{accelerate: ">=0.25.0,<1.1.1"}]}
+  - {id: lone-weight-leaves-the-disk, folder: accelerate/offload, kind: crash, since: 0.2.0,
+     module: accelerate, affects: [{accelerate: "*"}]}
 
   - {id: prepare-keeps-dispatched-model, folder: accelerate/prepare, kind: crash, since: 0.1.0, module: accelerate,
      affects: [{accelerate: "<0.18.0"}]}
@@ -410,6 +412,8 @@ patches:
      module: transformers.modeling_utils, affects: [{transformers: "<4.41.0", accelerate: "*"}]}
   - {id: loaded-weights-keep-their-rows, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=5.0.0"}]}
+  - {id: tied-weights-keep-loaded-values, folder: transformers/loading, kind: wrong-result, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.43.0,<4.51.0", torch: ">=2.1.0"}]}
 
   - {id: trainer-keeps-split-model, folder: transformers/placement, kind: crash, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: "<4.28.0"}]}
@@ -466,6 +470,10 @@ patches:
   - {id: tied-head-is-found-on-disk, folder: transformers/device_maps, kind: crash, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.35.0,<4.52.0", accelerate: "*"},
                {transformers: ">=4.52.1,<5.13.0", accelerate: "*"}]}
+  - {id: offloaded-save-finds-each-weight, folder: transformers/device_maps, kind: crash, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<4.52.0", accelerate: ">=0.31.0"}, {transformers: ">=4.52.1,<5.0.0", accelerate: ">=0.31.0"}]}
+  - {id: placed-model-saves-each-tie, folder: transformers/device_maps, kind: crash, since: 0.2.0,
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.37.0,<4.52.0", accelerate: "*"}]}
 
   - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0", accelerate: "*"}]}

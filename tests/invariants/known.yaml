@@ -72,3 +72,13 @@
   checks: [accumulated]
   subjects: [mega]
   says: backward through the graph a second time
+- reason: This peft refuses to merge into GPT-2.
+  checks: [adapter, adapter-offloaded]
+  subjects: [gpt2]
+  says: not supported for merging
+  releases: <4.31
+- reason: The checkpoint leaves out a tied head, which is then not found on the disk. It raises.
+  checks: [on-gpu-cpu-disk, adapter-offloaded, saved-offloaded]
+  subjects: [whisper]
+  says: "KeyError: 'proj_out.weight'"
+  releases: <4.35

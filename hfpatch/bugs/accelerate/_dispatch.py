@@ -11,6 +11,7 @@ class Dispatch(Stage):
     """On DISPATCH."""
 
     INPUT_HOOK = auto()  # for a model that the library has left without one
+    LONE_WEIGHTS = auto()  # needs the whole index of the disk
     ARGUMENTS = auto()
     TIES = auto()
     MAIN_DEVICE = auto()  # may write the map's devices another way

@@ -5,17 +5,11 @@ from __future__ import annotations
 import copy
 from typing import Any
 
+import torch
 from accelerate.hooks import add_hook_to_module, named_module_tensors
 from torch import nn
 
-
-def offloading_hook(module: nn.Module) -> Any:
-    hooks = [vars(module).get("_hf_hook")]
-    for hook in hooks:
-        if getattr(hook, "offload", False):
-            return hook
-        hooks += getattr(hook, "hooks", ())
-    return None
+from hfpatch.bugs._shared.offloading import offloading_hook
 
 
 def move_store_to_memory(module: nn.Module) -> None:
@@ -23,6 +17,7 @@ def move_store_to_memory(module: nn.Module) -> None:
     hook = offloading_hook(module)
     own = named_module_tensors(module, include_buffers=hook.offload_buffers, recurse=hook.place_submodules)
     hook.weights_map = {name: hook.weights_map[name] for name, _ in own}
+    hook.original_devices = dict.fromkeys(hook.weights_map, torch.device("cpu"))  # peft takes "meta" for the disk
 
 
 class Offloaded:

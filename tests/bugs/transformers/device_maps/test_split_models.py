@@ -41,7 +41,7 @@ def test_a_block_on_two_gpus_runs():
         scenarios.same(scenarios.output(placed, 0), scenarios.output(model, "cpu"))
 
 
-def test_a_healthy_model_is_watched_once_and_its_backbone_never():
+def test_a_healthy_model_is_watched_once():
     gpus.use_two()
     model, folder = scenarios.saved("GPT2LMHeadModel")
     placed, modes = type(model).from_pretrained(folder, device_map=scenarios.spread(model, 0, 1)), []
@@ -52,8 +52,7 @@ def test_a_healthy_model_is_watched_once_and_its_backbone_never():
         scenarios.output(placed, 0)
     with pytest.raises(IndexError):
         placed(torch.tensor([[99]], device=0))
-    first = int(not hasattr(placed.transformer, "_hf_hook"))  # early versions of accelerate give it none
-    assert [each - before for each in (*modes, torch._C._len_torch_function_stack())] == [first, 1, 0, 0, 0]
+    assert [each - before for each in (*modes, torch._C._len_torch_function_stack())] == [1, 1, 0, 0, 0]
     assert "split-model-aligns-devices" not in here.fired()
 
 

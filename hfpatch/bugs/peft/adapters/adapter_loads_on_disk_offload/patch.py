@@ -11,8 +11,9 @@ from accelerate.hooks import remove_hook_from_module
 from peft import PeftModel
 from torch import nn
 
+from hfpatch.bugs._shared.offloading import offloading_hook
 from hfpatch.bugs.peft.adapters._merging import adapted_layers, around_merging, base_of
-from hfpatch.bugs.peft.adapters._offloaded import Offloaded, move_store_to_memory, offloading_hook
+from hfpatch.bugs.peft.adapters._offloaded import Offloaded, move_store_to_memory
 from hfpatch.patching.by_identity import WeakSet
 from hfpatch.patching.context import holding
 from hfpatch.patching.handle import Call, Patch

@@ -6,8 +6,9 @@ from typing import Any
 
 import torch
 
+from hfpatch.bugs._shared.offloading import offloading_hook
 from hfpatch.bugs.peft.adapters._merging import adapted_layers, around_merging, base_of
-from hfpatch.bugs.peft.adapters._offloaded import Offloaded, move_store_to_memory, offloading_hook
+from hfpatch.bugs.peft.adapters._offloaded import Offloaded, move_store_to_memory
 from hfpatch.patching.handle import Call, Patch
 
 

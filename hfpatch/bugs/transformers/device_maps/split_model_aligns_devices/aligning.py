@@ -1,4 +1,4 @@
-"""Moves the operands of an operation that is about to fail for being on several devices."""
+"""Brings in or moves the operands of an operation that is about to fail, for being offloaded or on several devices."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ from contextlib import contextmanager
 from typing import Any, Callable, Iterator
 
 import torch
+from torch import nn
 from torch.overrides import TorchFunctionMode
+
+from hfpatch.bugs._shared.offloading import weight_behind
 
 # Only those that never take several devices. `copy_`, `to` and `ctc_loss` are among those that do.
 _ONE_DEVICE = frozenset(
@@ -17,15 +20,25 @@ _ONE_DEVICE = frozenset(
     cross_entropy nll_loss mse_loss l1_loss smooth_l1_loss kl_div binary_cross_entropy binary_cross_entropy_with_logits
     """.split()  # noqa: SIM905
 )
+# Those by which a model reads a weight's values. The hooks themselves only ask a placeholder about its form.
+_READING = _ONE_DEVICE.union(
+    """
+    getitem t transpose permute view reshape squeeze unsqueeze expand expand_as repeat flatten contiguous split chunk
+    float exp neg norm normalize conv1d conv2d weight_norm multi_head_attention_forward
+    """.split()  # noqa: SIM905
+)
 
 
 class Aligning(TorchFunctionMode):
-    def __init__(self, fired: Callable[[], None]) -> None:
+    def __init__(self, model: nn.Module, fired: Callable[[], None]) -> None:
         super().__init__()
-        self._fired, self.has_moved = fired, False
+        self._model, self._fired, self.has_moved = model, fired, False
 
     def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name, kwargs = getattr(function, "__name__", "").strip("_"), kwargs or {}
+        if name in _READING and any(map(_is_placeholder, _tensors((args, kwargs)))):
+            written = args[0] if _writes_in_place(function) else kwargs.get("out")
+            args, kwargs = _changed((args, kwargs), lambda each: each if each is written else self._bring_in(each))
         if name in _ONE_DEVICE:
             target = _common_device(list(_tensors((args, kwargs))), in_place=_writes_in_place(function))
             if target is not None:
@@ -37,7 +50,15 @@ class Aligning(TorchFunctionMode):
     def _move(self, value: Any, device: torch.device) -> Any:
         self.has_moved = True
         self._fired()
-        return _moved(value, device)
+        return _changed(value, lambda each: each.to(device))
+
+    def _bring_in(self, tensor: torch.Tensor) -> torch.Tensor:
+        weight = weight_behind(tensor, self._model) if _is_placeholder(tensor) else None
+        if weight is None:
+            return tensor
+        self.has_moved = True
+        self._fired()
+        return weight
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -46,6 +67,11 @@ class Aligning(TorchFunctionMode):
             yield
         finally:
             self.__enter__()
+
+
+def _is_placeholder(tensor: torch.Tensor) -> bool:
+    """A quantized weight is of another class, and needs more than a move."""
+    return type(tensor) is nn.Parameter and tensor.is_meta
 
 
 def _writes_in_place(function: Callable[..., Any]) -> bool:
@@ -61,7 +87,7 @@ def _index_is_elsewhere(tensor: torch.Tensor, index: Any) -> bool:
 def _common_device(operands: list[torch.Tensor], in_place: bool) -> torch.device | None:
     """None if they go together as they are, or cannot be helped. A scalar on the CPU goes with anything."""
     devices = [each.device for each in operands if each.dim() or each.device.type != "cpu"]
-    if len(set(devices)) < 2 or any(each.is_meta and isinstance(each, torch.nn.Parameter) for each in operands):
+    if len(set(devices)) < 2 or any(each.is_meta and isinstance(each, nn.Parameter) for each in operands):
         return None
     return operands[0].device if in_place else next(each for each in devices if each.type != "cpu")
 
@@ -74,9 +100,9 @@ def _tensors(value: Any) -> Iterator[torch.Tensor]:
             yield from _tensors(each)
 
 
-def _moved(value: Any, device: torch.device) -> Any:
+def _changed(value: Any, change: Callable[[torch.Tensor], torch.Tensor]) -> Any:
     if type(value) is dict:
-        return {name: _moved(each, device) for name, each in value.items()}
+        return {name: _changed(each, change) for name, each in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(_moved(each, device) for each in value)
-    return value.to(device) if isinstance(value, torch.Tensor) else value
+        return type(value)(_changed(each, change) for each in value)
+    return change(value) if isinstance(value, torch.Tensor) else value
