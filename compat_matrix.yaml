@@ -473,7 +473,7 @@ patches:
   - {id: offloaded-save-finds-each-weight, folder: transformers/device_maps, kind: crash, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<4.52.0", accelerate: ">=0.31.0"}, {transformers: ">=4.52.1,<5.0.0", accelerate: ">=0.31.0"}]}
   - {id: placed-model-saves-each-tie, folder: transformers/device_maps, kind: crash, since: 0.2.0,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.37.0,<4.52.0", accelerate: "*"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<4.54.0", accelerate: "*"}]}
 
   - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0", accelerate: "*"}]}

@@ -71,6 +71,8 @@ def _shrunk(settings, layers, scale):
         elif re.fullmatch(r".*(token_ids?|_index|token|_idx)", name) and isinstance(value, (int, list)):
             if max(value if isinstance(value, list) else [value], default=0) >= VOCABULARY:
                 changes[name] = next(free_ids)
+        elif (name, value) == ("top_k", 50):  # that of generate(), which every config had
+            continue
         elif name.endswith("suppress_tokens"):
             changes[name] = None
         elif name in ("rope_scaling", "rope_parameters"):
@@ -123,6 +125,8 @@ def inputs_for(model, rows=2):
     found = {name: torch.randn(rows, *shapes[name], generator=generator) if name in shapes else ids for name in wanted}
     if "input_ids" in found and config.is_encoder_decoder:
         found["input_ids"] = torch.cat([ids[:, :-1], torch.full((rows, 1), _first(config.eos_token_id) or 1)], 1)
+    if config.model_type == "clip":  # it pools at the end token, which its tokenizer always adds
+        found["input_ids"] = torch.cat([ids[:, :-1], torch.full((rows, 1), config.text_config.eos_token_id)], 1)
     if "input_ids" in found and "attention_mask" in named:
         found["attention_mask"] = torch.ones_like(ids)
     if config.is_encoder_decoder and "decoder_input_ids" in named:

@@ -1,8 +1,7 @@
 """Saves a BART whose decoder is on the disk. The top module holds a bias."""
 
 import torch
-from accelerate.utils import modeling
-from transformers import BartConfig, BartForConditionalGeneration
+from transformers import BartConfig, BartForConditionalGeneration, modeling_utils
 
 from hfpatch.bugs._shared.probing.models import folder
 from hfpatch.bugs.transformers.device_maps._probing import placed
@@ -11,7 +10,7 @@ EXPECTED = {"same weights": True}
 
 
 def probe() -> object:
-    if not hasattr(modeling, "get_state_dict_from_offload"):  # it cannot save offloaded weights yet
+    if not hasattr(modeling_utils, "get_state_dict_from_offload"):  # it cannot save offloaded weights yet
         return EXPECTED
     sizes = {
         f"{part}_{name}": 1 for part in ("encoder", "decoder") for name in ("layers", "attention_heads", "ffn_dim")

@@ -11,6 +11,7 @@ from hfpatch.patching.stages import Nesting
 def apply(patch: Patch) -> None:
     saving = call_under_way(patch, "transformers.modeling_utils:PreTrainedModel.save_pretrained")
 
+    @patch.wrap_when_imported("transformers.integrations.accelerate:find_tied_parameters")
     @patch.wrap("accelerate.utils.modeling:find_tied_parameters", stage=Nesting.OUTER)
     def find_tied_parameters(call: Call) -> Any:
         groups = call.proceed()
