@@ -717,6 +717,8 @@ patches:
      module: datasets, affects: [{datasets: ">=3.3.0,<5.0.1"}]}
   - {id: joined-streams-keep-their-columns, folder: datasets/streams, kind: crash, since: 0.2.0,
      module: datasets, affects: [{datasets: ">=4.8.0,<5.0.1"}]}
+  - {id: cut-stream-keeps-its-rows, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
+     module: datasets, affects: [{datasets: ">=2.12.0,<5.1.0"}]}
 
   - {id: dataset-files-stay-in-folder, folder: datasets/security, kind: security, since: 0.2.0,
      module: datasets, affects: [{datasets: ">=3.4.0,<5.0.1"}]}

@@ -1,4 +1,4 @@
-"""Runs accelerate's own tests, taken from its source distribution."""
+"""A library's own tests, taken from its source distribution, and a run of accelerate's."""
 
 from __future__ import annotations
 
@@ -23,9 +23,9 @@ _LEFT_OUT = {
 }
 
 
-def tests_of(release: str) -> Path:
+def tests_of(release: str, package: str = "accelerate") -> Path:
     def download(folder: Path) -> None:
-        [file] = [each for each in releases.files("accelerate") if each["filename"] == f"accelerate-{release}.tar.gz"]
+        [file] = [each for each in releases.files(package) if each["filename"] == f"{package}-{release}.tar.gz"]
         with urllib.request.urlopen(file["url"], timeout=120) as response:
             data = response.read()
         if hashlib.sha256(data).hexdigest() != file["hashes"]["sha256"]:
@@ -37,7 +37,7 @@ def tests_of(release: str) -> Path:
                 if content and Path(member.name).parent.name == "tests":
                     (folder / "tests" / Path(member.name).name).write_bytes(content.read())
 
-    return once(ROOT / "upstream" / release, download)
+    return once(ROOT / "upstream" / f"{package}-{release}", download)
 
 
 def outcomes(release: str, patched: bool) -> dict[str, str]:

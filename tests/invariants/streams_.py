@@ -106,6 +106,22 @@ def shared_out(source, ranks):
     require(sorted(found) == ALL, f"{len(found)} rows, of which {len(set(found))} differ")
 
 
+def cut_for_more_workers_than_shards(step, expected):
+    part = getattr(_method(Dataset.from_dict({"n": ALL}), "to_iterable_dataset")(), step)(7)
+    _method(part._ex_iterable, "split_number")
+    found = _numbers(torch.utils.data.DataLoader(part.with_format("torch"), batch_size=None, num_workers=2))
+    require(found == expected, f"{len(found)} rows for {len(expected)}")
+
+
+def skipped_on_each_rank():
+    stream = from_table()
+    _method(stream.skip(1)._ex_iterable, "split_number")
+    from datasets.distributed import split_dataset_by_node
+
+    found = [row for rank in range(2) for row in _numbers(split_dataset_by_node(stream, rank, 2).skip(1))]
+    require(len(found) == len(set(found)) == COUNT - 2, f"{len(found)} rows, of which {len(set(found))} differ")
+
+
 def stored(write, read):
     columns = {"ids": [[1, 2], [], [2**40]], "text": ["a", None, ""], "pair": [{"x": [0.5], "y": True}] * 3}
     folder = tempfile.mkdtemp()
@@ -148,6 +164,9 @@ def checks():
         ),
         "Trainer resumed": functools.partial(with_trainer, 1),
         "Trainer resumed in a later pass": functools.partial(with_trainer, 3),
+        "taken by more workers than shards": functools.partial(cut_for_more_workers_than_shards, "take", ALL[:7]),
+        "skipped by more workers than shards": functools.partial(cut_for_more_workers_than_shards, "skip", ALL[7:]),
+        "skipped on each rank": skipped_on_each_rank,
         "three side by side": side_by_side,
         "columns in another order": columns_in_another_order,
     }

@@ -9,7 +9,6 @@ import functools
 import importlib
 import inspect
 import os
-import sys
 import types
 import unittest
 
@@ -17,6 +16,7 @@ import pytest
 import torch
 
 from tests import simgpu
+from tests.newer.stand_ins import absent, run_file
 
 GPUS = int(os.environ.get("SIMULATED_GPUS", "0"))
 if GPUS:  # before accelerate looks for them. Small, since some tests fill a GPU
@@ -25,19 +25,6 @@ torch.OutOfMemoryError = torch.cuda.OutOfMemoryError  # its name in the tests, w
 
 import accelerate  # noqa: E402
 import accelerate.state  # noqa: E402
-
-
-class NotInThisRelease(Exception):
-    pass
-
-
-class _Absent(type):
-    """The class of a stand-in. It can be imported and inherited from, and raises when it is used."""
-
-    def __call__(cls, *args, **kwargs):
-        raise NotInThisRelease(cls.__name__)
-
-    __iter__ = __call__
 
 
 @contextlib.contextmanager
@@ -87,7 +74,7 @@ def _look_up(module, name):
         return getattr(importlib.import_module(module), name)
     if name.startswith("is_"):
         return lambda *args, **kwargs: False
-    return _IF_ABSENT.get(name) or _Absent(name, (), {})
+    return _IF_ABSENT.get(name) or absent(name)
 
 
 def _import(name, globals=None, locals=None, fromlist=(), level=0):
@@ -97,12 +84,8 @@ def _import(name, globals=None, locals=None, fromlist=(), level=0):
 
 
 class _TestModule(pytest.Module):
-    """Runs the file with an `import` statement of its own."""
-
     def _getobj(self):
-        module = sys.modules[self.path.stem] = types.ModuleType(self.path.stem)
-        vars(module).update(__file__=str(self.path), __builtins__={**__builtins__, "__import__": _import})
-        exec(compile(self.path.read_text(), str(self.path), "exec"), vars(module))
+        module = run_file(self.path, _import)
         if module.__name__ == "test_state_checkpointing":  # its worker processes are most of the whole run's time
             module.DataLoader = lambda *args, num_workers=0, **kwargs: torch.utils.data.DataLoader(*args, **kwargs)
         return module

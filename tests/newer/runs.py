@@ -46,12 +46,17 @@ def outcomes(release, gpus, patched):
             raise RuntimeError(f"pytest could not run:\n{result.stdout}{result.stderr}")
 
     here = Path(__file__).parent
-    sources = [Path(__file__), here / "adapter.py", *sorted(here.with_name("simgpu").glob("*.py"))]
+    sources = [
+        Path(__file__),
+        here / "adapter.py",
+        here / "stand_ins.py",
+        *sorted(here.with_name("simgpu").glob("*.py")),
+    ]
     recipe = hashlib.sha1(b"".join(each.read_bytes() for each in sources)).hexdigest()[:6]
     kept = ROOT / "upstream" / f"{NEWEST}-on-{built.python.parents[1].name}-{gpus}-{recipe}"
     with tempfile.TemporaryDirectory() as scratch:
         report = ElementTree.parse(once(Path(scratch, "run") if patched else kept, run) / "report.xml")
-    return {_name(case): _outcome(case) for case in report.iter("testcase")}
+    return {_name(case): outcome_of(case) for case in report.iter("testcase")}
 
 
 def _name(case):
@@ -62,7 +67,7 @@ def _name(case):
     return f"{file}.{case.get('name')}" + (f"[{number}]" if number else "")
 
 
-def _outcome(case):
+def outcome_of(case):
     for each in case:
         if each.tag in ("failure", "error", "skipped"):
             return f"{'skipped' if each.tag == 'skipped' else 'failure'}: {each.get('message')}\n{each.text}"
