@@ -36,6 +36,8 @@ class Aligning(TorchFunctionMode):
 
     def __torch_function__(self, function: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name, kwargs = getattr(function, "__name__", "").strip("_"), kwargs or {}
+        if name == "get":  # of an attribute
+            name = "t" if getattr(getattr(function, "__self__", None), "__name__", "") in ("T", "mT") else name
         if name in _READING and any(map(_is_placeholder, _tensors((args, kwargs)))):
             written = args[0] if _writes_in_place(function) else kwargs.get("out")
             args, kwargs = _changed((args, kwargs), lambda each: each if each is written else self._bring_in(each))
@@ -60,13 +62,37 @@ class Aligning(TorchFunctionMode):
         self._fired()
         return weight
 
+    def __exit__(self, *error: Any) -> None:
+        self._leave()
+
     @contextmanager
     def paused(self) -> Iterator[None]:
-        self.__exit__(None, None, None)
+        position = self._leave()
         try:
             yield
         finally:
-            self.__enter__()
+            if position is not None:
+                with _modes() as modes:
+                    modes.insert(position, self)
+
+    def _leave(self) -> int | None:
+        """The model may have entered a mode since, as `with torch.device()` does. Another thread lacks this one."""
+        with _modes() as modes:
+            position = next((position for position, each in enumerate(modes) if each is self), None)
+            if position is not None:
+                del modes[position]
+        return position
+
+
+@contextmanager
+def _modes() -> Iterator[list[Any]]:
+    """This thread's stack of modes, from the bottom, as a list to edit."""
+    modes = [torch._C._pop_torch_function_stack() for _ in range(torch._C._len_torch_function_stack())][::-1]
+    try:
+        yield modes
+    finally:
+        for each in modes:
+            torch._C._push_on_torch_function_stack(each)
 
 
 def _is_placeholder(tensor: torch.Tensor) -> bool:
