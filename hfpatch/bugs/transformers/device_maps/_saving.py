@@ -11,21 +11,39 @@ from hfpatch.patching.handle import Call, Patch
 
 
 def save_with_weights(patch: Patch, saving: Call) -> Any:
+    return saving.proceed(state_dict=state_with_weights(patch, saving)) if stores_of(saving.self) else saving.proceed()
+
+
+def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> Mapping[str, Any]:
     stores = stores_of(saving.self)
-    if not stores:
-        return saving.proceed()
     state = saving.self.state_dict() if saving.state_dict is None else saving.state_dict
     empty = [name for name, each in state.items() if isinstance(each, torch.Tensor) and each.is_meta]
-    if empty:
-        patch.fired()
-        state = {**state, **{name: _read(stores, name, state[name]) for name in empty}}
-    return saving.proceed(state_dict=state)
+    if not empty:
+        return state
+    patch.fired()
+    filled, weights = dict(state), {}
+    for name in empty:
+        store, key = _holder(stores, name)
+        if store is not None:  # or it was never loaded, and is saved as it is without hfpatch
+            source = (keep_ties and _place_in_file(store, key)) or name
+            if source not in weights:
+                weights[source] = store[key].to("cpu", state[name].dtype)
+            filled[name] = weights[source]
+    return filled
 
 
-def _read(stores: Mapping[str, Mapping[str, torch.Tensor]], name: str, placeholder: torch.Tensor) -> torch.Tensor:
+def _holder(stores: Mapping[str, Any], name: str) -> tuple[Any, str]:
     owner = name
     while owner:
         owner = owner.rpartition(".")[0]
         if owner in stores:
-            return stores[owner][name[len(owner) :].lstrip(".")].to("cpu", placeholder.dtype)
-    return placeholder  # never loaded, so it is saved as it is without hfpatch
+            return stores[owner], name[len(owner) :].lstrip(".")
+    return None, name
+
+
+def _place_in_file(store: Any, key: str) -> tuple[str, str] | None:
+    """Tied weights on the disk have the same."""
+    while hasattr(store, "prefix"):
+        store, key = store.dataset, store.prefix + key
+    entry = {} if key in getattr(store, "state_dict", ()) else (getattr(store, "index", None) or {}).get(key, {})
+    return (entry["safetensors_file"], entry.get("weight_name", key)) if entry.get("safetensors_file") else None

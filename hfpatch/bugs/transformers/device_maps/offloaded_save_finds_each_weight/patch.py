@@ -4,8 +4,8 @@ from typing import Any
 
 from transformers import modeling_utils
 
-from hfpatch.bugs._shared.modules import saved_tensors
-from hfpatch.bugs.transformers.device_maps._saving import save_with_weights
+from hfpatch.bugs._shared.modules import copy_of, saved_tensors
+from hfpatch.bugs.transformers.device_maps._saving import state_with_weights
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -20,7 +20,10 @@ def apply(patch: Patch) -> None:
         has_root_weights = any("." not in name and name not in ignored for name, _ in saved_tensors(model))
         if not has_root_weights and not _renames(model):
             return call.proceed()
-        return save_with_weights(patch, call)
+        # With a device map, the library looks for ties among the placeholders, which have lost them.
+        as_in_memory = copy_of(model)
+        vars(as_in_memory).pop("hf_device_map", None)
+        return call.proceed(self=as_in_memory, state_dict=state_with_weights(patch, call, keep_ties=True))
 
 
 def _saves_in_its_own_way(model: Any) -> bool:

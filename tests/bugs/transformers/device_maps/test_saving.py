@@ -1,0 +1,54 @@
+"""A model with a device map is saved with the keys and values that it has in memory."""
+
+import pytest
+import torch
+import transformers
+
+from tests import gpus
+from tests.placement import scenarios
+
+
+def assert_saves_the_same(model, device_map, folder):
+    from safetensors.torch import load_file
+
+    model.save_pretrained(folder / "first")
+    placed = type(model).from_pretrained(folder / "first", device_map=device_map, offload_folder=str(folder / "disk"))
+    placed.save_pretrained(folder / "second")
+    first, second = (load_file(folder / name / "model.safetensors") for name in ("first", "second"))
+    assert first.keys() == second.keys()
+    assert all(torch.equal(each, second[name]) for name, each in first.items())
+    assert placed.hf_device_map == device_map
+
+
+@pytest.mark.needs("offloaded-save-finds-each-weight")
+@pytest.mark.parametrize(("bias", "rest"), [("cpu", "disk"), (0, "cpu"), ("disk", "cpu")])
+def test_bart_saves_its_offloaded_tie_once(bias, rest, tmp_path):
+    if bias == 0:
+        gpus.use_two()
+    names = ("layers", "attention_heads", "ffn_dim")
+    sizes = {f"{part}_{name}": 1 for part in ("encoder", "decoder") for name in names}
+    model = transformers.BartForConditionalGeneration(transformers.BartConfig(vocab_size=8, d_model=4, **sizes))
+    assert_saves_the_same(model, {"final_logits_bias": bias, "model": rest, "lm_head": rest}, tmp_path)
+
+
+@pytest.mark.needs("offloaded-save-finds-each-weight", "transformers >=4.52.1")
+@pytest.mark.parametrize("tied", [False, True])
+def test_llava_is_saved_under_its_old_names(tied, tmp_path):
+    gpus.use_two()
+    vision = {**scenarios.SIZES["Llama"], "model_type": "clip_vision_model", "image_size": 4, "patch_size": 2}
+    text = {**scenarios.SIZES["Llama"], "model_type": "llama", "tie_word_embeddings": tied}
+    config = transformers.LlavaConfig(vision_config=vision, text_config=text, tie_word_embeddings=tied)
+    places = {
+        "model.vision_tower": 0,
+        "model.multi_modal_projector": 0,
+        "model.language_model": "cpu",
+        "lm_head": "cpu",
+    }
+    assert_saves_the_same(transformers.LlavaForConditionalGeneration(config), places, tmp_path)
+
+
+@pytest.mark.needs("placed-model-saves-each-tie")
+def test_bert_saves_both_ties_beside_an_offloaded_block(tmp_path):
+    gpus.use_two()
+    model, _ = scenarios.saved("BertForMaskedLM")
+    assert_saves_the_same(model, scenarios.spread(model, 0, "cpu"), tmp_path)
