@@ -22,7 +22,8 @@ def apply(patch: Patch) -> None:
         on_disk = {name: tensor_at(model, name) for name, place in call.device_map.items() if place == "disk"}
         lone = {name: each for name, each in on_disk.items() if each is not None and each.is_meta}
         if lone and (index or (folder and Path(folder, "index.json").exists())):
-            store = OffloadedWeightsLoader(save_folder=folder, **({"index": index} if index else {}))
+            given = call.get("state_dict")  # comes before the folder, as it does for the hooks
+            store = OffloadedWeightsLoader(given, save_folder=folder, **({"index": index} if index else {}))
             for name in lone.keys() & set(store):
                 set_module_tensor_to_device(model, name, "cpu", store[name].to(lone[name].dtype))
                 patch.acted()  # forward() may not use it
