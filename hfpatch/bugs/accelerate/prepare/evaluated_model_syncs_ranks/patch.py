@@ -4,6 +4,7 @@ import inspect
 from typing import Any
 
 from accelerate import Accelerator
+from torch import nn
 
 from hfpatch.bugs.accelerate._prepare import PREPARE_MODEL, Prepare
 from hfpatch.patching.handle import Call, Patch
@@ -25,7 +26,7 @@ def apply(patch: Patch) -> None:
             if not mark and accelerator.num_processes > 1 and getattr(prepared, _MARK, False):
                 setattr(prepared, _MARK, _ONLY_EVALUATED)
             return prepared
-        if mark != _ONLY_EVALUATED or accelerator.num_processes == 1:
+        if mark != _ONLY_EVALUATED or accelerator.num_processes == 1 or not _has_gradients_to_sync(model):
             return call.proceed()
         setattr(model, _MARK, False)
         prepared = call.proceed()
@@ -33,6 +34,12 @@ def apply(patch: Patch) -> None:
         if prepared is not model:
             patch.fired()
         return prepared
+
+
+def _has_gradients_to_sync(model: nn.Module) -> bool:
+    """DDP refuses a frozen model on the CPU, and the script may have wrapped this one itself."""
+    is_wrapped = isinstance(getattr(model, "_orig_mod", model), nn.parallel.DistributedDataParallel)
+    return not is_wrapped and any(each.requires_grad for each in model.parameters())
 
 
 def _keep_one_entry(accelerator: Accelerator, model: Any) -> None:
