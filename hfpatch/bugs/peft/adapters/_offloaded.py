@@ -17,7 +17,9 @@ def move_store_to_memory(module: nn.Module) -> None:
     hook = offloading_hook(module)
     own = named_module_tensors(module, include_buffers=hook.offload_buffers, recurse=hook.place_submodules)
     hook.weights_map = {name: hook.weights_map[name] for name, _ in own}
-    hook.original_devices = dict.fromkeys(hook.weights_map, torch.device("cpu"))  # peft takes "meta" for the disk
+    # peft takes "meta" for the disk. A weight that came from a GPU goes back there when the hook is removed.
+    devices = {name: each for name, each in hook.original_devices.items() if each.type != "meta"}
+    hook.original_devices = {**dict.fromkeys(hook.weights_map, torch.device("cpu")), **devices}
 
 
 class Offloaded:
