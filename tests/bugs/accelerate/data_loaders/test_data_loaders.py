@@ -85,6 +85,16 @@ def test_a_loader_that_is_left_early_is_freed_and_nothing_else_changes():
 
 
 @pytest.mark.needs("abandoned-dataloader-is-freed")
+def test_the_entries_of_freed_loaders_do_not_pile_up():
+    references = on_cpu().gradient_state.dataloader_references
+    before = len(references)
+    for _ in range(6):
+        next(iter(prepare(range(8))))
+        gc.collect()
+    assert len(references) <= before + 2
+
+
+@pytest.mark.needs("abandoned-dataloader-is-freed")
 def test_what_refers_to_such_a_loader_still_pickles_without_hfpatch():
     on_cpu()
     kept = prepare(range(8))

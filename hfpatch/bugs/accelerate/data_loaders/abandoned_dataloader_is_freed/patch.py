@@ -66,7 +66,9 @@ def apply(patch: Patch) -> None:
         if id(loader) in map(id, references):
             dataset = _watch_dataset(loader)
             entry = _LeftEarly(loader, lambda freed: freed_datasets.extend(dataset))
-            references[:] = [entry if each == loader else each for each in references]
+            # Each loop's end searches this list. A freed loader's entry stays for good, and hides the earlier ones.
+            freed = [id(each) for each in references if type(each) is _LeftEarly and each.loader() is None]
+            references[:] = [entry if each == loader else each for each in references if id(each) not in freed[:-1]]
             state.active_dataloader = references[-1]
 
     def iterate(call: Call) -> Iterator[Any]:
