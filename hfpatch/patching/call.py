@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 from inspect import Parameter
-from typing import Any, Callable, ClassVar, Sequence
+from typing import TYPE_CHECKING, Any, Callable, ClassVar, Sequence
+
+if TYPE_CHECKING:
+    # What `original` would do: the fix that it calls, the type of that one's call, its `original`, and so on.
+    NextFix = tuple[Callable[["Call"], Any], type["Call"], Callable[..., Any], "NextFix"] | None
 
 _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -11,21 +15,27 @@ _POSITIONAL = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 class Call:
     """`call.model` is the argument of that name, however it was passed, or its default."""
 
-    __slots__ = ("_args", "_kwargs", "original")
+    __slots__ = ("_args", "_kwargs", "_next", "original")
 
     _positions: ClassVar[dict[str, int]] = {}
     _defaults: ClassVar[dict[str, Any]] = {}  # has every named parameter
     _rest: ClassVar[str] = ""  # the name of its *args
 
-    def __init__(self, original: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        self.original = original  # the function with the patches below this one
-        self._args = args
-        self._kwargs = kwargs
+    # Whoever makes a call sets these: an `__init__` would be one more function in every step.
+    original: Callable[..., Any]  # the function with the patches below this one
+    _args: tuple[Any, ...]
+    _kwargs: dict[str, Any]
+    _next: NextFix
 
     def proceed(self, /, **changes: Any) -> Any:
         """Go on to the original function, with these arguments changed."""
         if not changes:
-            return self.original(*self._args, **self._kwargs)
+            if self._next is None:
+                return self.original(*self._args, **self._kwargs)
+            fix, make_call, original, next_fix = self._next  # which saves unpacking and packing the arguments
+            call = make_call()
+            call.original, call._args, call._kwargs, call._next = original, self._args, self._kwargs, next_fix
+            return fix(call)
         args, kwargs = list(self._args), dict(self._kwargs)
         for name, value in changes.items():
             position = self._positions.get(name, len(args))
@@ -39,10 +49,9 @@ class Call:
 
     def get(self, name: str, default: Any = None) -> Any:
         """For a parameter that only some versions have, and for a keyword that goes into **kwargs."""
-        position = self._positions.get(name, len(self._args))
-        if position < len(self._args):
-            return self._args[position]
-        return self._kwargs.get(name, self._defaults.get(name, default))
+        if name in self._positions and self._positions[name] < len(self._args):
+            return self._args[self._positions[name]]
+        return self._kwargs[name] if name in self._kwargs else self._defaults.get(name, default)
 
     def __contains__(self, name: str) -> bool:
         return name in self._defaults or name in self._kwargs
@@ -63,7 +72,7 @@ class Call:
 
     def without(self, *keywords: str) -> Call:
         """The same call without these keywords."""
-        return type(self)(self.original, self._args, {k: v for k, v in self._kwargs.items() if k not in keywords})
+        return self._with(self._args, {k: v for k, v in self._kwargs.items() if k not in keywords})
 
     @property
     def surplus(self) -> tuple[Any, ...]:
@@ -71,9 +80,15 @@ class Call:
         return self._args[len(self._positions) :]
 
     def without_surplus(self) -> Call:
-        return type(self)(self.original, self._args[: len(self._positions)], self._kwargs)
+        return self._with(self._args[: len(self._positions)], self._kwargs)
+
+    def _with(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
+        call = type(self)()
+        call.original, call._args, call._kwargs, call._next = self.original, args, kwargs, self._next
+        return call
 
     def __getattr__(self, name: str) -> Any:
+        """It slows every attribute down. But without it, the compiler of torch 2.1 takes an argument for None."""
         raise AttributeError(f"the call has no argument {name!r}")
 
 

@@ -10,11 +10,14 @@ import sys
 import weakref
 from inspect import Parameter
 from types import FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, Callable, Sequence, Tuple
+from typing import TYPE_CHECKING, Any, Callable, Sequence, Tuple
 
 from hfpatch.patching.call import Call, call_type
 from hfpatch.patching.lookalike import in_order, lookalike, receiver_of, reshape, uncached
 from hfpatch.patching.parameters import parameters_of
+
+if TYPE_CHECKING:
+    from hfpatch.patching.call import NextFix
 
 Fix = Callable[[Call], Any]
 Function = Callable[..., Any]
@@ -120,8 +123,10 @@ class Site:
             if self._added:
                 enter = _dropping(self._added, own, enter)
             make_call = call_type(in_order([*own, *self._added]))
+            next_fix: NextFix = None
             for layer in (each for each in layers if not each.is_dormant):
-                enter = _through(layer, make_call, enter)
+                original, enter = enter, _through(layer, make_call, enter, next_fix)
+                next_fix = None if layer.only_with else (layer.fix, make_call, original, next_fix)
             if (
                 uncached(self.function) is not self.function
             ):  # the fixes go inside the cache, so that a hit costs nothing
@@ -199,13 +204,15 @@ def _bound_like(attribute: Any, function: Function) -> Any:
     return attribute.getter(function) if isinstance(attribute, property) else function
 
 
-def _through(layer: Layer, make_call: type[Call], original: Function) -> Function:
+def _through(layer: Layer, make_call: type[Call], original: Function, next_fix: NextFix) -> Function:
     fix, keyword = layer.fix, layer.only_with
 
     def enter(*args: Any, **kwargs: Any) -> Any:
         if keyword and keyword not in kwargs:
             return original(*args, **kwargs)
-        return fix(make_call(original, args, kwargs))
+        call = make_call()
+        call.original, call._args, call._kwargs, call._next = original, args, kwargs, next_fix
+        return fix(call)
 
     return enter
 

@@ -279,6 +279,19 @@ def test_nothing_fails_whichever_module_is_imported_first(module, enabled):
     subprocess.run([sys.executable, "-c", f"import hfpatch, {module}"], env=variables, check=True)
 
 
+@pytest.mark.needs("compile")
+def test_compiled_code_reads_the_arguments_in_each_fix():
+    class Doubling(torch.nn.Module):
+        def forward(self, x):
+            return x * 2
+
+    for number in range(2):
+        wrap = LateWrap(lambda call: call.proceed() + call.x, (0, "", number), lenient=False)
+        wrap.put_on(Doubling, "forward", at_once=True)
+    model = Doubling()
+    assert torch.compile(lambda x: model(x=x), backend="eager")(torch.ones(1)).item() == 4
+
+
 @pytest.mark.needs("torch >=2.4.0")
 def test_the_first_call_of_a_wrapper_compiles_into_one_graph():
     class Doubling(torch.nn.Module):
