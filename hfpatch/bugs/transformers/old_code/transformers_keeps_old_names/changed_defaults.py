@@ -61,17 +61,17 @@ def _say_once(patch: Patch, cls: type, method: str, release: str, check: Check) 
     wrap.put_on(cls, method)
 
 
-def watch_logits(patch: Patch) -> Callable[[Any, Any], Any]:
-    """Its result is given a model and its outputs, and returns those."""
+def watch_logits(patch: Patch) -> Callable[[Call, Any], Any]:
+    """Its result is given a model's call and its outputs, and returns those."""
     waiting = [*_MADE_FLOAT32_LOGITS] if changed_in(patch, "4.46.0") else []
 
-    def see(model: Any, outputs: Any) -> Any:
+    def see(call: Call, outputs: Any) -> Any:
         logits = getattr(outputs, "logits", None) if waiting else None
         if (
             logits is not None
             and logits.element_size() == 2
-            and model.config.model_type in waiting
-            and model.can_generate()
+            and call.instance.config.model_type in waiting
+            and call.instance.can_generate()
         ):
             waiting.clear()
             change = f"the logits are {logits.dtype}, and used to be float32. For the old results, call float() on them"

@@ -12,6 +12,7 @@ from hfpatch.bugs.transformers.old_code.transformers_keeps_old_names.changed_def
 from hfpatch.patching.handle import Call, Patch
 
 _HEAD_MASKS = ("head_mask", "decoder_head_mask", "cross_attn_head_mask")
+_ABOUT_ATTENTION = ("output_attentions", *_HEAD_MASKS)
 _SETTING = "_attn_implementation"
 
 
@@ -25,8 +26,13 @@ def watch(patch: Patch, module: Any) -> None:
         )
 
     def forward(call: Call) -> Any:
-        model, needs_eager = call.instance, call.get("output_attentions")
-        for name in () if call.lacks(_HEAD_MASKS) else _HEAD_MASKS:
+        if not call.lacks(_ABOUT_ATTENTION):
+            honour_attention(call, call.instance)
+        return see_logits(call, call.proceed())
+
+    def honour_attention(call: Call, model: Any) -> None:
+        needs_eager = call.get("output_attentions")
+        for name in _HEAD_MASKS:
             if call.get(name) is not None and _masks_a_head(call.get(name)):
                 if not _takes(type(model), name):
                     raise refusal(model, name)
@@ -36,7 +42,6 @@ def watch(patch: Patch, module: Any) -> None:
             getattr(model, "set_attn_implementation", functools.partial(setattr, model.config, _SETTING))("eager")
             patch.fired()
             patch.notify(f"{type(model).__name__} now uses eager attention, since SDPA gives no attention weights")
-        return see_logits(model, call.proceed())
 
     def post_init(call: Call) -> Any:
         model = call.self
