@@ -30,7 +30,7 @@ def place_of(device: Any, like: torch.device) -> Place:
 def own_device_map(module: nn.Module) -> Mapping[str, Any]:
     """Not getattr: a peft wrapper answers with the map of the model inside it, whose names don't fit."""
     found = vars(module).get("hf_device_map", getattr(type(module), "hf_device_map", None))
-    return found if isinstance(found, Mapping) else {}
+    return found if found is not None and isinstance(found, Mapping) else {}
 
 
 def dispatched_parts(model: nn.Module) -> list[nn.Module]:

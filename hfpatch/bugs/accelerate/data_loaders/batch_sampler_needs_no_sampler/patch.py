@@ -12,8 +12,9 @@ def apply(patch: Patch) -> None:
     @patch.wrap("accelerate.data_loader:prepare_data_loader", stage=Nesting.INNERMOST)
     def prepare_data_loader(call: Call) -> Any:
         own = getattr(call.dataloader, "batch_sampler", None)
-        if own is None or hasattr(own, "sampler"):
-            return call.proceed()
+        return call.proceed() if own is None or hasattr(own, "sampler") else prepare_with_stand_in(call, own)
+
+    def prepare_with_stand_in(call: Call, own: Any) -> Any:
         if isinstance(own, BatchSamplerShard):  # prepared twice: the error keeps it from losing samples
             return call.proceed()
         loader, stand_in = object.__new__(type(call.dataloader)), _with_sampler(own)

@@ -15,16 +15,19 @@ def apply(patch: Patch) -> None:
             optimizer.destroy()
             patch.acted()
 
-    @patch.wrap("accelerate.accelerator:Accelerator.free_memory")
-    def free_memory(call: Call) -> Any:
-        engine: Any = getattr(getattr(call.self, "deepspeed_engine_wrapped", None), "engine", None)
+    def let_go(engine: Any) -> None:
         if not hasattr(getattr(engine, "optimizer", None), "destroy"):
-            return call.proceed()
+            return
         if patch.opted_in:
             release(weakref.ref(engine.optimizer))
         elif engine.zero_optimization_stage() == 3:
             patch.met()
         else:
             weakref.finalize(engine, release, weakref.ref(engine.optimizer)).atexit = False
-        del engine  # or the collection that follows could not take it
+
+    @patch.wrap("accelerate.accelerator:Accelerator.free_memory")
+    def free_memory(call: Call) -> Any:
+        # No variable may hold the engine, or the collection that follows could not take it.
+        if getattr(call.self, "deepspeed_engine_wrapped", None) is not None:
+            let_go(getattr(call.self.deepspeed_engine_wrapped, "engine", None))
         return call.proceed()

@@ -52,16 +52,18 @@ def apply(patch: Patch) -> None:
             if not type(user).__module__.startswith("torch.") and own_forward.attach(user):
                 not_called_yet.setdefault(user, []).append(part)
 
+    def place_strays(model: nn.Module, accelerator: Any) -> None:
+        # Versions with verify_device_map() still move a model whose map has one entry, head and all.
+        if getattr(accelerator, "verify_device_map", dispatched_parts)(model):
+            for found in strays(model, unhooked_home(model) or accelerator.device):
+                stray = _without_scalars(found) if accelerator.num_processes == 1 else found  # DDP needs them too
+                if stray.tensors:
+                    place(stray, model, accelerator)
+
     @patch.wrap(PREPARE_MODEL, stage=Prepare.PLACEMENT)
     def prepare_model(call: Call) -> Any:
-        model = call.model
-        # Versions with verify_device_map() still move a model whose map has one entry, head and all.
-        skips_move = getattr(call.self, "verify_device_map", dispatched_parts)
-        if places_model(call) and dispatched_parts(model) and skips_move(model):
-            for found in strays(model, unhooked_home(model) or call.self.device):
-                stray = _without_scalars(found) if call.self.num_processes == 1 else found  # DDP needs them too
-                if stray.tensors:
-                    place(stray, model, call.self)
+        if dispatched_parts(call.model) and places_model(call):
+            place_strays(call.model, call.self)
         return call.proceed()
 
 

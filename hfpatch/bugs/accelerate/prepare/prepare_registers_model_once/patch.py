@@ -34,12 +34,12 @@ def apply(patch: Patch) -> None:
     def prepare_model(call: Call) -> Any:
         if call.self.distributed_type == "FSDP":  # Trainer prepares such a model twice on purpose
             return call.proceed()
-        wrapped = wrappers.get(call.model) if isinstance(call.model, nn.Module) else None
-        if wrapped is not None and wrapped.conditions == _conditions(call.self, call.model):
-            return keep(call.self, call.model, wrapped.model())
-        return prepare_in_full(call)
+        return prepare_wrapper(call, call.self, call.model) if call.model in wrappers else prepare_in_full(call)
 
-    def keep(accelerator: Accelerator, wrapper: nn.Module, model: nn.Module) -> nn.Module:
+    def prepare_wrapper(call: Call, accelerator: Accelerator, wrapper: nn.Module) -> Any:
+        if wrappers[wrapper].conditions != _conditions(accelerator, wrapper):
+            return prepare_in_full(call)
+        model = wrappers[wrapper].model()
         if any(each is model for each in accelerator._models):
             duplicates.note(accelerator._models, wrapper)
         else:  # free_memory() has dropped it
@@ -51,7 +51,7 @@ def apply(patch: Patch) -> None:
         accelerator, model = call.self, call.model
         forwards = {name: vars(model)[name] for name in ("forward", "_original_forward") if name in vars(model)}
         prepared = call.proceed()
-        if _is_autocast(forwards.get("forward")) and accelerator.mixed_precision != "fp8":
+        if "forward" in forwards and _is_autocast(forwards["forward"]) and accelerator.mixed_precision != "fp8":
             vars(model).update(forwards)  # the inner autocast decides anyway
         if prepared is not model and isinstance(prepared, nn.Module) and not call.get("evaluation_mode"):
             wrappers[prepared] = _Wrapped(weakref.ref(model), _conditions(accelerator, prepared))

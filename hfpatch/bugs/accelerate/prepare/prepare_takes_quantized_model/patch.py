@@ -19,9 +19,12 @@ from hfpatch.patching.handle import Call, Patch
 def apply(patch: Patch) -> None:
     @patch.wrap(PREPARE_MODEL, stage=Prepare.QUANTIZED)
     def prepare_model(call: Call) -> Any:
-        accelerator, model = call.self, call.model
+        model = call.model
         is_quantized = getattr(model, "is_loaded_in_8bit", False) or getattr(model, "is_loaded_in_4bit", False)
-        device_map = getattr(model, "hf_device_map", None) if is_quantized else None
+        return prepare_quantized(call, call.self, model) if is_quantized else call.proceed()
+
+    def prepare_quantized(call: Call, accelerator: Accelerator, model: nn.Module) -> Any:
+        device_map = getattr(model, "hf_device_map", None)
         if not device_map or _works(model, device_map) or not _can_train(accelerator, device_map):
             return call.proceed()
         patch.fired()
