@@ -27,7 +27,7 @@ class Change:
     def __init__(self, target: str, value: Any) -> None:
         self.target = target
         self.module, _, self._path = target.partition(":")
-        self.name = self._path.rpartition(".")[2]
+        *self._classes, self.name = self._path.split(".")
         self.owner: Any = None
         self.installed = value
         self.superseded = False  # its module has run again since, and holds new objects
@@ -70,11 +70,11 @@ class Change:
         module = sys.modules.get(self.module)
         if module is None:
             raise LookupError(f"the module {self.module} is not imported")
-        self.owner = functools.reduce(getattr, self._path.split(".")[:-1], module)
+        self.owner = functools.reduce(getattr, self._classes, module)
 
     def _find_existing(self) -> None:
         self._find_owner()
-        if self.live is _ABSENT:
+        if self.name not in vars(self.owner):
             raise LookupError(f"{self.target} is not defined there")
 
 

@@ -18,14 +18,13 @@ _CACHED = type(functools.lru_cache(id))
 
 
 def lookalike(model: Any, receiver: object) -> FunctionType:
-    """A function that passes for `model`, and calls `receiver.enter(...)`."""
+    """A function that calls `receiver.enter(...)`, and passes for `model` once `reshape` has given it parameters."""
     plain = uncached(model)
     namespace = plain.__globals__ if type(plain) is FunctionType else {"__builtins__": __builtins__}
     function = FunctionType(_template(0, (), True, True, ""), namespace, closure=(types.CellType(receiver),))
     functools.update_wrapper(function, model)
     if plain is not model:
         vars(function).update(cache_clear=model.cache_clear, cache_info=model.cache_info)
-    reshape(function, model)
     return function
 
 
@@ -48,7 +47,8 @@ def reshape(
 
     A call whose `**kwargs` lack `only_with` goes straight to `receiver.function`.
     """
-    like = uncached(model) if type(uncached(model)) is FunctionType else _takes_anything
+    plain = uncached(model)
+    like = plain if type(plain) is FunctionType else _takes_anything
     code, defaults, keyword_defaults = like.__code__, like.__defaults__, like.__kwdefaults__
     names, named = code.co_varnames, code.co_argcount + code.co_kwonlyargcount
     positional, keywords = names[: code.co_argcount], names[code.co_argcount : named]
@@ -76,9 +76,9 @@ def reshape(
     function.__defaults__, function.__kwdefaults__ = defaults, keyword_defaults
     if added or lenient:
         signature = inspect.signature(model)
-        vars(function)["__signature__"] = signature.replace(
-            parameters=in_order([*signature.parameters.values(), *added])
-        )
+        if added:
+            signature = signature.replace(parameters=in_order([*signature.parameters.values(), *added]))
+        vars(function)["__signature__"] = signature
     elif "__signature__" not in getattr(model, "__dict__", ()):
         vars(function).pop("__signature__", None)
 

@@ -24,6 +24,7 @@ Function = Callable[..., Any]
 Order = Tuple[int, str, int]  # a stage, a patch's id and a serial number. A higher one runs outside a lower one
 
 _ANYWHERE: Order = (0, "", 0)
+_order_of = operator.attrgetter("order")
 
 
 class Layer:
@@ -64,12 +65,12 @@ class Site:
         self.installed = _bound_like(self.replaced, self.wrapper)
         self.enter: Function = self._first_call
         self._added: list[Parameter] = []
-        self._only_with = ""
+        self._only_with: str | None = None  # None until the first layer has given the wrapper its shape
         self._number, self._traced = id(self), self.function
         _sites[self._number] = self
 
     def add(self, layer: Layer) -> None:
-        self._set_layers(sorted([*self.layers, layer], key=lambda each: each.order), changed=layer)
+        self._set_layers(sorted([*self.layers, layer], key=_order_of), changed=layer)
         if len(self.layers) == 1 and vars(self.owner).get(self.name) is self.replaced:
             setattr(self.owner, self.name, self.installed)
 
@@ -88,8 +89,9 @@ class Site:
         only_with = layers[0].only_with if len(layers) == 1 and type(self.function) is FunctionType else ""
         if changed.adds or changed.lenient or only_with != self._only_with:
             self._only_with = only_with
-            own = {each.name for each in parameters_of(self.function)}
-            self._added = [each for layer in layers for each in layer.adds if each.name not in own]
+            added = [each for layer in layers for each in layer.adds]
+            own = {each.name for each in parameters_of(self.function)} if added else ()
+            self._added = [each for each in added if each.name not in own]
             reshape(self.wrapper, self.function, self._added, any(layer.lenient for layer in layers), only_with)
         self.enter, self._traced = self._first_call, self.function
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any, Callable, NamedTuple, Sequence
+from typing import Any, Callable, Sequence
 
 from hfpatch.catalog.compiled import Row
 from hfpatch.catalog.gate import Decision
@@ -12,11 +12,15 @@ from hfpatch.patching.sites import Placeholder
 from hfpatch.runtime.notices import Reporter
 
 
-class Plan(NamedTuple):
-    changes: Sequence[Change] = ()
-    overrides: Sequence[Any] = ()
-    refusal: Decision | None = None
-    is_deferred: bool = False
+class Plan:
+    def __init__(
+        self,
+        changes: Sequence[Change] = (),
+        overrides: Sequence[Any] = (),
+        refusal: Decision | None = None,
+        is_deferred: bool = False,
+    ) -> None:
+        self.changes, self.overrides, self.refusal, self.is_deferred = changes, overrides, refusal, is_deferred
 
 
 class Installation:
@@ -27,16 +31,20 @@ class Installation:
         self.changes: list[Change] = []
         self.is_deferred = False
         self.refusal: Decision | None = None  # why it is not in place, though the gate let it through
+        self.lacks_changes = True  # kept up to date, since every import of a watched module asks every patch
         self._overrides: list[Sequence[Any]] = []  # each plan's own list, which its patch may add to later
 
-    @property
-    def lacks_changes(self) -> bool:
-        """Also after a reload. The superseded changes stay: other modules still hold the objects from before."""
-        lost = [change.target for change in self.changes if change.superseded]
+    def supersede(self, module: str) -> None:
+        """The module has run again. The changes stay: other modules still hold the objects from before."""
+        for change in self.changes:
+            change.superseded |= change.module == module
+        self._take_stock()
+
+    def _take_stock(self) -> None:
+        lost = {change.target for change in self.changes if change.superseded}
         if lost:
-            standing = {change.target for change in self.changes if not change.superseded}
-            return self.refusal is None and not standing.issuperset(lost)
-        return self.refusal is None and not self.changes
+            lost -= {change.target for change in self.changes if not change.superseded}
+        self.lacks_changes = self.refusal is None and bool(lost or not self.changes)
 
     @property
     def was_reloaded(self) -> bool:
@@ -47,9 +55,12 @@ class Installation:
         targets = self.row.parts[self.part]
         if targets is None or (self.changes and not self.is_deferred):
             return None
-        wraps = [Wrap(target, Placeholder(load)) for target in targets]
-        found: list[Change] = [wrap for wrap in wraps if wrap.finds_target()]
-        absent = [wrap for wrap in wraps if wrap not in found]
+        found: list[Change] = []
+        absent: list[Change] = []
+        placeholder = Placeholder(load)
+        for target in targets:
+            wrap = Wrap(target, placeholder)
+            (found if wrap.finds_target() else absent).append(wrap)
         if self.row.awaits:
             return Plan([*found, *(Awaited(wrap.target, None) for wrap in absent)], is_deferred=True)
         return Plan(found, is_deferred=True) if found and all(wrap.is_of_another_version() for wrap in absent) else None
@@ -78,7 +89,7 @@ class Installation:
         placeholders = self.changes if self.is_deferred else []
         standing = set() if placeholders else {change.target for change in self.changes if not change.superseded}
         missing = [change for change in plan.changes if change.target not in standing]
-        for change in missing:
+        for change in missing if placeholders else ():
             if isinstance(change, Wrap):
                 held = (each for each in placeholders if isinstance(each, Wrap) and each.target == change.target)
                 change.succeeds = next(held, None)
@@ -94,6 +105,7 @@ class Installation:
         batch.remove(placeholders)
         self.changes = missing if placeholders else self.changes + missing
         self.is_deferred = plan.is_deferred
+        self._take_stock()
 
     def remove(self, batch: Batch) -> None:
         while self._overrides:
@@ -101,6 +113,7 @@ class Installation:
                 each.undo()
         batch.remove(self.changes)
         self.changes, self.is_deferred = [], False
+        self._take_stock()
 
 
 def _failure(error: Exception) -> Decision:

@@ -69,7 +69,9 @@ class Registry:
     def __init__(self) -> None:
         self._settings: Settings | None = None
         self._choice: _Choice | None = None
+        self._applied: _Choice | None = None  # it wants all the installations
         self._installations: dict[str, Installation] = {}
+        self._changed_modules: set[str] = set()
         self._reporters: dict[str, Reporter] = {}
         self._forced: set[str] = set()
         self._loading: set[tuple[int, str]] = set()  # a thread, and a patch
@@ -112,9 +114,8 @@ class Registry:
 
     def after_import(self, name: str) -> None:
         with self._lock:
-            for installation in self._installations.values():
-                for change in installation.changes:
-                    change.superseded |= change.module == name
+            for installation in self._installations.values() if name in self._changed_modules else ():
+                installation.supersede(name)
         self._keep_in_step(lambda module: module == name or _has_run(module))
 
     def catch_up(self) -> None:
@@ -172,14 +173,14 @@ class Registry:
                 # Another thread may have changed the settings, or imported a library whose patches this would remove.
                 if choice.settings is not self._settings or choice.libraries != _libraries_in_use():
                     continue
-                for name, installation in list(self._installations.items()):
+                for name, installation in () if choice is self._applied else list(self._installations.items()):
                     if choice.wanted.get(name) != (installation.row, installation.part):
                         self._installations.pop(name).remove(batch)
+                self._applied = choice
                 for installation, plan in plans:
                     standing = self._installations.setdefault(installation.entry.id, installation)
                     if standing is installation and installation.lacks_changes:
-                        installation.carry_out(batch, plan)
-                        watcher.watched.update(change.module for change in installation.changes)
+                        watcher.watched.update(self._carry_out(installation, batch, plan))
                 break
         if not choice.settings.off:
             self._report(choice)
@@ -187,9 +188,10 @@ class Registry:
             announcements.count_patches(choice.libraries, self._decisions(choice))
 
     def _is_due(self, row: Row, part: str, has_run: Callable[[str], bool]) -> bool:
-        entry, standing = row.entry, self._installations.get(row.entry.id)
+        standing = self._installations.get(row.entry.id)
         if standing is not None and standing.part == part and not standing.lacks_changes:
             return False
+        entry = row.entry
         if self._loading and (threading.get_ident(), entry.id) in self._loading:  # it has imported a library itself
             return False
         if entry.consumer == entry.module:  # it is the library's own import that needs the patch
@@ -224,9 +226,16 @@ class Registry:
         plan = self._plan_in_full(installation)
         with self._lock, Batch() as batch:
             if installation.is_deferred:
-                installation.carry_out(batch, plan)
+                self._carry_out(installation, batch, plan)
         if installation.refusal is not None and self._choice is not None:
             self._report(self._choice)
+
+    def _carry_out(self, installation: Installation, batch: Batch, plan: Plan) -> set[str]:
+        """Returns the modules that it has changed."""
+        installation.carry_out(batch, plan)
+        modules = {change.module for change in installation.changes}
+        self._changed_modules |= modules
+        return modules
 
     def _decisions(self, choice: _Choice) -> dict[str, Decision]:
         refusals = {name: each.refusal for name, each in list(self._installations.items()) if each.refusal}
