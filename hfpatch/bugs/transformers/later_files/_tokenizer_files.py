@@ -14,7 +14,7 @@ TOKENIZERS = series(tokenizers.__version__)
 
 
 def content_of(init: Call) -> bytes:
-    """Empty if it will not be read. Searching these bytes is much quicker than parsing them."""
+    """Empty if it will not be read. Searching is much quicker than parsing, most of all for a word without quotes."""
     file = init.get("tokenizer_file")
     is_read = file is not None and init.get("tokenizer_object") is None and not init.get("from_slow")
     return Path(file).read_bytes() if is_read and Path(file).is_file() else b""

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from hfpatch.bugs._shared.newer_files.refusals import refusal
 from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.bugs.transformers.later_files._configs import exceeds_window, library_models, note_original_version
 from hfpatch.bugs.transformers.later_files._generation import SETTINGS, keep_unknown_settings, unknown_settings
@@ -16,6 +15,8 @@ _REFUSED = ("token_healing", "dola_layers", "watermarking_config")
 
 def apply(patch: Patch) -> None:
     def refuse(model: Any, file: str, key: str, value: Any, first: str) -> ValueError:
+        from hfpatch.bugs._shared.newer_files.refusals import refusal
+
         patch.acted()
         path = "/".join(filter(None, (str(getattr(model.config, "_name_or_path", "")), file)))
         names = {"installed": INSTALLED, "first": f"transformers {first}", "patch_id": "later-settings-are-refused"}

@@ -16,9 +16,9 @@ from hfpatch.patching.stages import Nesting
 _NOTE = "_later_settings"  # plain data, which goes into a pickle
 # A word that is quick to find, and the setting that it may belong to.
 _SIGNS = {
-    b'"ignore_merges"': rb'"ignore_merges"\s*:\s*true',
-    b'"prepend_scheme"': rb'"split"\s*:\s*false|"prepend_scheme"\s*:\s*"first"',
-    **({b'"Unigram"': rb'"byte_fallback"\s*:\s*true'} if TOKENIZERS < (0, 14) else {}),
+    b"ignore_merges": rb'"ignore_merges"\s*:\s*true',
+    b"prepend_scheme": rb'"split"\s*:\s*false|"prepend_scheme"\s*:\s*"first"',
+    **({b"Unigram": rb'"byte_fallback"\s*:\s*true'} if TOKENIZERS < (0, 14) else {}),
 }
 
 

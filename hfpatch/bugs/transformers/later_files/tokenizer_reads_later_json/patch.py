@@ -19,9 +19,8 @@ def apply(patch: Patch) -> None:
     @patch.wrap("transformers.tokenization_utils_fast:PreTrainedTokenizerFast.__init__")
     def init(call: Call) -> Any:
         content = content_of(call) if TOKENIZERS < (0, 20) else b""
-        # The word can also be a token.
-        has_pairs = any(b"".join(each[:200].split()).startswith(b":[[") for each in content.split(b'"merges"')[1:])
-        if not has_pairs and not (TOKENIZERS < (0, 19) and b'"prepend_scheme"' in content):
+        has_pairs = _has_pairs(content)
+        if not has_pairs and not (TOKENIZERS < (0, 19) and b"prepend_scheme" in content):
             return call.proceed()
         entries = json.loads(content)
         steps = _metaspaces_of(entries)
@@ -49,6 +48,15 @@ def apply(patch: Patch) -> None:
 
     if TOKENIZERS < (0, 15):
         patch.wrap("transformers.tokenization_utils_fast:PreTrainedTokenizerFast._save_pretrained")(save_pretrained)
+
+
+def _has_pairs(content: bytes) -> bool:
+    """The word can also be a token. Splitting at it would copy megabytes."""
+    start = 0
+    while (start := content.find(b"merges", start + 1)) > 0:
+        if b"".join(content[start - 1 : start + 207].split()).startswith(b'"merges":[['):
+            return True
+    return False
 
 
 def _metaspaces_of(entries: dict[str, Any]) -> list[dict[str, Any]]:
