@@ -183,9 +183,9 @@ class Registry:
                         watcher.watched.update(self._carry_out(installation, batch, plan))
                 break
         if not choice.settings.off:
-            self._report(choice)
+            decisions = self._report(choice)
             announcements.advise(choice.advisories, choice.settings)
-            announcements.count_patches(choice.libraries, self._decisions(choice))
+            announcements.count_patches(choice.libraries, decisions)
 
     def _is_due(self, row: Row, part: str, has_run: Callable[[str], bool]) -> bool:
         standing = self._installations.get(row.entry.id)
@@ -237,14 +237,14 @@ class Registry:
         self._changed_modules |= modules
         return modules
 
-    def _decisions(self, choice: _Choice) -> dict[str, Decision]:
-        refusals = {name: each.refusal for name, each in list(self._installations.items()) if each.refusal}
-        return {**choice.decisions, **refusals}
-
-    def _report(self, choice: _Choice) -> None:
+    def _report(self, choice: _Choice) -> dict[str, Decision]:
+        """Returns the gate's decisions, with what the patches themselves have said since."""
         if choice.settings.strict:
             self.load_deferred()
-        announcements.report_problems(self._decisions(choice), choice.settings)
+        refusals = {name: each.refusal for name, each in list(self._installations.items()) if each.refusal}
+        decisions = {**choice.decisions, **refusals} if refusals else choice.decisions
+        announcements.report_problems(decisions, choice.settings)
+        return decisions
 
     @property
     def _chosen(self) -> Settings:
