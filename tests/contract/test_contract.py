@@ -32,9 +32,19 @@ pytestmark = pytest.mark.unpatched
 
 
 COVERED_BY_AN_OPT_IN = {
-    "accumulation-averages-batches": "accumulation-matches-large-batch",
-    "resume-counts-batches": "accumulation-uses-every-batch",
+    "accumulation-averages-batches": {"accumulation-matches-large-batch", "trainer-serves-old-code"},
+    "resume-counts-batches": {"accumulation-uses-every-batch"},
 }
+_WRAPPED_AT_ONCE = """
+import contextlib, importlib, hfpatch
+with contextlib.suppress(ImportError):  # a module of other releases
+    importlib.import_module({target!r}.partition(":")[0])
+importlib.import_module({own!r})
+from hfpatch.patching.changes import Change
+from hfpatch.patching.sites import function_of, site_of
+change = Change({target!r}, None)
+assert not change.finds_target() or site_of(function_of(change.live)), change.target
+"""
 BY_ID_ONLY = {entry.id for entry in here.NEEDED if entry.by_id_only}
 each_patch = pytest.mark.parametrize("entry", here.NEEDED, ids=lambda entry: entry.id)
 
@@ -48,6 +58,15 @@ def targets(entry):
     patch = Patch(Reporter(entry, tuple))
     patch_module(entry).apply(patch)
     return [change.target for change in patch.changes if isinstance(change, Wrap)]
+
+
+def import_awaited(entry):
+    """For a patch that has nothing to change until a model's module is imported."""
+    patch = Patch(Reporter(entry, tuple))
+    patch_module(entry).apply(patch)
+    if all(isinstance(change, Awaited) for change in patch.changes):
+        for change in patch.changes:
+            importlib.import_module(change.module)
 
 
 def layers(entry):
@@ -127,8 +146,8 @@ def test_it_fixes_the_bug_in_either_order_of_import(entry, outcomes):
     outcome = outcomes[entry.id]
     assert (outcome.verdict(entry.readme.errors), outcome.state) == ("right", "applied"), outcome.log
     # An old API may have served the very names that a neighbour's import lacks.
-    covered_by = "transformers-keeps-old-names" if entry.consumer else COVERED_BY_AN_OPT_IN.get(entry.id)
-    assert outcome.fired or covered_by in outcome.all_fired
+    covered_by = {"transformers-keeps-old-names"} if entry.consumer else COVERED_BY_AN_OPT_IN.get(entry.id, set())
+    assert outcome.fired or covered_by.intersection(outcome.all_fired)
 
 
 @each_patch
@@ -144,6 +163,7 @@ def test_activating_twice_changes_nothing(entry):
 @each_patch
 def test_undoing_restores_the_very_same_objects(entry):
     patch_module(entry)
+    import_awaited(entry)
     before = everything()
     activate_alone(entry)
     changed = changed_since(before)
@@ -290,6 +310,21 @@ def test_compiled_code_reads_the_arguments_in_each_fix():
         wrap.put_on(Doubling, "forward", at_once=True)
     model = Doubling()
     assert torch.compile(lambda x: model(x=x), backend="eager")(torch.ones(1)).item() == 4
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        pytest.param(entry, id=entry.id, marks=() if entry.folder.endswith("/models") else pytest.mark.slow)
+        for entry in here.NEEDED
+        if entry.id in {row.entry.id for row in all_rows() if row.awaits}
+    ],
+)
+def test_a_target_is_wrapped_when_its_module_is_imported_first(entry):
+    [targets] = [row.parts["apply"] for row in all_rows() if row.entry.id == entry.id]
+    for target in targets:
+        script = _WRAPPED_AT_ONCE.format(target=target, own=entry.module)
+        subprocess.run([sys.executable, "-c", script], env={**os.environ, "HFPATCH_ENABLE": entry.id}, check=True)
 
 
 @pytest.mark.needs("torch >=2.4.0")
