@@ -58,7 +58,11 @@ class Call:
 
     def lacks(self, names: Sequence[str]) -> bool:
         """Whether it is certain at a glance that none of these was passed. The object itself is no such argument."""
-        return len(self._args) < 2 and self._kwargs.keys().isdisjoint(names)
+        kwargs = self._kwargs
+        for name in names:  # torch.compile cannot trace isdisjoint()
+            if name in kwargs:
+                return False
+        return len(self._args) < 2
 
     @property
     def instance(self) -> Any:

@@ -48,7 +48,7 @@ def apply(patch: Patch) -> None:
             if name in defaults and name not in vars(config) and not hasattr(cls, name):
                 patch.fired()
                 return copy.copy(defaults[name])
-        if hasattr(cls, name) or name in object.__getattribute__(config, "__dict__"):  # vars() runs Python code here
+        if hasattr(cls, name):
             return config.__getattribute__(name)  # for the error that has led here
         raise AttributeError(f"'{cls.__name__}' object has no attribute '{name}'")
 
