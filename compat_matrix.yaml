@@ -473,7 +473,7 @@ patches:
   - {id: offloaded-save-finds-each-weight, folder: transformers/device_maps, kind: crash, since: 0.2.0,
      module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<4.52.0", accelerate: ">=0.31.0"}, {transformers: ">=4.52.1,<5.0.0", accelerate: ">=0.31.0"}]}
   - {id: placed-model-saves-each-tie, folder: transformers/device_maps, kind: crash, since: 0.2.0,
-     module: transformers.modeling_utils, affects: [{transformers: ">=4.37.0,<4.52.0", accelerate: "*"}]}
+     module: transformers.modeling_utils, affects: [{transformers: ">=4.42.0,<4.54.0", accelerate: "*"}]}
 
   - {id: resume-keeps-data-order, folder: transformers/resume, kind: wrong-result, since: 0.1.0, module: transformers.trainer,
      affects: [{transformers: ">=4.31.0", accelerate: "*"}]}
@@ -717,6 +717,8 @@ patches:
      module: datasets, affects: [{datasets: ">=3.3.0,<5.0.1"}]}
   - {id: joined-streams-keep-their-columns, folder: datasets/streams, kind: crash, since: 0.2.0,
      module: datasets, affects: [{datasets: ">=4.8.0,<5.0.1"}]}
+  - {id: cut-stream-keeps-its-rows, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
+     module: datasets, affects: [{datasets: ">=2.12.0,<5.1.0"}]}
 
   - {id: dataset-files-stay-in-folder, folder: datasets/security, kind: security, since: 0.2.0,
      module: datasets, affects: [{datasets: ">=3.4.0,<5.0.1"}]}
