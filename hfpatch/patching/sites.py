@@ -10,17 +10,21 @@ import sys
 import weakref
 from inspect import Parameter
 from types import FunctionType, MethodType, ModuleType, SimpleNamespace
-from typing import Any, Callable, Sequence, Tuple
+from typing import TYPE_CHECKING, Any, Callable, Sequence, Tuple
 
 from hfpatch.patching.call import Call, call_type
 from hfpatch.patching.lookalike import in_order, lookalike, receiver_of, reshape, uncached
 from hfpatch.patching.parameters import parameters_of
+
+if TYPE_CHECKING:
+    from hfpatch.patching.call import NextFix
 
 Fix = Callable[[Call], Any]
 Function = Callable[..., Any]
 Order = Tuple[int, str, int]  # a stage, a patch's id and a serial number. A higher one runs outside a lower one
 
 _ANYWHERE: Order = (0, "", 0)
+_order_of = operator.attrgetter("order")
 
 
 class Layer:
@@ -61,12 +65,12 @@ class Site:
         self.installed = _bound_like(self.replaced, self.wrapper)
         self.enter: Function = self._first_call
         self._added: list[Parameter] = []
-        self._only_with = ""
+        self._only_with: str | None = None  # None until the first layer has given the wrapper its shape
         self._number, self._traced = id(self), self.function
         _sites[self._number] = self
 
     def add(self, layer: Layer) -> None:
-        self._set_layers(sorted([*self.layers, layer], key=lambda each: each.order), changed=layer)
+        self._set_layers(sorted([*self.layers, layer], key=_order_of), changed=layer)
         if len(self.layers) == 1 and vars(self.owner).get(self.name) is self.replaced:
             setattr(self.owner, self.name, self.installed)
 
@@ -85,8 +89,9 @@ class Site:
         only_with = layers[0].only_with if len(layers) == 1 and type(self.function) is FunctionType else ""
         if changed.adds or changed.lenient or only_with != self._only_with:
             self._only_with = only_with
-            own = {each.name for each in parameters_of(self.function)}
-            self._added = [each for layer in layers for each in layer.adds if each.name not in own]
+            added = [each for layer in layers for each in layer.adds]
+            own = {each.name for each in parameters_of(self.function)} if added else ()
+            self._added = [each for each in added if each.name not in own]
             reshape(self.wrapper, self.function, self._added, any(layer.lenient for layer in layers), only_with)
         self.enter, self._traced = self._first_call, self.function
 
@@ -120,8 +125,10 @@ class Site:
             if self._added:
                 enter = _dropping(self._added, own, enter)
             make_call = call_type(in_order([*own, *self._added]))
+            next_fix: NextFix = None
             for layer in (each for each in layers if not each.is_dormant):
-                enter = _through(layer, make_call, enter)
+                original, enter = enter, _through(layer, make_call, enter, next_fix)
+                next_fix = None if layer.only_with else (layer.fix, make_call, original, next_fix)
             if (
                 uncached(self.function) is not self.function
             ):  # the fixes go inside the cache, so that a hit costs nothing
@@ -199,13 +206,15 @@ def _bound_like(attribute: Any, function: Function) -> Any:
     return attribute.getter(function) if isinstance(attribute, property) else function
 
 
-def _through(layer: Layer, make_call: type[Call], original: Function) -> Function:
+def _through(layer: Layer, make_call: type[Call], original: Function, next_fix: NextFix) -> Function:
     fix, keyword = layer.fix, layer.only_with
 
     def enter(*args: Any, **kwargs: Any) -> Any:
         if keyword and keyword not in kwargs:
             return original(*args, **kwargs)
-        return fix(make_call(original, args, kwargs))
+        call = make_call()
+        call.original, call._args, call._kwargs, call._next = original, args, kwargs, next_fix
+        return fix(call)
 
     return enter
 
