@@ -1,4 +1,4 @@
-"""Which subjects run on which stacks. A result is kept until its checks change or, if it is patched, hfpatch does."""
+"""Which subjects run on which stacks. A result is kept until its checks change or, if patched, a patch does."""
 
 import functools
 import hashlib
@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 from packaging.version import Version
 
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli.verify.worker import Job
+from lab import sources
 from lab.cache import CHECKOUT, ROOT
 from lab.environments import releases, stacks
+from lab.sweep.edges import claimed
 
 NEWEST = releases.within("transformers")[-1]
 WIDE = ["4.31.0", "4.37.2", "4.44.2", "4.51.3", "4.57.6", "5.0.0", "5.5.3", "5.12.1", NEWEST]
@@ -107,11 +110,17 @@ def ask(prober, stack, order):
 
 
 def _file(stack, subject, way, disable):
-    of_patches = _digest(("hfpatch/bugs/**/*.py", "hfpatch/patching/*.py", "hfpatch/catalog/index/*.py"))
-    recipe = (stack, _of_checks(subject), (of_patches, disable) if way == "patched" else ())
+    recipe = (stack, _of_checks(subject), (_of_patches(stack), disable) if way == "patched" else ())
     folder = FOLDER / hashlib.sha1(repr(recipe).encode()).hexdigest()[:12]
     folder.mkdir(parents=True, exist_ok=True)
     return folder / f"{subject}.json"
+
+
+@functools.lru_cache(maxsize=None)
+def _of_patches(stack):
+    """Those in whose range the stack lies, and each mismatch: its range may name a library that is not pinned."""
+    applied = [each for each in load_matrix().patches if each.mismatch or claimed(each, stack)]
+    return [sources.digest(each, ("patch",)) for each in applied]
 
 
 def _of_checks(subject):
