@@ -12,18 +12,21 @@ def apply(patch: Patch) -> None:
     @patch.wrap_when_imported("datasets.iterable_dataset:SkipExamplesIterable.shard_data_sources")
     @patch.wrap("datasets.iterable_dataset:TakeExamplesIterable.shard_data_sources")
     def shard_data_sources(call: Call) -> Any:
-        whole, part = call.self, call.proceed()
-        parts, index = call.get("num_shards") or call.num_workers, call.get("index") or call.get("worker_id") or 0
+        whole, count = call.self, "num_shards" if "num_shards" in call else "num_workers"
+        asked, index = call.get(count), call.get("index") or call.get("worker_id") or 0
+        # A worker without a shard stops, and would lose its part of a joined stream, whose sources may have more.
+        parts = _shards_of(whole) if index < _shards_of(whole) < asked else asked
+        if parts < asked and getattr(whole, "split_when_sharding", True):
+            part = call.proceed(**{count: parts})
+            if part.n != whole.split_number(whole.n, asked)[index]:
+                patch.fired()
+            return part
+        part = call.proceed()
         if part is whole and parts > 1:
             arguments = {name: call.get(name) for name in _PARAMETERS if name in call}
             part = copy.copy(whole)
-            part.ex_iterable = whole.ex_iterable.shard_data_sources(**arguments)
+            part.ex_iterable = whole.ex_iterable.shard_data_sources(**{**arguments, count: parts})
             patch.fired()
-        elif getattr(whole, "split_when_sharding", True) and index < _shards_of(whole) < parts:
-            share = whole.split_number(whole.n, _shards_of(whole))[index]
-            if share != part.n:
-                part.n = share
-                patch.fired()
         return part
 
 
