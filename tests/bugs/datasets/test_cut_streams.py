@@ -1,16 +1,18 @@
 import pytest
 from torch.utils.data import DataLoader
 
-datasets = pytest.importorskip("datasets")
-
 
 def stream(numbers, shards, column="n"):
-    return datasets.Dataset.from_dict({column: list(numbers)}).to_iterable_dataset(num_shards=shards)
+    from datasets import Dataset
+
+    return Dataset.from_dict({column: list(numbers)}).to_iterable_dataset(num_shards=shards)
 
 
 def joined(shards):
     """Before datasets 4.6, it counts the shards of the source that has the fewest."""
-    return datasets.concatenate_datasets([stream(range(4), shards), stream(range(4, 12), 4)])
+    from datasets import concatenate_datasets
+
+    return concatenate_datasets([stream(range(4), shards), stream(range(4, 12), 4)])
 
 
 def rows(source, workers):
@@ -19,9 +21,10 @@ def rows(source, workers):
 
 @pytest.mark.needs("cut-stream-keeps-its-rows", "datasets >=2.21.0")
 def test_ranks_that_skip_lose_no_rows_of_a_joined_stream_to_idle_workers():
+    from datasets import concatenate_datasets
     from datasets.distributed import split_dataset_by_node
 
-    side_by_side = datasets.concatenate_datasets([stream(range(12), 4), stream(range(12), 4, "m")], axis=1)
+    side_by_side = concatenate_datasets([stream(range(12), 4), stream(range(12), 4, "m")], axis=1)
     for source in (joined(1), side_by_side):
         assert rows(split_dataset_by_node(source, 0, 1).skip(0), workers=2) == list(range(12))
     assert rows(split_dataset_by_node(joined(2), 0, 1).skip(0), workers=3) == list(range(12))
