@@ -33,3 +33,15 @@ def test_ranks_that_skip_lose_no_rows_of_a_joined_stream_to_idle_workers():
 @pytest.mark.needs("cut-stream-keeps-its-rows", "datasets <4.6.0")
 def test_idle_workers_lose_no_rows_that_are_taken_from_a_joined_stream():
     assert len(set(rows(joined(1).take(12), workers=2))) == 12
+
+
+@pytest.mark.needs("cut-stream-keeps-its-rows", "datasets >=2.21.0")
+def test_a_skipped_stream_that_accelerate_shares_out_again_keeps_its_rows():
+    from accelerate.data_loader import IterableDatasetShard
+    from datasets.distributed import split_dataset_by_node
+
+    found = []
+    for rank in range(2):
+        of_rank = split_dataset_by_node(stream(range(12), 2), rank, 2).skip(2)
+        found += rows(IterableDatasetShard(of_rank, num_processes=2, process_index=rank), workers=0)
+    assert sorted(found) == list(range(2, 12))

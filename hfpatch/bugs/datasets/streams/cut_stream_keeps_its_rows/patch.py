@@ -3,12 +3,24 @@
 import copy
 from typing import Any
 
+from datasets import IterableDataset
+
 from hfpatch.patching.handle import Call, Patch
 
 _PARAMETERS = ("num_shards", "index", "contiguous", "worker_id", "num_workers")  # the last two before 3.1
 
 
 def apply(patch: Patch) -> None:
+    is_split_twice = False  # then the job is right only because each rank reads all rows
+
+    @patch.wrap_when_imported("accelerate.data_loader:IterableDatasetShard.__init__")
+    @patch.wrap_when_imported("accelerate.data_loader:DataLoaderDispatcher.__init__")
+    def shared_out_by_accelerate(call: Call) -> None:
+        nonlocal is_split_twice
+        call.proceed()
+        if isinstance(call.dataset, IterableDataset) and getattr(call.dataset, "_distributed", None):
+            is_split_twice |= (call.get("num_processes") or call.self.state.num_processes) > 1
+
     @patch.wrap_when_imported("datasets.iterable_dataset:SkipExamplesIterable.shard_data_sources")
     @patch.wrap("datasets.iterable_dataset:TakeExamplesIterable.shard_data_sources")
     def shard_data_sources(call: Call) -> Any:
@@ -22,7 +34,7 @@ def apply(patch: Patch) -> None:
                 patch.fired()
             return part
         part = call.proceed()
-        if part is whole and parts > 1:
+        if part is whole and parts > 1 and not is_split_twice:
             arguments = {name: call.get(name) for name in _PARAMETERS if name in call}
             part = copy.copy(whole)
             part.ex_iterable = whole.ex_iterable.shard_data_sources(**{**arguments, count: parts})
