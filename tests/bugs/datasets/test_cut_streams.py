@@ -1,5 +1,5 @@
 import pytest
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, IterableDataset
 
 
 def stream(numbers, shards, column="n"):
@@ -35,13 +35,22 @@ def test_idle_workers_lose_no_rows_that_are_taken_from_a_joined_stream():
     assert len(set(rows(joined(1).take(12), workers=2))) == 12
 
 
+class OwnStream(IterableDataset):
+    def __init__(self, source):
+        self.source = source
+
+    def __iter__(self):
+        return iter(self.source)
+
+
 @pytest.mark.needs("cut-stream-keeps-its-rows", "datasets >=2.21.0")
-def test_a_skipped_stream_that_accelerate_shares_out_again_keeps_its_rows():
+@pytest.mark.parametrize("wrap", [OwnStream, lambda source: source])
+def test_a_skipped_stream_that_accelerate_shares_out_again_keeps_its_rows(wrap):
     from accelerate.data_loader import IterableDatasetShard
     from datasets.distributed import split_dataset_by_node
 
     found = []
     for rank in range(2):
         of_rank = split_dataset_by_node(stream(range(12), 2), rank, 2).skip(2)
-        found += rows(IterableDatasetShard(of_rank, num_processes=2, process_index=rank), workers=0)
+        found += rows(IterableDatasetShard(wrap(of_rank), num_processes=2, process_index=rank), workers=0)
     assert sorted(found) == list(range(2, 12))

@@ -58,22 +58,22 @@ def apply(patch: Patch) -> None:
         property(_active_dataloader, _set_active_dataloader),
         can_wait=True,
     )
-    freed_datasets: list[weakref.ref[Any]] = []  # the datasets of the loaders that were freed since a loop last began
+    freed: list[weakref.ref[Any] | None] = []  # the dataset of each loader that was freed since a loop last began
 
     def hold_weakly(loader: DataLoader) -> None:
         state = loader.gradient_state
         references = vars(state).get("dataloader_references", [])  # tests reset the state
         if id(loader) in map(id, references):
             dataset = _watch_dataset(loader)
-            entry = _LeftEarly(loader, lambda freed: freed_datasets.extend(dataset))
-            # Each loop's end searches this list. A freed loader's entry stays for good, and hides the earlier ones.
-            freed = [id(each) for each in references if type(each) is _LeftEarly and each.loader() is None]
-            references[:] = [entry if each == loader else each for each in references if id(each) not in freed[:-1]]
+            entry = _LeftEarly(loader, lambda _: freed.append(dataset))
+            references[:] = [entry if each == loader else each for each in references]
             state.active_dataloader = references[-1]
 
     def iterate(call: Call) -> Iterator[Any]:
-        while freed_datasets:  # it only matters to a job that goes on, and that has no other hold on the dataset
-            if freed_datasets.pop()() is None:
+        while freed:
+            dataset = freed.pop()
+            _drop_hidden_entries(vars(call.self.gradient_state).get("dataloader_references", []))
+            if dataset and dataset() is None:  # it only matters to a job that goes on, and has no other hold on it
                 patch.acted()
         try:
             yield from call.proceed()
@@ -86,7 +86,16 @@ def apply(patch: Patch) -> None:
         patch.wrap("accelerate.data_loader:SkipDataLoader.__iter__")(iterate)
 
 
-def _watch_dataset(loader: DataLoader) -> list[weakref.ref[Any]]:
-    """Nothing for a plain list, which is freed all the same but cannot be watched."""
+def _drop_hidden_entries(references: list[Any]) -> None:
+    """Each loop's end searches this list. A freed loader's entry stays for good, and hides the earlier ones.
+
+    Not when a loop is left: the garbage collector can do that in the middle of such a search.
+    """
+    hidden = [id(each) for each in references if type(each) is _LeftEarly and each.loader() is None][:-1]
+    references[:] = [each for each in references if id(each) not in hidden]
+
+
+def _watch_dataset(loader: DataLoader) -> weakref.ref[Any] | None:
+    """None for a plain list, which is freed all the same but cannot be watched."""
     dataset = loader.dataset.dataset if is_a(loader.dataset, "IterableDatasetShard") else loader.dataset
-    return [weakref.ref(dataset)] if type(dataset).__weakrefoffset__ else []
+    return weakref.ref(dataset) if type(dataset).__weakrefoffset__ else None

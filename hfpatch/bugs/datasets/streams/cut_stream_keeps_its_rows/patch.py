@@ -1,6 +1,7 @@
 """shard_data_sources() of the two steps that cut a stream."""
 
 import copy
+import sys
 from typing import Any
 
 from datasets import IterableDataset
@@ -18,7 +19,7 @@ def apply(patch: Patch) -> None:
     def shared_out_by_accelerate(call: Call) -> None:
         nonlocal is_split_twice
         call.proceed()
-        if isinstance(call.dataset, IterableDataset) and getattr(call.dataset, "_distributed", None):
+        if _may_be_split(call.dataset):
             is_split_twice |= (call.get("num_processes") or call.self.state.num_processes) > 1
 
     @patch.wrap_when_imported("datasets.iterable_dataset:SkipExamplesIterable.shard_data_sources")
@@ -40,6 +41,13 @@ def apply(patch: Patch) -> None:
             part.ex_iterable = whole.ex_iterable.shard_data_sources(**{**arguments, count: parts})
             patch.fired()
         return part
+
+
+def _may_be_split(dataset: Any) -> bool:
+    """A script's own stream may read one that is."""
+    if isinstance(dataset, IterableDataset):
+        return bool(getattr(dataset, "_distributed", None))
+    return isinstance(dataset, sys.modules["torch"].utils.data.IterableDataset)
 
 
 def _shards_of(step: Any) -> int:
