@@ -710,6 +710,8 @@ patches:
      module: peft, affects: [{peft: ">=0.10.0,<0.21.0"}]}
   - {id: saved-module-leaves-its-original, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
      module: peft, affects: [{peft: ">=0.3.0,<0.6.0"}]}
+  - {id: wavlm-uses-its-adapter, folder: peft/adapters, kind: wrong-result, since: 0.2.0,
+     module: transformers.models.wavlm.modeling_wavlm, affects: [{peft: ">=0.3.0"}]}
 
   - {id: stream-begins-each-pass-anew, folder: datasets/streams, kind: wrong-result, since: 0.2.0,
      module: datasets, affects: [{datasets: ">=2.20.0,<3.0.0"}]}

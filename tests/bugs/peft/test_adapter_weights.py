@@ -65,3 +65,32 @@ def test_load_adapter_loads_a_classifiers_head(tmp_path):
     model.save_pretrained(tmp_path / "adapter")
     loaded.load_adapter(str(tmp_path / "adapter"), "mine")
     assert torch.allclose(loaded.eval()(input_ids=IDS).logits, model(input_ids=IDS).logits, atol=1e-5)
+
+
+@pytest.mark.needs("wavlm-uses-its-adapter", "peft >=0.5.0")
+def test_an_adapter_on_wavlms_attention_gets_the_gradient_of_its_merged_weight():
+    from peft import LoraConfig, get_peft_model
+
+    from hfpatch.bugs.peft.adapters.wavlm_uses_its_adapter.probe import tiny_wavlm
+
+    config = LoraConfig(r=2, lora_alpha=2, target_modules=["v_proj"], init_lora_weights=False)
+    model, audio = get_peft_model(tiny_wavlm(), config).eval(), torch.randn(1, 16)
+    layer = model.encoder.layers[0].attention.v_proj
+    down, up = layer.lora_A["default"].weight, layer.lora_B["default"].weight
+    [found] = torch.autograd.grad(model(audio)[0][..., 0].sum(), up)
+    merged = model.merge_and_unload()
+    weight = merged.encoder.layers[0].attention.v_proj.weight.requires_grad_()
+    [of_weight] = torch.autograd.grad(merged(audio)[0][..., 0].sum(), weight)
+    assert torch.allclose(found, of_weight @ down.T, atol=1e-5)
+
+
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.19.0")
+def test_a_model_that_scales_if_tied_still_does_after_merging_elsewhere():
+    from peft import LoraConfig, get_peft_model
+    from transformers import Pop2PianoConfig, Pop2PianoForConditionalGeneration
+
+    base = Pop2PianoForConditionalGeneration(Pop2PianoConfig(vocab_size=8, d_model=8, d_ff=8, num_layers=1))
+    base.lm_head.weight = torch.nn.Parameter(base.lm_head.weight.clone())
+    model = get_peft_model(base, LoraConfig(r=2, target_modules=["q"], init_lora_weights=False)).eval()
+    right = model(input_ids=IDS, decoder_input_ids=IDS).logits
+    assert torch.allclose(model.merge_and_unload()(input_ids=IDS, decoder_input_ids=IDS).logits, right, atol=1e-4)

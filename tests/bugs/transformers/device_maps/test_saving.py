@@ -52,3 +52,21 @@ def test_bert_saves_both_ties_beside_an_offloaded_block(tmp_path):
     gpus.use_two()
     model, _ = scenarios.saved("BertForMaskedLM")
     assert_saves_the_same(model, scenarios.spread(model, 0, "cpu"), tmp_path)
+
+
+@pytest.mark.needs("offloaded-save-takes-converted-names", "transformers >=5.5.0")
+def test_offloaded_query_key_and_value_are_all_in_the_tensor_that_is_saved(tmp_path):
+    sizes = {
+        "vocab_size": 8,
+        "hidden_size": 8,
+        "intermediate_size": 8,
+        "num_hidden_layers": 1,
+        "num_attention_heads": 2,
+    }
+    model = transformers.NomicBertModel(transformers.NomicBertConfig(**sizes))
+    model.save_pretrained(tmp_path / "first")
+    places = {name: "disk" if name == "layers" else "cpu" for name, _ in model.named_children()}
+    offloaded = type(model).from_pretrained(tmp_path / "first", device_map=places, offload_folder=tmp_path / "spill")
+    offloaded.save_pretrained(tmp_path / "second")
+    again = type(model).from_pretrained(tmp_path / "second").state_dict()
+    assert all(torch.equal(again[name], each) for name, each in model.state_dict().items())

@@ -181,3 +181,13 @@ def test_an_input_may_be_a_nested_tensor(tmp_path):
     model, rows = Own(lambda self, x: self.last(x[0])), torch.nested.nested_tensor([X[0], X[1, :2]])
     expected = model(rows)
     assert torch.equal(offloaded(model, tmp_path)(rows), expected)
+
+
+@pytest.mark.needs("peft >=0.7.0", "torch >=2.0.0")
+def test_a_weight_is_not_brought_in_without_its_adapter(tmp_path):
+    import peft
+
+    model = Own(lambda self, x: x + self.last.weight[0])
+    peft.inject_adapter_in_model(peft.LoraConfig(target_modules=["last"]), model)
+    with pytest.raises(RuntimeError, match="meta"):
+        offloaded(model, tmp_path)(X)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 import torch
+import transformers
 from transformers import AutoConfig, AutoModel, AutoModelForSeq2SeqLM, PretrainedConfig
 
 import hfpatch
@@ -123,3 +124,15 @@ def test_a_sharded_t5_gets_its_head_or_its_embeddings(has_head, options, tmp_pat
     assert (tmp_path / "model.safetensors.index.json").exists()
     assert torch.equal(loaded.lm_head.weight, model.lm_head.weight)
     assert (loaded.lm_head.weight is not loaded.shared.weight) == has_head
+
+
+@pytest.mark.needs("later-settings-are-refused", "transformers >=4.50.0,<4.53.0")
+def test_sliding_layers_are_refused_only_outside_the_usual_pattern():
+    def build(last):
+        sizes = {"vocab_size": 8, "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 2}
+        later = {"layer_types": ["sliding_attention", last], "transformers_version": "5.0.0"}
+        return transformers.Gemma3ForCausalLM(transformers.Gemma3TextConfig(**sizes, **later))
+
+    build("sliding_attention")
+    with pytest.raises(ValueError, match="layer_types"):
+        build("full_attention")

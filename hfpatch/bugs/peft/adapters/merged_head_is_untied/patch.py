@@ -1,5 +1,6 @@
 """peft adds an adapter into a weight that another layer shares, and leaves the config saying that the two are tied."""
 
+import inspect
 from collections import Counter
 from typing import Any
 
@@ -20,6 +21,7 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         ends = {id(getattr(each, "weight", None)) for each in (_head_of(model), model.get_input_embeddings())}
         holders = Counter(id(each._parameters.get("weight")) for each in tuner.modules())
+        adapts_an_end = any(id(base_of(each)._parameters.get("weight")) in ends for each in adapted_layers(tuner))
         for base in (base_of(each) for each in adapted_layers(tuner) if not getattr(each, "merged", True)):
             weight = base._parameters.get("weight")
             if id(weight) in ends and holders[id(weight)] > 1 and type(weight) is nn.Parameter:
@@ -32,6 +34,9 @@ def apply(patch: Patch) -> None:
             if _copy_other_ties(model) or model.config.tie_word_embeddings:  # a later peft sets it too
                 patch.fired()
             model.config.tie_word_embeddings = False
+        elif was_tied and not adapts_an_end and not model.config.tie_word_embeddings and _reads_the_setting(model):
+            model.config.tie_word_embeddings = was_tied  # a later peft clears it for two that never were one tensor
+            patch.fired()
         return merged
 
     around_merging(patch, merge)
@@ -71,3 +76,8 @@ def _differ(model: Any) -> bool:
 def _scales_if_tied(model: Any) -> bool:
     """T5 and its kin shrink the last hidden state if that setting is on."""
     return hasattr(model, "model_dim")
+
+
+def _reads_the_setting(model: Any) -> bool:
+    code = getattr(inspect.unwrap(type(model).forward), "__code__", None)
+    return _scales_if_tied(model) and "tie_word_embeddings" in getattr(code, "co_names", ())

@@ -17,6 +17,7 @@ _ONE_DEVICE = frozenset(
     add radd iadd sub rsub isub mul rmul imul div rdiv idiv truediv rtruediv itruediv pow maximum minimum
     eq ne lt le gt ge and iand or ior logical_and logical_or where masked_fill masked_scatter masked_select
     gather scatter scatter_add index_select index_add cat concat stack matmul mm bmm einsum linear embedding layer_norm
+    conv1d conv2d
     cross_entropy nll_loss mse_loss l1_loss smooth_l1_loss kl_div binary_cross_entropy binary_cross_entropy_with_logits
     """.split()  # noqa: SIM905
 )
@@ -24,7 +25,7 @@ _ONE_DEVICE = frozenset(
 _READING = _ONE_DEVICE.union(
     """
     getitem t transpose permute view reshape squeeze unsqueeze expand expand_as repeat flatten contiguous split chunk
-    float exp neg norm normalize conv1d conv2d weight_norm multi_head_attention_forward
+    float exp neg norm normalize weight_norm multi_head_attention_forward
     """.split()  # noqa: SIM905
 )
 
@@ -56,7 +57,7 @@ class Aligning(TorchFunctionMode):
 
     def _bring_in(self, tensor: torch.Tensor) -> torch.Tensor:
         weight = weight_behind(tensor, self._model) if _is_placeholder(tensor) else None
-        if weight is None:
+        if weight is None or _lacks_its_adapter(tensor, self._model):
             return tensor
         self.has_moved = True
         self._fired()
@@ -98,6 +99,12 @@ def _modes() -> Iterator[list[Any]]:
 def _is_placeholder(tensor: torch.Tensor) -> bool:
     """A quantized weight is of another class, and needs more than a move."""
     return type(tensor) is nn.Parameter and tensor.is_meta
+
+
+def _lacks_its_adapter(weight: torch.Tensor, model: nn.Module) -> bool:
+    """A model that reads such a weight, as WavLM does, would silently run without the adapter."""
+    unmerged = (each for each in model.modules() if getattr(each, "merged", None) is False)
+    return any(getattr(each, "weight", None) is weight for each in unmerged)
 
 
 def _writes_in_place(function: Callable[..., Any]) -> bool:

@@ -28,6 +28,15 @@ def _has_other_width(name: str, heads: str) -> Callable[[Any, Any], bool]:
     return check
 
 
+def _slides_elsewhere(model: Any, layer_types: Any) -> bool:
+    """These have another RoPE in their sliding layers, so a short text is wrong too."""
+    built = [
+        next((each.is_sliding for each in layer.modules() if hasattr(each, "is_sliding")), None)
+        for layer in getattr(model, "layers", ())
+    ]
+    return any(slides not in (None, kind == "sliding_attention") for slides, kind in zip(built, layer_types))
+
+
 def _always(model: Any, value: Any) -> bool:
     return True
 
@@ -44,6 +53,8 @@ SETTINGS: dict[tuple[str, str], tuple[str, Callable[[Any, Any], bool]]] = {
     ("qwen2", "head_dim"): ("4.48.0", _OTHER_HEADS),
     ("gemma", "use_bidirectional_attention"): ("5.0.0", _always),
     ("gemma2", "use_bidirectional_attention"): ("5.0.0", _always),
+    ("gemma3_text", "layer_types"): ("4.53.0", _slides_elsewhere),
+    ("cohere2", "layer_types"): ("4.53.0", _slides_elsewhere),
     ("phi", "num_key_value_heads"): ("4.37.0", lambda model, value: value != model.config.num_attention_heads),
     ("phi3", "partial_rotary_factor"): ("4.49.0", lambda model, value: value != 1),
 }
