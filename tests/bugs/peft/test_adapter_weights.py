@@ -94,3 +94,19 @@ def test_a_model_that_scales_if_tied_still_does_after_merging_elsewhere():
     model = get_peft_model(base, LoraConfig(r=2, target_modules=["q"], init_lora_weights=False)).eval()
     right = model(input_ids=IDS, decoder_input_ids=IDS).logits
     assert torch.allclose(model.merge_and_unload()(input_ids=IDS, decoder_input_ids=IDS).logits, right, atol=1e-4)
+
+
+@pytest.mark.needs("wavlm-uses-its-adapter", "peft >=0.5.0")
+def test_a_small_adapter_on_wavlm_is_not_rounded_away_beside_the_bias():
+    from peft import LoraConfig, get_peft_model
+
+    from hfpatch.bugs.peft.adapters.wavlm_uses_its_adapter.patch import _as_adapted
+    from hfpatch.bugs.peft.adapters.wavlm_uses_its_adapter.probe import tiny_wavlm
+
+    layer = get_peft_model(tiny_wavlm(), LoraConfig(r=1, lora_alpha=1, target_modules=["v_proj"]))
+    layer = layer.encoder.layers[0].attention.v_proj
+    values = {"weight": 0.0, "bias": 1.0, "lora_A.default.weight": 1.0, "lora_B.default.weight": 0.003}
+    for name, each in layer.named_parameters():
+        torch.nn.init.constant_(each, values[name.replace("base_layer.", "")])
+    with torch.autocast("cpu", dtype=torch.bfloat16):
+        assert torch.allclose(_as_adapted(layer).weight, torch.tensor(0.003), rtol=0.05)

@@ -14,6 +14,7 @@ from hfpatch.bugs.peft.adapters._merging import base_of
 from hfpatch.patching.handle import Call, Patch
 
 _PROJECTIONS = ("q_proj", "k_proj", "v_proj", "out_proj")
+_LENGTH = 256  # in half precision, the answer to a unit vector is rounded away beside the bias
 
 
 def apply(patch: Patch) -> None:
@@ -35,8 +36,8 @@ def _is_ignored(layer: Any) -> bool:
 
 
 def _as_adapted(layer: Any) -> SimpleNamespace:
-    """Its answers to the unit vectors and to zero give the weight and the bias, whatever the kind of adapter."""
+    """Its answers to a vector along each axis and to zero give the weight and the bias, whatever the kind of adapter."""
     weight, bias, size = layer.weight, base_of(layer).bias, layer.weight.shape[1]
-    rows = torch.eye(size + 1, size, dtype=weight.dtype, device=weight.device)
+    rows = _LENGTH * torch.eye(size + 1, size, dtype=weight.dtype, device=weight.device)
     change = (layer(rows) - nn.functional.linear(rows, weight, bias)).to(weight.dtype)
-    return SimpleNamespace(weight=weight + (change[:-1] - change[-1]).T, bias=bias + change[-1])
+    return SimpleNamespace(weight=weight + (change[:-1] - change[-1]).T / _LENGTH, bias=bias + change[-1])
