@@ -110,3 +110,15 @@ def test_a_small_adapter_on_wavlm_is_not_rounded_away_beside_the_bias():
         torch.nn.init.constant_(each, values[name.replace("base_layer.", "")])
     with torch.autocast("cpu", dtype=torch.bfloat16):
         assert torch.allclose(_as_adapted(layer).weight, torch.tensor(0.003), rtol=0.05)
+
+
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.19.0")
+def test_a_merged_t5_still_has_its_trained_head_when_it_is_loaded(tmp_path):
+    from peft import LoraConfig, get_peft_model
+    from transformers import T5Config, T5ForConditionalGeneration
+
+    base = T5ForConditionalGeneration(T5Config(vocab_size=8, d_model=8, d_ff=8, num_layers=1))
+    model = get_peft_model(base, LoraConfig(r=2, target_modules=["q"], modules_to_save=["lm_head"]))
+    head = torch.nn.init.normal_(base.lm_head.modules_to_save["default"].weight)
+    model.merge_and_unload().save_pretrained(tmp_path)
+    assert torch.equal(T5ForConditionalGeneration.from_pretrained(tmp_path).lm_head.weight, head)

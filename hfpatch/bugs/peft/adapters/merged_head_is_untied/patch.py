@@ -5,6 +5,7 @@ from collections import Counter
 from typing import Any
 
 import torch
+import transformers
 from peft import PeftModel
 from torch import nn
 
@@ -34,7 +35,7 @@ def apply(patch: Patch) -> None:
             if _copy_other_ties(model) or model.config.tie_word_embeddings:  # a later peft sets it too
                 patch.fired()
             model.config.tie_word_embeddings = False
-        elif was_tied and not adapts_an_end and not model.config.tie_word_embeddings and _reads_the_setting(model):
+        elif was_tied and not adapts_an_end and not model.config.tie_word_embeddings and _should_stay_tied(model):
             model.config.tie_word_embeddings = was_tied  # a later peft clears it for two that never were one tensor
             patch.fired()
         return merged
@@ -81,3 +82,8 @@ def _scales_if_tied(model: Any) -> bool:
 def _reads_the_setting(model: Any) -> bool:
     code = getattr(inspect.unwrap(type(model).forward), "__code__", None)
     return _scales_if_tied(model) and "tie_word_embeddings" in getattr(code, "co_names", ())
+
+
+def _should_stay_tied(model: Any) -> bool:
+    """When transformers 4 loads such a model, it puts the embeddings in the place of a head that differs."""
+    return _reads_the_setting(model) and not (transformers.__version__.startswith("4.") and _differ(model))

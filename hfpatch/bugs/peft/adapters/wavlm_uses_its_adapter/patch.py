@@ -36,7 +36,7 @@ def _is_ignored(layer: Any) -> bool:
 
 
 def _as_adapted(layer: Any) -> SimpleNamespace:
-    """Its answers to a vector along each axis and to zero give the weight and the bias, whatever the kind of adapter."""
+    """Its answers to scaled unit vectors and to zero give the weight and the bias, whatever the kind of adapter."""
     weight, bias, size = layer.weight, base_of(layer).bias, layer.weight.shape[1]
     rows = _LENGTH * torch.eye(size + 1, size, dtype=weight.dtype, device=weight.device)
     change = (layer(rows) - nn.functional.linear(rows, weight, bias)).to(weight.dtype)
