@@ -191,3 +191,14 @@ def test_a_weight_is_not_brought_in_without_its_adapter(tmp_path):
     peft.inject_adapter_in_model(peft.LoraConfig(target_modules=["last"]), model)
     with pytest.raises(RuntimeError, match="meta"):
         offloaded(model, tmp_path)(X)
+
+
+@pytest.mark.needs("peft >=0.7.0", "torch >=2.0.0")
+def test_a_weight_that_is_left_out_for_its_adapter_gives_no_uninitialised_result(tmp_path):
+    import peft
+
+    model = Own(lambda self, x: torch.conv2d(x.new_ones(1, 1, 1, 1), self.last.weight))
+    model.last = torch.nn.Conv2d(1, 1, 1)
+    peft.inject_adapter_in_model(peft.LoraConfig(target_modules=["last"]), model)
+    with pytest.raises(RuntimeError, match="has an adapter"):
+        offloaded(model, tmp_path)(X)

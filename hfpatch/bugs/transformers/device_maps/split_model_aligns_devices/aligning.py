@@ -28,6 +28,8 @@ _READING = _ONE_DEVICE.union(
     float exp neg norm normalize weight_norm multi_head_attention_forward
     """.split()  # noqa: SIM905
 )
+# Given a placeholder beside real values, these may return uninitialised memory.
+_UNCHECKED = frozenset(("conv1d", "conv2d", "linear", "matmul", "mm", "bmm"))
 
 
 class Aligning(TorchFunctionMode):
@@ -42,6 +44,8 @@ class Aligning(TorchFunctionMode):
         if name in _READING and any(map(_is_placeholder, _tensors((args, kwargs)))):
             written = args[0] if _writes_in_place(function) else kwargs.get("out")
             args, kwargs = _changed((args, kwargs), lambda each: each if each is written else self._bring_in(each))
+            if name in _UNCHECKED:
+                self._refuse_placeholders(list(_tensors((args, kwargs))))
         if name in _ONE_DEVICE:
             target = _common_device(list(_tensors((args, kwargs))), in_place=_writes_in_place(function))
             if target is not None:
@@ -62,6 +66,11 @@ class Aligning(TorchFunctionMode):
         self.has_moved = True
         self._fired()
         return weight
+
+    def _refuse_placeholders(self, operands: list[torch.Tensor]) -> None:
+        withheld = any(_is_placeholder(each) and _lacks_its_adapter(each, self._model) for each in operands)
+        if withheld and not all(each.is_meta for each in operands):
+            raise RuntimeError("The model reads an offloaded (meta) weight that has an adapter. Merge that first.")
 
     def __exit__(self, *error: Any) -> None:
         self._leave()
