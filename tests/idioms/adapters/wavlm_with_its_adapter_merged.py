@@ -5,7 +5,7 @@ import torch
 from transformers import WavLMConfig, WavLMModel
 
 REACHES = ["wavlm-uses-its-adapter"]
-NEEDS = ["peft >=0.9.0"]
+NEEDS = ["peft >=0.9.0", "trainer"]
 
 
 def adapted(target):
