@@ -176,7 +176,7 @@ def bench_planning(session: nox.Session) -> None:
 
 @nox.session(name="newer-tests")
 def newer_tests(session: nox.Session) -> None:
-    """The newest accelerate's tests on old releases, and a real model on GPUs, CPU and disk. Not part of CI."""
+    """The newest tests of accelerate, peft and datasets on old releases, and a real model, split. Not part of CI."""
     pytest(session, "-rP", "tests/newer")
     mark_as_measured(session, catalogue.REPORTS / "newer-tests.md")
 
