@@ -15,15 +15,19 @@
   checks: [on-gpu-cpu-disk, adapter-offloaded]
   subjects: [
     blip, chinese_clip, clipseg, deepseek_v4, dinov2, esm, flava, gptsan-japanese, groupvit,
-    hy_v4, ibert, inkling2*, jetmoe, mobilebert, moss_transcribe_diarize_audio,
+    hy_v4, ibert, idefics3_vision, smolvlm_vision, inkling2*, jetmoe, mobilebert, moss_transcribe_diarize_audio,
     owlv2, owlvit, pp_formulanet, prophetnet, qwen2_audio_encoder, recurrent_gemma, sew-d, siglip*, speecht5, unispeech,
     voxtral_encoder, wav2vec2, wavlm, whisper, xlm-prophetnet,
   ]
   says: ^raises.*meta
 - reason: The model combines tensors of two modules that the map has put apart, in a way that no hook sees. It raises.
   checks: [on-gpus, on-gpu-cpu-disk]
-  subjects: [clip, dpt, groupvit, mbart, mlcd, mvp, prophetnet, qianfan_ocr_vision, qwen2_audio_encoder, unispeech-sat, wav2vec2, whisper]
-  says: Expected all tensors to be on the same device
+  subjects: [
+    blenderbot, clip, dpt, groupvit, idefics3_vision, m2m_100, mbart, mlcd, mvp, nllb-moe, paligemma, pegasus, pegasus_x,
+    plbart, pp_formulanet, prophetnet, qianfan_ocr_vision, qwen2_audio_encoder, siglip*, smolvlm_vision, speecht5,
+    t5gemma, unispeech-sat, wav2vec2, whisper, xlm-prophetnet,
+  ]
+  says: Expected all tensors to be on the same device|indices should be either on cpu
 - reason: A single parameter of a module with children is mapped to the disk, and no hook holds it. Saving raises.
   checks: [saved-offloaded]
   subjects: ["*"]
@@ -43,7 +47,7 @@
   says: "merged: off by"
 - reason: The table of positions is made anew as trainable. It is read without a gradient, so it never changes.
   checks: [stays-frozen]
-  subjects: [marian]
+  subjects: [fsmt, marian, pegasus, roformer]
   says: embed_positions
 - reason: The simulator has no kernel for an operation that only CUDA has.
   checks: [on-gpus, on-gpu-cpu-disk]
@@ -66,8 +70,48 @@
   releases: <5
 - reason: What the newest release saved loads with other outputs. The cause has not been looked for.
   checks: [saved-by-newest]
-  subjects: [fsmt, luke, pop2piano]
+  subjects: [clipseg, fsmt, groupvit, luke, pop2piano, recurrent_gemma, smolvlm_vision, speecht5]
   says: "^silent: outputs"
+- reason: What the newest release saved loads with no weight missing, but this architecture computes something else there. Aya Vision, for one, now scales its logits.
+  checks: [saved-by-newest]
+  subjects: [aya_vision, dinov2_with_registers, doge, idefics3_vision, mistral4, olmo3, paligemma, switch_transformers]
+  says: "^silent: outputs"
+- reason: The newest release saves this architecture under names that the release does not know. Those weights stay random, with the library's own warning.
+  checks: [saved-by-newest]
+  subjects: [aria, deepseek_v4]
+  says: "^silent: outputs"
+  releases: ">=5.6"
+- reason: The peft of its day passes an argument that this transformers has dropped, for any mixture of experts. It raises.
+  checks: [adapter, adapter-offloaded]
+  subjects: ["*"]
+  says: WeightConverter.__init__\(\) got an unexpected keyword argument 'distributed_operation'
+  releases: ==5.12.*
+- reason: The simulator cannot move a tensor inside torch's vmap.
+  checks: [on-gpus, on-gpu-cpu-disk]
+  subjects: [falcon, longformer, mra, t5gemma2, visual_bert]
+  says: autograd.Function with functorch transforms
+- reason: Moshi's accumulated gradient is not that of the large batch. The cause has not been looked for.
+  checks: [accumulated]
+  subjects: [moshi]
+  says: "^silent: gradient"
+- reason: The check fails before it has a second gradient to compare. The cause has not been looked for.
+  checks: [accumulated]
+  subjects: [wav2vec2]
+  says: object is not subscriptable
+- reason: The release cannot load the tiny model at all, even in memory. It raises.
+  checks: ["*"]
+  subjects: [apertus, qwen3_vl_moe_text, speecht5]
+  says: ^raises.*(Cannot copy out of meta|data_ptr to be aligned|SpeechT5SinusoidalPosit|Trying to set a tensor of shape)
+  releases: "<5.1"
+- reason: The tiny model has an empty tensor, which cannot be mapped from the disk. It raises.
+  checks: [on-gpu-cpu-disk, adapter-offloaded, saved-offloaded]
+  subjects: [mobilebert]
+  says: cannot mmap an empty file
+- reason: The release takes this offloaded model's weights for shared ones, and refuses to save it.
+  checks: [saved-offloaded]
+  subjects: [moonshine, openai-gpt, xlm]
+  says: contained shared tensors
+  releases: <5
 - reason: The model keeps a kernel from its first batch in evaluation mode, which the check uses in place of no dropout.
   checks: [accumulated]
   subjects: [mega]

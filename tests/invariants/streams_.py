@@ -56,6 +56,7 @@ STEPS = {
     "cut": (lambda each: each.skip(2).take(17), ALL[2:19]),
     "as tensors": (lambda each: each.with_format("torch"), ALL),
     "joined": (lambda each: datasets.concatenate_datasets([each, each]), ALL * 2),
+    "joined and mapped": (lambda each: datasets.concatenate_datasets([each, each]).map(lambda row: row), ALL * 2),
 }
 
 

@@ -11,14 +11,18 @@ _ROWS = "shard_example_idx"
 def apply(patch: Patch) -> None:
     @patch.wrap("datasets.iterable_dataset:FormattedExamplesIterable.__iter__")
     def rows(call: Call) -> Any:
-        step = call.self
-        return count_rows(call) if _ROWS in (step._state_dict or ()) and step.ex_iterable.iter_arrow else call.proceed()
+        source = call.self.ex_iterable
+        is_counted = call.self._state_dict and (_ROWS in call.self._state_dict or _is_joined(source))
+        return count_rows(call) if is_counted and source.iter_arrow else call.proceed()
 
     def count_rows(call: Call) -> Iterator[Any]:
-        state, step = call.self._state_dict, copy.copy(call.self)
+        own, step = call.self._state_dict, copy.copy(call.self)
+        state = own
 
         def tables() -> Iterator[Any]:
+            nonlocal state
             for key, table in call.self._iter_arrow():
+                state = _counting(call.self.ex_iterable, own)
                 state[_ROWS] -= len(table)
                 yield key, table
 
@@ -44,3 +48,15 @@ def apply(patch: Patch) -> None:
         if state.get(_ROWS):
             source.generate_tables_fn = generate_tables
         yield from call.proceed(self=source)
+
+
+def _is_joined(source: Any) -> bool:
+    return type(source).__name__ == "VerticallyConcatenatedMultiSourcesExamplesIterable"
+
+
+def _counting(source: Any, state: Any) -> Any:
+    """The state of the source that is being read. If that counts no rows, one that nobody reads."""
+    while _is_joined(source):
+        number = state["ex_iterable_idx"]
+        source, state = source.ex_iterables[number], state["ex_iterables"][number]
+    return state if _ROWS in state else {_ROWS: 0}
