@@ -47,7 +47,11 @@
   says: "merged: off by"
 - reason: The table of positions is made anew as trainable. It is read without a gradient, so it never changes.
   checks: [stays-frozen]
-  subjects: [fsmt, marian, pegasus, roformer]
+  subjects: [marian, pegasus, roformer]
+  says: embed_positions
+- reason: The table of positions is made anew as trainable.
+  checks: [stays-frozen]
+  subjects: [fsmt]
   says: embed_positions
 - reason: The simulator has no kernel for an operation that only CUDA has.
   checks: [on-gpus, on-gpu-cpu-disk]
@@ -94,7 +98,7 @@
   checks: [accumulated]
   subjects: [moshi]
   says: "^silent: gradient"
-- reason: The check fails before it has a second gradient to compare. The cause has not been looked for.
+- reason: The check has no labels for this head, which takes sound and gives tokens.
   checks: [accumulated]
   subjects: [wav2vec2]
   says: object is not subscriptable
