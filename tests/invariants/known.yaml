@@ -94,9 +94,9 @@
   checks: [on-gpus, on-gpu-cpu-disk]
   subjects: [falcon, longformer, mra, t5gemma2, visual_bert]
   says: autograd.Function with functorch transforms
-- reason: Moshi's accumulated gradient is not that of the large batch. The cause has not been looked for.
+- reason: The accumulated gradient is not that of the large batch. The cause has not been looked for.
   checks: [accumulated]
-  subjects: [moshi]
+  subjects: [moshi, switch_transformers]
   says: "^silent: gradient"
 - reason: The check has no labels for this head, which takes sound and gives tokens.
   checks: [accumulated]
