@@ -13,38 +13,23 @@
   says: "weights: off by"
 - reason: The model reads an offloaded weight outside the module that holds it, where no hook brings it in. It raises.
   checks: [on-gpu-cpu-disk, adapter-offloaded]
-  subjects: [
-    blip, chinese_clip, clipseg, deepseek_v4, dinov2, esm, flava, gptsan-japanese, groupvit,
-    hy_v4, ibert, idefics3_vision, smolvlm_vision, inkling2*, jetmoe, mobilebert, moss_transcribe_diarize_audio,
-    owlv2, owlvit, pp_formulanet, prophetnet, qwen2_audio_encoder, recurrent_gemma, sew-d, siglip*, speecht5, unispeech,
-    voxtral_encoder, wav2vec2, wavlm, whisper, xlm-prophetnet,
-  ]
+  subjects: [blip, gptsan-japanese, idefics3_vision, prophetnet, sew-d, smolvlm_vision, wavlm, xlm-prophetnet]
   says: ^raises.*meta
 - reason: The model combines tensors of two modules that the map has put apart, in a way that no hook sees. It raises.
   checks: [on-gpus, on-gpu-cpu-disk]
   subjects: [
-    blenderbot, clip, dpt, groupvit, idefics3_vision, m2m_100, mbart, mlcd, mvp, nllb-moe, paligemma, pegasus, pegasus_x,
-    plbart, pp_formulanet, prophetnet, qianfan_ocr_vision, qwen2_audio_encoder, siglip*, smolvlm_vision, speecht5,
-    t5gemma, unispeech-sat, wav2vec2, whisper, xlm-prophetnet,
+    blenderbot, idefics3_vision, m2m_100, mbart, mvp, nllb-moe, paligemma, pegasus, pegasus_x, plbart, pp_formulanet,
+    prophetnet, siglip*, smolvlm_vision, speecht5, t5gemma, whisper, xlm-prophetnet,
   ]
   says: Expected all tensors to be on the same device|indices should be either on cpu
 - reason: A single parameter of a module with children is mapped to the disk, and no hook holds it. Saving raises.
   checks: [saved-offloaded]
   subjects: ["*"]
   says: "'NoneType' object is not subscriptable.*load_offloaded_parameter|Cannot copy out of meta tensor.*_tobytes"
-- reason: A masked language model's bias has two names. With both on the disk, the model cannot be saved or loaded back.
-  checks: [saved-offloaded]
-  subjects: [bert, roberta]
-  says: ^raises.*\.bias
-  releases: <5
 - reason: peft renames the targets of this mixture of experts as it loads an adapter, and then finds no weights for them. It warns, and hfpatch refuses it on an offloaded base.
   checks: [adapter, adapter-offloaded]
   subjects: [laguna, mistral_large4*, unlimited_ocr]
   says: "loaded: off by|the adapter has no weights"
-- reason: The model reads its layers' weights directly, so an adapter counts only once it is merged.
-  checks: [adapter]
-  subjects: [wavlm]
-  says: "merged: off by"
 - reason: The table of positions is made anew as trainable. It is read without a gradient, so it never changes.
   checks: [stays-frozen]
   subjects: [marian, pegasus, roformer]
