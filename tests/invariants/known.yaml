@@ -22,7 +22,7 @@
     prophetnet, siglip*, smolvlm_vision, speecht5, t5gemma, whisper, xlm-prophetnet,
   ]
   says: Expected all tensors to be on the same device|indices should be either on cpu
-- reason: A single parameter of a module with children is mapped to the disk, and no hook holds it. Saving raises.
+- reason: A module has a weight of its own beside offloaded layers, as a masked language model's head has. Saving raises, mostly on 4.50 to 4.53.
   checks: [saved-offloaded]
   subjects: ["*"]
   says: "'NoneType' object is not subscriptable.*load_offloaded_parameter|Cannot copy out of meta tensor.*_tobytes"
