@@ -177,7 +177,8 @@ class Registry:
                 if choice.settings is not self._settings or choice.libraries != _libraries_in_use():
                     continue
                 for name, installation in () if choice is self._applied else list(self._installations.items()):
-                    if choice.wanted.get(name) != (installation.row, installation.part):
+                    # Not by its row: two threads that read the index at once each get rows of their own.
+                    if name not in choice.wanted or choice.wanted[name][1] != installation.part:
                         self._installations.pop(name).remove(batch)
                 self._applied = choice
                 for installation, plan in plans:

@@ -57,6 +57,18 @@ def test_threads_that_import_at_once_all_get_the_patches_once(project):
     """)
 
 
+def test_a_patch_stays_in_place_when_another_thread_has_read_the_index_too(project):
+    project.run("""
+        import hfpatch, accelerate
+        from hfpatch.catalog.compiled import rows_of
+        from hfpatch.runtime.registry import registry
+        standing = registry.installation("doubles")
+        rows_of.cache_clear()
+        hfpatch.activate()
+        assert registry.installation("doubles") is standing and accelerate.double(2) == 4
+    """)
+
+
 def test_an_import_under_way_in_another_thread_is_not_missed(project):
     file = project.root / "accelerate" / "maths.py"
     file.write_text("import __main__, time; __main__.begun.set(); time.sleep(0.5)\n" + file.read_text())
