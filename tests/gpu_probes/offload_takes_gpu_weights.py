@@ -1,7 +1,8 @@
 import torch
 from accelerate import disk_offload
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 from tests import gpus
 
 EXPECTED = {"same_output": True}

@@ -5,7 +5,7 @@ import os
 import torch
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 
 def saved(model: nn.Module, name: str = "weights.bin") -> str:

@@ -2,17 +2,17 @@
 
 import peft
 import torch
-
-from tests.idioms import toys
+from transformers import LlamaConfig, LlamaForCausalLM
 
 REACHES = ["pickled-adapter-is-found"]
-NEEDS = ["pickled-adapter-is-found", "not load-adapter-finds-any-backbone"]
+NEEDS = ["pickled-adapter-is-found"]
 
 
 def run():
-    config = peft.LoraConfig(r=1, target_modules=["c_attn"], fan_in_fan_out=True, init_lora_weights=False)
-    peft.get_peft_model(toys.gpt2(), config).save_pretrained("adapter")
+    config = LlamaConfig(vocab_size=8, hidden_size=8, intermediate_size=8, num_hidden_layers=1, num_attention_heads=2)
+    lora = peft.LoraConfig(r=1, target_modules=["v_proj"], init_lora_weights=False)
+    peft.get_peft_model(LlamaForCausalLM(config), lora).save_pretrained("adapter")
     torch.save({}, "adapter/adapter_model.bin")
-    model = toys.gpt2()
+    model = LlamaForCausalLM(config)
     model.load_adapter("adapter")
     return model

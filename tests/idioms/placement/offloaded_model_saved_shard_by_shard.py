@@ -1,5 +1,7 @@
 """An offloaded T5 is saved in shards by the library. A BART cannot be, so it gets the weights of a second copy."""
 
+import os
+
 from transformers import BartConfig, BartForConditionalGeneration
 
 from tests.placement import scenarios
@@ -22,3 +24,4 @@ def run():
     bart = BartForConditionalGeneration(BartConfig(vocab_size=8, d_model=4, **sizes))
     bart.save_pretrained("bart")
     offloaded(bart, "bart", final_logits_bias=0).save_pretrained("copy", state_dict=bart.state_dict())
+    return sorted(os.listdir("t5"))

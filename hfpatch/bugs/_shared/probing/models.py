@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from typing import Any
 
 import accelerate.state
@@ -10,6 +9,8 @@ import torch
 from accelerate import Accelerator, dispatch_model
 from accelerate.hooks import AlignDevicesHook, add_hook_to_module
 from torch import nn
+
+from hfpatch.bugs._shared.probing.folders import folder
 
 MAIN_GPU = torch.device("meta")
 
@@ -30,11 +31,6 @@ class WithHead(nn.Module):
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
         return self.head(self.body(x))
-
-
-def folder() -> str:
-    """The worker removes it, with the probe's whole temporary folder."""
-    return tempfile.mkdtemp()
 
 
 def half_on_disk() -> nn.Module:

@@ -8,7 +8,7 @@ import peft
 import torch
 from transformers import OPTConfig, OPTForCausalLM
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 _SIZES = {"vocab_size": 8, "hidden_size": 8, "word_embed_proj_dim": 8, "ffn_dim": 8, "num_attention_heads": 2}
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 IDS = torch.tensor([[1, 2, 3]])
 BASE_WITH_DISK = {**dict.fromkeys(("wte", "wpe", "drop", "h.0", "ln_f"), "cpu"), "h.1": "disk"}

@@ -6,7 +6,8 @@ import torch
 from torch import nn
 from transformers import Trainer, TrainingArguments
 
-from hfpatch.bugs._shared.probing.models import MAIN_GPU, folder, use_main_gpu
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import MAIN_GPU, use_main_gpu
 
 
 class _FirstStep(Exception):

@@ -5,7 +5,7 @@ import torch
 from accelerate import Accelerator, cpu_offload, disk_offload, load_checkpoint_in_model
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from tests import gpus
 
 pytestmark = pytest.mark.needs("save-model-reads-offloaded-weights")

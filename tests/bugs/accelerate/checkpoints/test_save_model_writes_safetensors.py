@@ -6,7 +6,8 @@ from accelerate import Accelerator
 from safetensors.torch import load_file
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 
 pytestmark = pytest.mark.needs("save-model-writes-safetensors")
 

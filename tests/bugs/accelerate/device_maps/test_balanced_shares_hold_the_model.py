@@ -3,7 +3,7 @@ from accelerate import load_checkpoint_and_dispatch
 from accelerate.utils import modeling
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
 from hfpatch.bugs.accelerate.device_maps._probing import as_if_with_gpus, three_layers
 from tests import gpus

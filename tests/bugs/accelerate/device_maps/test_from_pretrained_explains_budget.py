@@ -3,7 +3,7 @@ import re
 import pytest
 import torch
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from tests import gpus
 
 pytestmark = pytest.mark.needs("from-pretrained-explains-budget")

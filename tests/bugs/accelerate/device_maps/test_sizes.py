@@ -14,7 +14,7 @@ from transformers import BertConfig, BloomConfig, GPT2Config, GPTNeoConfig, GPTN
 
 import hfpatch
 from hfpatch.bugs.accelerate.device_maps._probing import Tied, bytes_of
-from hfpatch.patching.handle import Patch
+from hfpatch.runtime import notices
 from tests import gpus
 from tests.stack import here
 
@@ -301,7 +301,7 @@ def test_random_trees_are_exact_and_split_only_with_a_warning():
         total, chance = bytes_of(real), random.Random(seed)
         for model in (declared, real):
             budgets = {device: chance.randint(0, total) for device in (0, 1, "cpu")}
-            with mock.patch.object(Patch, "warn_once") as warn_once:
+            with mock.patch.object(notices, "warn_once") as warn_once:
                 plan = infer_auto_device_map(model, dict(budgets), ["Block"])
             if warn_once.called:  # the repair would have offloaded the first layer, or needed a new place
                 kept += 1

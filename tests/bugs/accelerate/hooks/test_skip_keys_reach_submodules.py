@@ -4,7 +4,8 @@ from accelerate import dispatch_model
 from torch import nn
 
 import hfpatch
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 from tests import gpus
 
 pytestmark = pytest.mark.needs("skip-keys-reach-submodules")

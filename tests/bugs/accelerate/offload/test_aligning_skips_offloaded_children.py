@@ -5,7 +5,8 @@ import torch
 from accelerate import Accelerator, cpu_offload
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 
 pytestmark = pytest.mark.needs("aligning-skips-offloaded-children")
 

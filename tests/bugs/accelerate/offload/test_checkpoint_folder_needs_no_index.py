@@ -6,7 +6,7 @@ import torch
 from accelerate import load_checkpoint_in_model
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
 
 pytestmark = pytest.mark.needs("checkpoint-folder-needs-no-index")

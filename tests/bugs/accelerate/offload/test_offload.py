@@ -10,7 +10,8 @@ from accelerate import hooks, utils
 from torch import nn
 
 import hfpatch
-from hfpatch.bugs._shared.probing.models import Pair, folder, half_on_disk
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair, half_on_disk
 from hfpatch.bugs.accelerate.offload._probing import checkpoint_of, tied_pair
 from hfpatch.catalog.entries import KINDS
 from tests import gpus

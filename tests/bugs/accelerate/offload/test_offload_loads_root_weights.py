@@ -3,7 +3,7 @@ import torch
 from accelerate import cpu_offload, disk_offload
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from tests import gpus
 
 pytestmark = pytest.mark.needs("offload-loads-root-weights")

@@ -2,7 +2,7 @@ import pytest
 import torch
 from accelerate.utils import offload
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 pytestmark = pytest.mark.needs("offload-takes-float8")
 

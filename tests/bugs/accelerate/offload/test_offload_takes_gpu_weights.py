@@ -2,7 +2,8 @@ import pytest
 import torch
 from accelerate import dispatch_model
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 from tests import gpus
 
 pytestmark = pytest.mark.needs("offload-takes-gpu-weights")

@@ -6,7 +6,7 @@ from accelerate import load_checkpoint_and_dispatch
 from torch import nn
 
 import hfpatch
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
 from tests import gpus
 

@@ -2,7 +2,7 @@ import pytest
 import torch
 from accelerate import dispatch_model, load_checkpoint_in_model
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
 from tests import gpus
 from tests.stack import here

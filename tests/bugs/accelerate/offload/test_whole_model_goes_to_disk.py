@@ -2,7 +2,8 @@ import pytest
 import torch
 from accelerate import dispatch_model, infer_auto_device_map
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 from tests import gpus
 from tests.stack import here
 

@@ -3,7 +3,8 @@ import torch
 from accelerate import Accelerator, dispatch_model
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 from tests import gpus
 
 pytestmark = pytest.mark.needs("prepare-takes-quantized-model")

@@ -12,7 +12,7 @@ from torch import nn
 from transformers import AutoModelForCausalLM, PreTrainedModel
 
 import hfpatch
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.transformers.loading._probing import Config, Model, saved
 from tests import gpus
 from tests.stack import here

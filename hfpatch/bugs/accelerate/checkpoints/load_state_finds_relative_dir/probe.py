@@ -6,7 +6,7 @@ import os
 from accelerate import Accelerator, utils
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"weight": 1.0}
 

@@ -3,7 +3,7 @@
 from accelerate import Accelerator
 
 from hfpatch.bugs._shared.probing.checkpoints import allow_numpy_state
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.accelerate._probe_updates import updates_in
 
 EXPECTED = {"updates_at": [2, 6]}

@@ -6,7 +6,8 @@ import torch
 from accelerate import init_empty_weights, load_checkpoint_in_model
 from accelerate.utils import set_module_tensor_to_device
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate.device_maps._probing import bytes_of
 
 EXPECTED = {"set_directly": 1, "from_checkpoint": 1}

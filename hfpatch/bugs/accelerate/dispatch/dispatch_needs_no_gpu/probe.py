@@ -3,7 +3,8 @@
 import torch
 from accelerate import dispatch_model
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 
 EXPECTED = {"same_output": True, "first_on": "cpu"}
 

@@ -8,7 +8,7 @@ import torch
 from accelerate import dispatch_model
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"cache": {"written": True}}
 

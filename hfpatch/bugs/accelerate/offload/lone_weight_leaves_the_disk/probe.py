@@ -5,7 +5,7 @@ from accelerate import dispatch_model
 from accelerate.utils import offload_state_dict
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"same output": True}
 

@@ -3,7 +3,7 @@
 import torch
 from accelerate.utils import offload
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"values": [0.5, -2.0], "same_dtype": True}
 

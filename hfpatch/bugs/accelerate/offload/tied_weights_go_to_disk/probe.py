@@ -4,7 +4,7 @@ import torch
 from accelerate import dispatch_model, load_checkpoint_in_model
 from torch import nn
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
 
 EXPECTED = {"same_output": True}

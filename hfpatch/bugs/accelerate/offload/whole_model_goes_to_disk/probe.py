@@ -4,7 +4,8 @@ import torch
 from accelerate import load_checkpoint_and_dispatch
 from accelerate.utils import modeling
 
-from hfpatch.bugs._shared.probing.models import Pair, folder
+from hfpatch.bugs._shared.probing.folders import folder
+from hfpatch.bugs._shared.probing.models import Pair
 from hfpatch.bugs.accelerate._probe_checkpoints import saved
 
 EXPECTED = {"same_output": True}

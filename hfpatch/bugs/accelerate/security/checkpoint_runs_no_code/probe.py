@@ -6,8 +6,8 @@ import torch
 from accelerate import Accelerator
 from accelerate.utils import load_checkpoint_in_model
 
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs._shared.probing.hostile import Marker, error_of, write_tar_checkpoint
-from hfpatch.bugs._shared.probing.models import folder
 
 EXPECTED = dict.fromkeys(
     ("weights ran code", "a state ran code", "an object's state ran code", "reads a tar file"), False

@@ -6,8 +6,8 @@ from pathlib import Path
 import torch
 from accelerate.utils import load_checkpoint_in_model
 
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs._shared.probing.hostile import error_of
-from hfpatch.bugs._shared.probing.models import folder
 
 EXPECTED = {"loads from a sub-folder": True, "loads from outside": False}
 

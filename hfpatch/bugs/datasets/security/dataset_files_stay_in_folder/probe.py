@@ -3,8 +3,8 @@ from pathlib import Path
 
 import datasets
 
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs._shared.probing.hostile import error_of
-from hfpatch.bugs._shared.probing.models import folder
 from hfpatch.bugs.datasets._version import RELEASE
 
 EXPECTED = {"ordinary": ["inside.png"], "hostile": False}

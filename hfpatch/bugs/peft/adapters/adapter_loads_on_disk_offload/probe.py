@@ -1,6 +1,6 @@
 import os
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.peft._version import RELEASE
 from hfpatch.bugs.peft.adapters._probing import Tuned
 

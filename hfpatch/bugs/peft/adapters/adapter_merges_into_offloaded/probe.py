@@ -1,6 +1,6 @@
 from accelerate import disk_offload
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.peft.adapters._probing import Tuned
 
 EXPECTED = {"same logits": True}

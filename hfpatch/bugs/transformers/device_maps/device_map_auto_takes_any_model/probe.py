@@ -3,7 +3,7 @@
 import torch
 from transformers import DistilBertConfig, DistilBertForSequenceClassification
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"same_output": True}
 

@@ -3,7 +3,7 @@
 import torch
 from transformers import BartConfig, BartForConditionalGeneration, modeling_utils
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.transformers.device_maps._probing import placed
 
 EXPECTED = {"same weights": True}

@@ -8,7 +8,7 @@ import torch
 from accelerate.utils import modeling
 from transformers import T5Config, T5ForConditionalGeneration
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.transformers.device_maps._probing import placed
 
 EXPECTED: dict[str, list[str]] = {"not_tensors": []}

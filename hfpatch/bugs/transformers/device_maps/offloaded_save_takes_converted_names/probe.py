@@ -1,7 +1,7 @@
 import torch
 import transformers
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"wrong tensors": 0}
 _SIZES = {"vocab_size": 8, "hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 1}

@@ -3,7 +3,7 @@
 import torch
 from accelerate import dispatch_model
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.transformers.device_maps._probing import IDS, WITH_DISK, saved_gpt2
 
 EXPECTED = {"same_output": True}

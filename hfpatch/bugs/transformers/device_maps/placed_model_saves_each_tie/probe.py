@@ -3,7 +3,7 @@
 import torch
 from transformers import BertConfig, BertForMaskedLM
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"same weights": True}
 

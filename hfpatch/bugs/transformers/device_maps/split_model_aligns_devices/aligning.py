@@ -7,7 +7,7 @@ from typing import Any, Callable, Iterator
 
 import torch
 from torch import nn
-from torch.overrides import TorchFunctionMode
+from torch.overrides import TorchFunctionMode, _pop_mode, _push_mode
 
 from hfpatch.bugs._shared.offloading import weight_behind
 
@@ -97,12 +97,12 @@ class Aligning(TorchFunctionMode):
 @contextmanager
 def _modes() -> Iterator[list[Any]]:
     """This thread's stack of modes, from the bottom, as a list to edit."""
-    modes = [torch._C._pop_torch_function_stack() for _ in range(torch._C._len_torch_function_stack())][::-1]
+    modes = [_pop_mode() for _ in range(torch._C._len_torch_function_stack())][::-1]
     try:
         yield modes
     finally:
         for each in modes:
-            torch._C._push_on_torch_function_stack(each)
+            _push_mode(each)
 
 
 def _is_placeholder(tensor: torch.Tensor) -> bool:

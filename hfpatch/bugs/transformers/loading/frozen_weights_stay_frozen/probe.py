@@ -1,6 +1,6 @@
 from transformers import WhisperConfig, WhisperModel
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"thawed": 0}
 

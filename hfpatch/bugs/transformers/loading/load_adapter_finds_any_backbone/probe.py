@@ -2,7 +2,7 @@ import peft
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"same logits": True}
 

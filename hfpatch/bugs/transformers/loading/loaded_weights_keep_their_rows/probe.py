@@ -1,6 +1,6 @@
 from transformers import FunnelConfig, FunnelModel
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.transformers._version import RELEASE
 
 EXPECTED = [1.0] * 4

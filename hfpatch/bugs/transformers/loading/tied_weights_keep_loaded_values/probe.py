@@ -1,7 +1,7 @@
 import torch
 from transformers import RobertaConfig, RobertaForMaskedLM
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = [0.0, 1.0, 2.0, 3.0]
 

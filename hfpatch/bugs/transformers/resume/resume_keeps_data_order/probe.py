@@ -7,7 +7,7 @@ from transformers import Trainer, TrainingArguments
 from transformers.trainer_pt_utils import LengthGroupedSampler
 
 from hfpatch.bugs._shared.probing.checkpoints import allow_numpy_state
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"same_batches": True}
 

@@ -1,7 +1,7 @@
 import torch
 import transformers
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 from hfpatch.bugs.transformers._probe_trainer import trainer_for
 
 EXPECTED = {"lost": 0}

@@ -6,7 +6,7 @@ from pathlib import Path
 from tokenizers import Regex, Tokenizer, decoders, models, pre_tokenizers, trainers
 from transformers import AutoTokenizer
 
-from hfpatch.bugs._shared.probing.models import folder
+from hfpatch.bugs._shared.probing.folders import folder
 
 EXPECTED = {"same ids": True, "text": "12345 red boats"}
 
