@@ -108,7 +108,8 @@ def trainer_run(folder, resume):
     assert args.world_size == (2 if distributed else 1)
     trainer = Trainer(model=model_with_dropout(), args=args, train_dataset=ROWS, eval_dataset=Rows(8))
     trainer.model_accepts_loss_kwargs = False  # or from transformers 5 on, BERT's gradient would be twice too large
-    before = trainer.evaluate()["eval_loss"]
+    is_healthy = not (distributed and here.has("evaluated-model-syncs-ranks"))
+    before = trainer.evaluate()["eval_loss"] if is_healthy else None
     loss = trainer.train(resume and f"{resume}/checkpoint-4").training_loss
     return fingerprint(trainer.model, before, loss, trainer.evaluate()["eval_loss"])
 
