@@ -51,6 +51,35 @@ def test_bart_keeps_its_other_tables_when_the_head_is_untied(tmp_path):
     assert torch.allclose(type(base).from_pretrained(tmp_path)(input_ids=IDS).logits, right, atol=1e-5)
 
 
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0")
+@pytest.mark.parametrize("trained", ["decoder", "cls", "word_embeddings"])
+def test_bert_keeps_the_end_that_was_trained(trained, tmp_path):
+    from peft import LoraConfig, get_peft_model
+    from transformers import BertConfig, BertForMaskedLM
+
+    config = BertConfig(vocab_size=8, hidden_size=8, intermediate_size=8, num_attention_heads=2, num_hidden_layers=1)
+    model = get_peft_model(BertForMaskedLM(config), LoraConfig(r=2, modules_to_save=[trained])).eval()
+    for each in (each for each in model.parameters() if each.requires_grad):
+        torch.nn.init.normal_(each)
+    right = model(input_ids=IDS).logits
+    model.merge_and_unload().save_pretrained(tmp_path)
+    assert torch.allclose(BertForMaskedLM.from_pretrained(tmp_path)(input_ids=IDS).logits, right, atol=1e-4)
+
+
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0,<0.19.0", "transformers <5.0.0")
+@pytest.mark.parametrize("trained", [[], ["lm_head"]], ids=str)
+def test_a_merged_t5_that_cannot_be_loaded_back_says_so(trained, caplog):
+    from peft import LoraConfig, get_peft_model
+    from transformers import T5Config, T5ForConditionalGeneration
+
+    base = T5ForConditionalGeneration(T5Config(vocab_size=8, d_model=8, d_ff=8, num_layers=1))
+    model = get_peft_model(base, LoraConfig(r=2, target_modules=["q"], modules_to_save=trained or None))
+    for each in (each for each in model.parameters() if each.requires_grad):
+        torch.nn.init.normal_(each)
+    model.merge_and_unload()
+    assert ("Save the adapter" in caplog.text) == bool(trained)
+
+
 @pytest.mark.needs("transformers >=5.0.0")
 def test_load_adapter_loads_a_classifiers_head(tmp_path):
     from peft import LoraConfig, get_peft_model

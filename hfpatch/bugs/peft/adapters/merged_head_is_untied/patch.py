@@ -2,7 +2,7 @@
 
 import inspect
 from collections import Counter
-from typing import Any
+from typing import Any, Callable
 
 import torch
 import transformers
@@ -12,6 +12,8 @@ from torch import nn
 from hfpatch.bugs.peft.adapters._merging import adapted_layers, around_merging, base_of
 from hfpatch.patching.handle import Call, Patch
 
+_HIDDEN = nn.Module()  # stands for a layer that cannot be reached now
+
 
 def apply(patch: Patch) -> None:
     patch.only_if(hasattr(PeftModel, "from_pretrained"), "peft is built in another way")
@@ -20,7 +22,7 @@ def apply(patch: Patch) -> None:
         tuner, model = call.instance, call.instance.model
         if not hasattr(model, "get_output_embeddings") or _keeps_ties(tuner) or _head_of(model) is None:
             return call.proceed()
-        ends = {id(getattr(each, "weight", None)) for each in (_head_of(model), model.get_input_embeddings())}
+        ends = {id(getattr(each, "weight", None)) for each in (_head_of(model), _table_of(model))}
         holders = Counter(id(each._parameters.get("weight")) for each in tuner.modules())
         adapts_an_end = any(id(base_of(each)._parameters.get("weight")) in ends for each in adapted_layers(tuner))
         for base in (base_of(each) for each in adapted_layers(tuner) if not getattr(each, "merged", True)):
@@ -38,6 +40,13 @@ def apply(patch: Patch) -> None:
         elif was_tied and not adapts_an_end and not model.config.tie_word_embeddings and _should_stay_tied(model):
             model.config.tie_word_embeddings = was_tied  # a later peft clears it for two that never were one tensor
             patch.fired()
+        if _mirror_head_bias(model):
+            patch.acted()
+        if transformers.__version__.startswith("4.") and _is_tied_by_loading(model):
+            patch.warn_once(
+                "this merged model is right in memory, but transformers 4 ties its trained embeddings or head again "
+                "when it is loaded, and then gives other logits. Save the adapter, and merge it after loading."
+            )
         return merged
 
     around_merging(patch, merge)
@@ -45,7 +54,7 @@ def apply(patch: Patch) -> None:
 
 def _copy_other_ties(model: Any) -> bool:
     """The setting also ties BART's three tables and BERT's two biases. Only one name of a shared tensor is saved."""
-    ends = {*model.get_input_embeddings().parameters(), *_head_of(model).parameters()}
+    ends = {*_table_of(model).parameters(), *_head_of(model).parameters()}
     tables = [module._parameters for module in model.modules()]
     places = [(table, name) for table in tables for name, each in table.items() if each in ends]
     seen, is_copied = set(), False
@@ -57,21 +66,57 @@ def _copy_other_ties(model: Any) -> bool:
     return is_copied
 
 
+def _mirror_head_bias(model: Any) -> bool:
+    """BERT's head has its bias under a second name that nothing reads, except loading, which may prefer it."""
+    head = _head_of(model) or _HIDDEN
+    parent = next((each for each in model.modules() if each._modules.get("decoder") is head), None)
+    unread, bias = getattr(parent, "bias", None), head._parameters.get("bias")
+    if type(parent).__module__.partition(".")[0] != "transformers" or not _are_unequal(unread, bias):
+        return False
+    if _forward_names(parent, "bias"):
+        return False
+    parent.bias = nn.Parameter(bias.detach().clone(), unread.requires_grad)
+    return True
+
+
+def _is_tied_by_loading(model: Any) -> bool:
+    """No setting unties BART's tables, and T5's would take its scale away."""
+    if not hasattr(model, "final_logits_bias"):
+        return _reads_the_setting(model) and model.config.tie_word_embeddings and _differ(model)
+    tables = (each for name, each in model.named_modules() if name.endswith(".embed_tokens"))
+    shared = _table_of(model)
+    return any(_are_unequal(each._parameters.get("weight"), shared._parameters.get("weight")) for each in tables)
+
+
 def _keeps_ties(tuner: Any) -> bool:
     configs = tuner.peft_config.values() if isinstance(tuner.peft_config, dict) else ()
     return any(getattr(each, "ensure_weight_tying", False) for each in configs)
 
 
 def _head_of(model: Any) -> Any:
-    head = model.get_output_embeddings()
-    return head if head is not None and any(each.dim() == 2 for each in head.parameters()) else None
+    head = _found_by(model.get_output_embeddings)
+    return head if head is _HIDDEN or (head is not None and any(it.dim() == 2 for it in head.parameters())) else None
+
+
+def _table_of(model: Any) -> Any:
+    return _found_by(model.get_input_embeddings)
+
+
+def _found_by(getter: Callable[[], Any]) -> Any:
+    try:
+        return getter()
+    except (AttributeError, NotImplementedError):  # an old peft's wrapper hides the layers inside a module to save
+        return _HIDDEN
 
 
 def _differ(model: Any) -> bool:
-    head, table = (getattr(each, "weight", None) for each in (_head_of(model), model.get_input_embeddings()))
-    if head is None or table is None or head is table or head.is_meta or table.is_meta:
+    return _are_unequal(*(getattr(each, "weight", None) for each in (_head_of(model), _table_of(model))))
+
+
+def _are_unequal(first: Any, second: Any) -> bool:
+    if not (torch.is_tensor(first) and torch.is_tensor(second)) or first is second or first.is_meta or second.is_meta:
         return False
-    return head.shape == table.shape and not torch.equal(head, table.to(head))
+    return first.shape == second.shape and not torch.equal(first, second.to(first))
 
 
 def _scales_if_tied(model: Any) -> bool:
@@ -80,8 +125,12 @@ def _scales_if_tied(model: Any) -> bool:
 
 
 def _reads_the_setting(model: Any) -> bool:
-    code = getattr(inspect.unwrap(type(model).forward), "__code__", None)
-    return _scales_if_tied(model) and "tie_word_embeddings" in getattr(code, "co_names", ())
+    return _scales_if_tied(model) and _forward_names(model, "tie_word_embeddings")
+
+
+def _forward_names(module: Any, name: str) -> bool:
+    code = getattr(inspect.unwrap(type(module).forward), "__code__", None)
+    return name in getattr(code, "co_names", ())
 
 
 def _should_stay_tied(model: Any) -> bool:
