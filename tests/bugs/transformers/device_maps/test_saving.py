@@ -58,6 +58,22 @@ def test_the_layers_of_a_head_with_its_own_bias_are_saved(safe, tmp_path):
     assert all(torch.equal(again[name], each) for name, each in model.state_dict().items())
 
 
+@pytest.mark.needs("offloaded-save-finds-each-weight", "transformers >=4.50.0,<4.54.0")
+def test_a_model_that_the_library_can_save_is_read_one_shard_at_a_time(tmp_path):
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": 2, "num_attention_heads": 1}
+    sizes.update(conv_dim=(4,), conv_stride=(2,), conv_kernel=(2,), num_conv_pos_embedding_groups=1)
+    model = transformers.Wav2Vec2ForCTC(transformers.Wav2Vec2Config(**sizes))
+    model.save_pretrained(tmp_path / "first")
+    parts = "masked_spec_embed feature_extractor feature_projection encoder.pos_conv_embed encoder.layer_norm"
+    places = {f"wav2vec2.{name}": "cpu" for name in parts.split()}
+    places.update({"wav2vec2.encoder.layers": "disk", "lm_head": "cpu"})
+    placed = type(model).from_pretrained(tmp_path / "first", device_map=places, offload_folder=str(tmp_path / "disk"))
+    with pytest.warns(UserWarning, match="exceeds the `shard_size`"):  # only said where it reads them itself
+        placed.save_pretrained(tmp_path / "copy", max_shard_size=500)
+    again = type(model).from_pretrained(tmp_path / "copy").state_dict()
+    assert all(torch.equal(again[name], each) for name, each in model.state_dict().items())
+
+
 @pytest.mark.needs("placed-model-saves-each-tie")
 def test_bert_saves_both_ties_beside_an_offloaded_block(tmp_path):
     gpus.use_two()

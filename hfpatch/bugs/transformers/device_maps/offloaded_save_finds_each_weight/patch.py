@@ -1,6 +1,9 @@
 """save_pretrained() finds the module of each weight by a name with a dot, from before it renames them."""
 
-from typing import Any
+from __future__ import annotations
+
+import re
+from typing import Any, Iterator
 
 from transformers import modeling_utils
 
@@ -20,7 +23,7 @@ def apply(patch: Patch) -> None:
             return call.proceed()
         ignored = model._keys_to_ignore_on_save or ()
         has_root_weights = any("." not in name and name not in ignored for name, _ in saved_tensors(model))
-        if not (has_root_weights or _renames(model) or _misses_inner_weights(model)):
+        if not (has_root_weights or _renames(model) or _misses_inner_weights(model, call.max_shard_size)):
             return call.proceed()
         # With a device map, the library looks for ties among the placeholders, which have lost them.
         as_in_memory = copy_of(model)
@@ -38,14 +41,29 @@ def _renames(model: Any) -> bool:
     return is_listed and bool(model._checkpoint_conversion_mapping)
 
 
-def _misses_inner_weights(model: Any) -> bool:
-    """Reading a module's own weight, these releases take the placeholders of its layers as read too."""
+def _misses_inner_weights(model: Any, shard_size: Any) -> bool:
+    """Reading a module's own weight, these releases take the placeholders of its layers in that shard as read too."""
     if not (4, 50) <= RELEASE < (4, 54):
         return False
-    for _, module in named_modules(model)[1:]:
+    at_risk = []
+    for path, module in named_modules(model)[1:]:
         if not getattr(offloading_hook(module), "place_submodules", False):
             tensors = dict(saved_tensors(module))
-            has_own = any("." not in name for name in tensors)
-            if has_own and any("." in name and each.is_meta for name, each in tensors.items()):
-                return True
-    return False
+            own = [f"{path}.{name}" for name in tensors if "." not in name]
+            inner = [f"{path}.{name}" for name, each in tensors.items() if "." in name and each.is_meta]
+            if own and inner:
+                at_risk.append((own, inner))
+    return bool(at_risk) and any(
+        {files.get(name) for name in own} & {files[name] for name in inner if name in files}
+        for files in _possible_shards(model, shard_size)
+        for own, inner in at_risk
+    )
+
+
+def _possible_shards(model: Any, shard_size: Any) -> Iterator[dict[str, str]]:
+    """The file of each weight, if the library keeps the tied ones and if it drops them."""
+    ignored = model._keys_to_ignore_on_save or ()
+    state = {name: each for name, each in saved_tensors(model) if name not in ignored}
+    for ties in ((), modeling_utils._get_tied_weight_keys(model)):
+        kept = {name: each for name, each in state.items() if not any(re.search(tie, name) for tie in ties)}
+        yield modeling_utils.split_torch_state_dict_into_shards(kept, max_shard_size=shard_size).tensor_to_filename
