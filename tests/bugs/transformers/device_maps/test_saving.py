@@ -74,6 +74,16 @@ def test_a_model_that_the_library_can_save_is_read_one_shard_at_a_time(tmp_path)
     assert all(torch.equal(again[name], each) for name, each in model.state_dict().items())
 
 
+@pytest.mark.needs("offloaded-save-finds-each-weight", "transformers >=4.50.0,<4.54.0")
+def test_embeddings_that_were_resized_on_the_disk_are_not_saved_in_their_old_size(tmp_path):
+    model, folder = scenarios.saved("BertForMaskedLM")
+    places = {"bert.embeddings": "disk", "bert.encoder": "cpu", "cls": "disk"}
+    placed = type(model).from_pretrained(folder, device_map=places, offload_folder=str(tmp_path / "disk"))
+    placed.resize_token_embeddings(model.config.vocab_size - 1)
+    with pytest.raises(ValueError, match="resized"):
+        placed.save_pretrained(tmp_path / "copy")
+
+
 @pytest.mark.needs("placed-model-saves-each-tie")
 def test_bert_saves_both_ties_beside_an_offloaded_block(tmp_path):
     gpus.use_two()
