@@ -57,7 +57,10 @@ def _misses_inner_weights(model: Any, shard_size: Any) -> bool:
             inner = [f"{path}.{name}" for name, each in tensors.items() if "." in name and each.is_meta]
             if own and inner:
                 at_risk.append((own, inner))
-    return bool(at_risk) and any(
+    placeholders = [id(each) for _, each in saved_tensors(model) if each.is_meta]
+    if not at_risk or len(set(placeholders)) < len(placeholders):  # tied ones fail in any shard
+        return bool(at_risk)
+    return any(
         {files.get(name) for name in own} & {files[name] for name in inner if name in files}
         for files in _possible_shards(model, shard_size)
         for own, inner in at_risk
