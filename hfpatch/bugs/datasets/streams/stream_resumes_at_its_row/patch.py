@@ -3,6 +3,8 @@
 import copy
 from typing import Any, Iterator
 
+from datasets import iterable_dataset
+
 from hfpatch.patching.handle import Call, Patch
 
 _ROWS = "shard_example_idx"
@@ -49,6 +51,9 @@ def apply(patch: Patch) -> None:
             source.generate_tables_fn = generate_tables
         yield from call.proceed(self=source)
 
+    if hasattr(iterable_dataset, "ShuffledDataSourcesArrowExamplesIterable"):
+        patch.wrap("datasets.iterable_dataset:ShuffledDataSourcesArrowExamplesIterable._iter_arrow")(tables_from_row)
+
 
 def _is_joined(source: Any) -> bool:
     return type(source).__name__ == "VerticallyConcatenatedMultiSourcesExamplesIterable"
@@ -58,5 +63,7 @@ def _counting(source: Any, state: Any) -> Any:
     """The state of the source that is being read. If that counts no rows, one that nobody reads."""
     while _is_joined(source):
         number = state["ex_iterable_idx"]
+        if number >= len(source.ex_iterables):  # two passes at once share the state, and both advance it
+            break
         source, state = source.ex_iterables[number], state["ex_iterables"][number]
     return state if _ROWS in state else {_ROWS: 0}
