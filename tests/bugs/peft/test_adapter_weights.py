@@ -38,17 +38,19 @@ def test_a_compiled_model_is_saved_under_its_own_names():
 
 
 @pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0")
-def test_bart_keeps_its_other_tables_when_the_head_is_untied(tmp_path):
+@pytest.mark.parametrize("adapted", ["lm_head", "shared"])
+def test_bart_keeps_its_other_tables_when_the_head_is_untied(adapted, tmp_path, caplog):
     from peft import LoraConfig, get_peft_model
     from transformers import BartConfig, BartForConditionalGeneration
 
     sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 8}
     sizes = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
     base = BartForConditionalGeneration(BartConfig(vocab_size=8, d_model=8, **sizes))
-    model = get_peft_model(base, LoraConfig(r=2, target_modules=["lm_head"], init_lora_weights=False)).eval()
+    model = get_peft_model(base, LoraConfig(r=2, target_modules=[adapted], init_lora_weights=False)).eval()
     right = model(input_ids=IDS).logits
     model.merge_and_unload().save_pretrained(tmp_path)
     assert torch.allclose(type(base).from_pretrained(tmp_path)(input_ids=IDS).logits, right, atol=1e-5)
+    assert "Save the adapter" not in caplog.text
 
 
 @pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0")
@@ -78,6 +80,52 @@ def test_a_merged_t5_that_cannot_be_loaded_back_says_so(trained, caplog):
         torch.nn.init.normal_(each)
     model.merge_and_unload()
     assert ("Save the adapter" in caplog.text) == bool(trained)
+
+
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0")
+@pytest.mark.parametrize("settings", [{"modules_to_save": ["cls"]}, {"target_modules": ["decoder"]}], ids=str)
+def test_berts_head_still_learns_after_merging_and_unmerging(settings):
+    from peft import LoraConfig, get_peft_model
+    from transformers import BertConfig, BertForMaskedLM
+
+    config = BertConfig(vocab_size=8, hidden_size=8, intermediate_size=8, num_attention_heads=2, num_hidden_layers=1)
+    model = get_peft_model(BertForMaskedLM(config), LoraConfig(r=2, bias="all", **settings))
+    held = {torch.nn.init.normal_(each) for each in model.parameters() if each.requires_grad}
+    model.merge_adapter()
+    model.unmerge_adapter()
+    model(input_ids=IDS, labels=IDS).loss.backward()
+    assert all(each in held for each in model.parameters() if each.grad is not None)
+
+
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0,<0.19.0")
+def test_a_head_that_is_tied_to_the_decoders_own_table_is_left_alone(caplog):
+    from peft import LoraConfig, get_peft_model
+    from transformers import MarianConfig, MarianMTModel
+
+    sizes = {"vocab_size": 8, "d_model": 16, "encoder_layers": 1, "decoder_layers": 1, "pad_token_id": 0}
+    base = MarianMTModel(MarianConfig(share_encoder_decoder_embeddings=False, **sizes))
+    merged = get_peft_model(base, LoraConfig(r=2, target_modules=["q_proj"])).merge_and_unload()
+    assert merged.config.tie_word_embeddings
+    assert merged.lm_head.weight is merged.model.decoder.embed_tokens.weight
+    assert "Save the adapter" not in caplog.text
+
+
+@pytest.mark.needs("merged-head-is-untied", "transformers >=4.36.0")
+def test_llava_keeps_its_trained_head(tmp_path):
+    from peft import LoraConfig, get_peft_model
+    from transformers import LlavaConfig, LlavaForConditionalGeneration
+
+    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "num_hidden_layers": 1}
+    text = {"model_type": "llama", "vocab_size": 8, "tie_word_embeddings": True, **sizes}
+    config = LlavaConfig(vision_config={"model_type": "clip_vision_model", **sizes}, text_config=text)
+    lora = LoraConfig(r=2, target_modules=["q_proj"], modules_to_save=["lm_head"])
+    model = get_peft_model(LlavaForConditionalGeneration(config), lora).eval()
+    for each in (each for each in model.parameters() if each.requires_grad):
+        torch.nn.init.normal_(each)
+    right = model(input_ids=IDS).logits
+    model.merge_and_unload().save_pretrained(tmp_path)
+    loaded = LlavaForConditionalGeneration.from_pretrained(tmp_path)
+    assert torch.allclose(loaded(input_ids=IDS).logits, right, atol=1e-4)
 
 
 @pytest.mark.needs("transformers >=5.0.0")

@@ -25,24 +25,29 @@ def apply(patch: Patch) -> None:
         ends = {id(getattr(each, "weight", None)) for each in (_head_of(model), _table_of(model))}
         holders = Counter(id(each._parameters.get("weight")) for each in tuner.modules())
         adapts_an_end = any(id(base_of(each)._parameters.get("weight")) in ends for each in adapted_layers(tuner))
+        is_tied_as_built = not adapts_an_end and _is_tied_as_built(tuner, ends, holders)
         for base in (base_of(each) for each in adapted_layers(tuner) if not getattr(each, "merged", True)):
             weight = base._parameters.get("weight")
             if id(weight) in ends and holders[id(weight)] > 1 and type(weight) is nn.Parameter:
                 holders[id(weight)] -= 1
                 base.weight = nn.Parameter(weight.detach().clone(), weight.requires_grad)
                 patch.fired()
-        was_tied = getattr(getattr(model, "config", None), "tie_word_embeddings", False)
+        config = _config_that_ties(model)
+        was_tied = getattr(config, "tie_word_embeddings", False)
         merged = call.proceed()
-        if was_tied and _differ(model) and not _scales_if_tied(model):
-            if _copy_other_ties(model) or model.config.tie_word_embeddings:  # a later peft sets it too
+        is_unloaded = merged is not None  # after merge_adapter(), training may go on
+        if not (is_unloaded or adapts_an_end):
+            return merged
+        if was_tied and not is_tied_as_built and _differ(model) and not _scales_if_tied(model):
+            if _copy_other_ties(model) or config.tie_word_embeddings:  # a later peft sets it too
                 patch.fired()
-            model.config.tie_word_embeddings = False
+            model.config.tie_word_embeddings = config.tie_word_embeddings = False
         elif was_tied and not adapts_an_end and not model.config.tie_word_embeddings and _should_stay_tied(model):
             model.config.tie_word_embeddings = was_tied  # a later peft clears it for two that never were one tensor
             patch.fired()
-        if _mirror_head_bias(model):
+        if is_unloaded and _mirror_head_bias(model):
             patch.acted()
-        if transformers.__version__.startswith("4.") and _is_tied_by_loading(model):
+        if is_unloaded and transformers.__version__.startswith("4.") and _is_tied_by_loading(model):
             patch.warn_once(
                 "this merged model is right in memory, but transformers 4 ties its trained embeddings or head again "
                 "when it is loaded, and then gives other logits. Save the adapter, and merge it after loading."
@@ -52,10 +57,24 @@ def apply(patch: Patch) -> None:
     around_merging(patch, merge)
 
 
+def _config_that_ties(model: Any) -> Any:
+    """On transformers 4, LLaVA and its kin leave the tie to their language model."""
+    config = getattr(model, "config", None)
+    text = getattr(config, "text_config", None)
+    return text if transformers.__version__.startswith("4.") and hasattr(text, "tie_word_embeddings") else config
+
+
+def _is_tied_as_built(tuner: Any, ends: set, holders: Counter) -> bool:
+    """A head that shares only the decoder's table differs from the input embeddings without any training."""
+    saved = {id(it) for each in tuner.modules() if "modules_to_save" in each._modules for it in each.parameters()}
+    return ends.isdisjoint({id(None), *saved}) and holders[id(_head_of(tuner.model).weight)] > 1
+
+
 def _copy_other_ties(model: Any) -> bool:
     """The setting also ties BART's three tables and BERT's two biases. Only one name of a shared tensor is saved."""
     ends = {*_table_of(model).parameters(), *_head_of(model).parameters()}
-    tables = [module._parameters for module in model.modules()]
+    modules = dict.fromkeys([*_head_of(model).modules(), *model.modules()])  # an optimizer may hold the head's bias
+    tables = [module._parameters for module in modules]
     places = [(table, name) for table in tables for name, each in table.items() if each in ends]
     seen, is_copied = set(), False
     for table, name in places:
@@ -83,8 +102,10 @@ def _is_tied_by_loading(model: Any) -> bool:
     """No setting unties BART's tables, and T5's would take its scale away."""
     if not hasattr(model, "final_logits_bias"):
         return _reads_the_setting(model) and model.config.tie_word_embeddings and _differ(model)
-    tables = (each for name, each in model.named_modules() if name.endswith(".embed_tokens"))
-    shared = _table_of(model)
+    if not getattr(model.config, "share_encoder_decoder_embeddings", True):
+        return False
+    tables = [each for name, each in model.named_modules() if name.endswith(".embed_tokens")]
+    shared = tables[-1] if tables and not model.config.tie_word_embeddings else _table_of(model)  # the one that is kept
     return any(_are_unequal(each._parameters.get("weight"), shared._parameters.get("weight")) for each in tables)
 
 
