@@ -6,6 +6,7 @@ import ast
 import inspect
 from typing import Any
 
+from hfpatch.bugs._shared.syntax import names_in, syntax_of
 from hfpatch.patching.sites import site_of
 
 COUNT = "num_items_in_batch"
@@ -23,21 +24,6 @@ def lacks_keyword(method: Any, old_count: int, keyword: str) -> bool:
 def is_about_a_model(method: Any) -> bool:
     """trl had a get_batch_samples(model, batch), which generates text, before Trainer took that name."""
     return inspect.isroutine(method) and next(iter(inspect.signature(method).parameters), None) == "model"
-
-
-def syntax_of(function: Any) -> list[ast.AST] | None:
-    """The nodes of its definition. None if Python cannot find the source."""
-    try:
-        source = inspect.getsource(function)
-        return list(ast.walk(ast.parse(f"if 1:\n{source}" if source[0].isspace() else source)))
-    except (OSError, TypeError, SyntaxError):
-        return None
-
-
-def names_in(nodes: list[ast.AST]) -> list[str]:
-    """Each variable, attribute and literal text that the code uses."""
-    found = (getattr(each, field, None) for each in nodes for field in ("id", "attr", "value"))
-    return [each for each in found if isinstance(each, str)]
 
 
 def constructor_ignores(cls: type, keyword: str) -> bool:

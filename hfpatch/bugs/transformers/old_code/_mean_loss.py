@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from hfpatch.bugs.transformers._old_signatures import COUNT, names_in, syntax_of
+from hfpatch.bugs._shared.syntax import names_in, syntax_of
+from hfpatch.bugs.transformers._old_signatures import COUNT
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 
 

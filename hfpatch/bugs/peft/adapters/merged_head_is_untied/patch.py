@@ -1,18 +1,18 @@
 """peft adds an adapter into a weight that another layer shares, and leaves the config saying that the two are tied."""
 
-import inspect
-from collections import Counter
-from typing import Any, Callable
+from __future__ import annotations
 
-import torch
+from collections import Counter
+from typing import Any
+
 import transformers
 from peft import PeftModel
 from torch import nn
 
+from hfpatch.bugs._shared.syntax import names_in, syntax_of
 from hfpatch.bugs.peft.adapters._merging import adapted_layers, around_merging, base_of
+from hfpatch.bugs.peft.adapters.merged_head_is_untied.ends import HIDDEN, are_unequal, ends_differ, head_of, table_of
 from hfpatch.patching.handle import Call, Patch
-
-_HIDDEN = nn.Module()  # stands for a layer that cannot be reached now
 
 
 def apply(patch: Patch) -> None:
@@ -20,9 +20,9 @@ def apply(patch: Patch) -> None:
 
     def merge(call: Call) -> Any:
         tuner, model = call.instance, call.instance.model
-        if not hasattr(model, "get_output_embeddings") or _keeps_ties(tuner) or _head_of(model) is None:
+        if not hasattr(model, "get_output_embeddings") or _keeps_ties(tuner) or head_of(model) is None:
             return call.proceed()
-        ends = {id(getattr(each, "weight", None)) for each in (_head_of(model), _table_of(model))}
+        ends = {id(getattr(each, "weight", None)) for each in (head_of(model), table_of(model))}
         holders = Counter(id(each._parameters.get("weight")) for each in tuner.modules())
         adapts_an_end = any(id(base_of(each)._parameters.get("weight")) in ends for each in adapted_layers(tuner))
         is_tied_as_built = not adapts_an_end and _is_tied_as_built(tuner, ends, holders)
@@ -38,7 +38,7 @@ def apply(patch: Patch) -> None:
         is_unloaded = merged is not None  # after merge_adapter(), training may go on
         if not (is_unloaded or adapts_an_end):
             return merged
-        if was_tied and not is_tied_as_built and _differ(model) and not _scales_if_tied(model):
+        if was_tied and not is_tied_as_built and ends_differ(model) and not _scales_if_tied(model):
             if _copy_other_ties(model) or config.tie_word_embeddings:  # a later peft sets it too
                 patch.fired()
             model.config.tie_word_embeddings = config.tie_word_embeddings = False
@@ -64,16 +64,16 @@ def _config_that_ties(model: Any) -> Any:
     return text if transformers.__version__.startswith("4.") and hasattr(text, "tie_word_embeddings") else config
 
 
-def _is_tied_as_built(tuner: Any, ends: set, holders: Counter) -> bool:
+def _is_tied_as_built(tuner: Any, ends: set[int], holders: Counter[int]) -> bool:
     """A head that shares only the decoder's table differs from the input embeddings without any training."""
     saved = {id(it) for each in tuner.modules() if "modules_to_save" in each._modules for it in each.parameters()}
-    return ends.isdisjoint({id(None), *saved}) and holders[id(_head_of(tuner.model).weight)] > 1
+    return ends.isdisjoint({id(None), *saved}) and holders[id(head_of(tuner.model).weight)] > 1
 
 
 def _copy_other_ties(model: Any) -> bool:
     """The setting also ties BART's three tables and BERT's two biases. Only one name of a shared tensor is saved."""
-    ends = {*_table_of(model).parameters(), *_head_of(model).parameters()}
-    modules = dict.fromkeys([*_head_of(model).modules(), *model.modules()])  # an optimizer may hold the head's bias
+    ends = {*table_of(model).parameters(), *head_of(model).parameters()}
+    modules = dict.fromkeys([*head_of(model).modules(), *model.modules()])  # an optimizer may hold the head's bias
     tables = [module._parameters for module in modules]
     places = [(table, name) for table in tables for name, each in table.items() if each in ends]
     seen, is_copied = set(), False
@@ -87,57 +87,31 @@ def _copy_other_ties(model: Any) -> bool:
 
 def _mirror_head_bias(model: Any) -> bool:
     """BERT's head has its bias under a second name that nothing reads, except loading, which may prefer it."""
-    head = _head_of(model) or _HIDDEN
-    parent = next((each for each in model.modules() if each._modules.get("decoder") is head), None)
+    head = head_of(model) or HIDDEN
+    parent: Any = next((each for each in model.modules() if each._modules.get("decoder") is head), None)
     unread, bias = getattr(parent, "bias", None), head._parameters.get("bias")
-    if type(parent).__module__.partition(".")[0] != "transformers" or not _are_unequal(unread, bias):
+    if type(parent).__module__.partition(".")[0] != "transformers" or not are_unequal(unread, bias):
         return False
     if _forward_names(parent, "bias"):
         return False
-    parent.bias = nn.Parameter(bias.detach().clone(), unread.requires_grad)
+    parent.bias = nn.Parameter(bias.detach().clone(), parent.bias.requires_grad)
     return True
 
 
 def _is_tied_by_loading(model: Any) -> bool:
     """No setting unties BART's tables, and T5's would take its scale away."""
     if not hasattr(model, "final_logits_bias"):
-        return _reads_the_setting(model) and model.config.tie_word_embeddings and _differ(model)
+        return _reads_the_setting(model) and model.config.tie_word_embeddings and ends_differ(model)
     if not getattr(model.config, "share_encoder_decoder_embeddings", True):
         return False
     tables = [each for name, each in model.named_modules() if name.endswith(".embed_tokens")]
-    shared = tables[-1] if tables and not model.config.tie_word_embeddings else _table_of(model)  # the one that is kept
-    return any(_are_unequal(each._parameters.get("weight"), shared._parameters.get("weight")) for each in tables)
+    shared = tables[-1] if tables and not model.config.tie_word_embeddings else table_of(model)  # the one that is kept
+    return any(are_unequal(each._parameters.get("weight"), shared._parameters.get("weight")) for each in tables)
 
 
 def _keeps_ties(tuner: Any) -> bool:
     configs = tuner.peft_config.values() if isinstance(tuner.peft_config, dict) else ()
     return any(getattr(each, "ensure_weight_tying", False) for each in configs)
-
-
-def _head_of(model: Any) -> Any:
-    head = _found_by(model.get_output_embeddings)
-    return head if head is _HIDDEN or (head is not None and any(it.dim() == 2 for it in head.parameters())) else None
-
-
-def _table_of(model: Any) -> Any:
-    return _found_by(model.get_input_embeddings)
-
-
-def _found_by(getter: Callable[[], Any]) -> Any:
-    try:
-        return getter()
-    except (AttributeError, NotImplementedError):  # an old peft's wrapper hides the layers inside a module to save
-        return _HIDDEN
-
-
-def _differ(model: Any) -> bool:
-    return _are_unequal(*(getattr(each, "weight", None) for each in (_head_of(model), _table_of(model))))
-
-
-def _are_unequal(first: Any, second: Any) -> bool:
-    if not (torch.is_tensor(first) and torch.is_tensor(second)) or first is second or first.is_meta or second.is_meta:
-        return False
-    return first.shape == second.shape and not torch.equal(first, second.to(first))
 
 
 def _scales_if_tied(model: Any) -> bool:
@@ -150,10 +124,9 @@ def _reads_the_setting(model: Any) -> bool:
 
 
 def _forward_names(module: Any, name: str) -> bool:
-    code = getattr(inspect.unwrap(type(module).forward), "__code__", None)
-    return name in getattr(code, "co_names", ())
+    return name in names_in(syntax_of(type(module).forward) or [])
 
 
 def _should_stay_tied(model: Any) -> bool:
     """When transformers 4 loads such a model, it puts the embeddings in the place of a head that differs."""
-    return _reads_the_setting(model) and not (transformers.__version__.startswith("4.") and _differ(model))
+    return _reads_the_setting(model) and not (transformers.__version__.startswith("4.") and ends_differ(model))

@@ -7,7 +7,7 @@ from typing import Any
 
 from transformers.training_args import TrainingArguments
 
-from hfpatch.bugs.transformers._old_signatures import names_in, syntax_of
+from hfpatch.bugs._shared.syntax import names_in, syntax_of
 from hfpatch.bugs.transformers.old_code._argument_names import removed_from
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
 from hfpatch.patching.handle import Call, Patch

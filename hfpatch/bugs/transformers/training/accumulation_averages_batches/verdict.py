@@ -11,8 +11,9 @@ from typing import Any
 import torch
 from transformers.trainer import Trainer
 
+from hfpatch.bugs._shared.syntax import names_in, syntax_of
 from hfpatch.bugs.transformers._loss_terms import Term, is_among, terms_of
-from hfpatch.bugs.transformers._old_signatures import COUNT, names_in, syntax_of
+from hfpatch.bugs.transformers._old_signatures import COUNT
 from hfpatch.patching.subclasses import owner_of
 
 _NAMES_THE_CYCLE = re.compile(r"accum|grad_?acc|(^|_)gas?($|_)", re.IGNORECASE)
