@@ -13,7 +13,7 @@ from packaging.version import Version
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.project import resolve
 from hfpatch.project.locking.additions import is_standard
-from hfpatch.project.locking.providers import distributions, providers
+from hfpatch.project.locking.providers import distributions, providers_of
 from hfpatch.project.model import Reading, name_of
 from hfpatch.project.resolve import Stack
 from hfpatch.project.user_text import some
@@ -23,15 +23,6 @@ from hfpatch.project.user_text import some
 def _document() -> dict[str, Any]:
     data = pkgutil.get_data(__package__, "packages.yaml") or b""
     return yaml.load(data, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-
-
-def providers_of(name: str) -> list[str]:
-    """Of a dotted name. The first is the usual one. A package is never guessed: anyone may have registered the name."""
-    parts = name.split(".")
-    for module in (".".join(parts[:end]) for end in (3, 2, 1)):
-        if found := providers().get(module) or _document()["modules"].get(module, "").split():
-            return found
-    return []
 
 
 def python_change(module: str) -> str:

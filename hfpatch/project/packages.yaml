@@ -67,29 +67,6 @@ not_harmless: optimum
 # An old release of these asks for the torch or the numpy of its time.
 hold_back_if_pinned: librosa matplotlib numba scikit-image scipy spacy streamlit torchaudio torchvision triton
 
-# Only for looking up: `lock` adds none of these.
-modules:
-  Crypto: pycryptodome
-  OpenSSL: pyopenssl
-  apex: nvidia-apex
-  awq: autoawq
-  cpuinfo: py-cpuinfo
-  deepspeed: deepspeed
-  distutils: setuptools
-  faiss: faiss-cpu faiss-gpu faiss
-  fastchat: fschat
-  fitz: pymupdf
-  flash_attn: flash-attn
-  grpc: grpcio
-  jwt: pyjwt
-  lm_eval: lm-eval
-  mpl_toolkits: matplotlib
-  pylab: matplotlib
-  pynvml: nvidia-ml-py pynvml nvidia-ml-py3
-  vllm: vllm
-  xformers: xformers
-  zmq: pyzmq
-
 # Modules of Python itself: the first version that lacks each, or with `<` the first that has it.
 standard:
   "3.10": formatter parser symbol

@@ -19,6 +19,7 @@ DATED = """
 tool 1.0 2023-01-10 py3 helper
 tool 2.0 2023-06-10 py3 helper
 tool 3.0 2024-06-10 py3 helper>=2
+fschat 1.0 2022-01-01 py3
 helper 1.0 2022-01-01 py3
 helper 1.5 2023-06-11 py3
 helper 2.0 2024-08-20 py3
@@ -193,6 +194,11 @@ def test_an_override_wins_and_gives_the_day(lock):
 def test_a_build_that_no_index_has_becomes_the_plain_one(lock):
     locked = lock("torch==2.0.1+cu118")
     assert locked.pins["torch"] == "2.0.1" and "No index here has torch==2.0.1+cu118" in locked.header
+
+
+def test_a_declared_package_under_another_name_is_not_asked_for(lock):
+    locked = lock({"requirements.txt": "fschat==1.0", "train.py": "import fastchat, stranger"})
+    assert "also imports stranger." in locked.header
 
 
 def test_it_adds_what_the_code_imports_and_runs_none_of_it(lock):

@@ -14,9 +14,10 @@ from hfpatch.cli.check import verdict
 from hfpatch.cli.check.verdict import MISSING, OTHER_PYTHON, Obstacle, doubt
 from hfpatch.project import code, entries, old_code, reach, resolve
 from hfpatch.project.code import Code, Use
+from hfpatch.project.locking.providers import providers_of
 from hfpatch.project.model import Reading, name_of
 from hfpatch.project.old_code import OldUse
-from hfpatch.project.packages import Packages, providers_of, python_change
+from hfpatch.project.packages import Packages, python_change
 from hfpatch.project.resolve import Stack
 from hfpatch.project.source import CONDITIONAL, LIKELY, UNUSED
 from hfpatch.project.user_text import some

@@ -12,8 +12,9 @@ from hfpatch.catalog.diagnosis.matching import Match
 from hfpatch.catalog.diagnosis.tracebacks import Raised
 from hfpatch.catalog.problems import CAUSE, Problem
 from hfpatch.project.locking.additions import is_standard
+from hfpatch.project.locking.providers import providers_of
 from hfpatch.project.model import name_of
-from hfpatch.project.packages import providers_of, python_change
+from hfpatch.project.packages import python_change
 
 _MODULE = re.compile(r"No module named '?([A-Za-z_][\w.]*\w|\w)")
 _NAME = re.compile(r"cannot import name '(?P<name>\w+)' from (?:partially initialized module )?'(?P<module>[\w.]+)'")

@@ -15,7 +15,7 @@ from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.problems import ANY, NO_CODE
 from hfpatch.project import code
 from hfpatch.project.code import Code
-from hfpatch.project.locking.providers import providers
+from hfpatch.project.locking.providers import providers, providers_of
 from hfpatch.project.locking.uv import Request
 from hfpatch.project.model import Reading, name_of
 
@@ -85,9 +85,10 @@ class Advisor:
         yield from self._last
 
     def unprovided(self, versions: Versions) -> list[str]:
-        """Imported modules that no locked package is named after."""
+        """Imported modules that no locked package provides, or is named after."""
         names = [name.replace("-", "") for name in versions]
-        return [each for each in self._unknown if not any(name_of(each).replace("-", "") in name for name in names)]
+        lacking = (each for each in self._unknown if versions.keys().isdisjoint(providers_of(each)))
+        return [each for each in lacking if not any(name_of(each).replace("-", "") in name for name in names)]
 
 
 def _to_add(requirement: str, why: str) -> Wish:

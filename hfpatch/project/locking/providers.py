@@ -24,6 +24,15 @@ def providers() -> dict[str, list[str]]:
     return {**plain, **{module: names.split() for module, names in _document()["named_otherwise"].items()}}
 
 
+def providers_of(name: str) -> list[str]:
+    """Of a dotted name. The first is the usual one. A package is never guessed: anyone may have registered the name."""
+    parts = name.split(".")
+    for module in (".".join(parts[:end]) for end in (3, 2, 1)):
+        if found := providers().get(module) or _document()["never_added"].get(module, "").split():
+            return found
+    return []
+
+
 @functools.lru_cache(maxsize=None)
 def distributions() -> frozenset[str]:
     """Those that are the same project under this name in conda and on PyPI."""

@@ -29,3 +29,25 @@ named_otherwise:
   sklearn: scikit-learn
   torch.utils.tensorboard: tensorboard tb-nightly
   yaml: pyyaml
+# Only for looking up: `lock` adds none of these.
+never_added:
+  Crypto: pycryptodome
+  OpenSSL: pyopenssl
+  apex: nvidia-apex
+  awq: autoawq
+  cpuinfo: py-cpuinfo
+  deepspeed: deepspeed
+  distutils: setuptools
+  faiss: faiss-cpu faiss-gpu faiss
+  fastchat: fschat
+  fitz: pymupdf
+  flash_attn: flash-attn
+  grpc: grpcio
+  jwt: pyjwt
+  lm_eval: lm-eval
+  mpl_toolkits: matplotlib
+  pylab: matplotlib
+  pynvml: nvidia-ml-py pynvml nvidia-ml-py3
+  vllm: vllm
+  xformers: xformers
+  zmq: pyzmq

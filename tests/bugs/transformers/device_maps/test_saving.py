@@ -85,7 +85,7 @@ def test_embeddings_that_were_resized_on_the_disk_are_not_saved_in_their_old_siz
         placed.save_pretrained(tmp_path / "copy")
 
 
-@pytest.mark.needs("placed-model-saves-each-tie")
+@pytest.mark.needs("placed-model-saves-each-tie", "accelerate >=0.31.0")  # an older one saves nothing offloaded
 def test_bert_saves_both_ties_beside_an_offloaded_block(tmp_path):
     gpus.use_two()
     model, _ = scenarios.saved("BertForMaskedLM")

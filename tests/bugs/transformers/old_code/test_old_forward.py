@@ -1,5 +1,8 @@
 """generate() serves an old forward() from several threads, and has no wrapper where there is none."""
 
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,7 +10,6 @@ import pytest
 import torch
 import transformers
 
-import hfpatch
 from hfpatch.catalog.entries import KINDS
 
 pytestmark = pytest.mark.needs("generate-calls-old-forward")
@@ -47,10 +49,18 @@ def test_one_thread_may_finish_while_another_is_in_a_hook():
 
 @pytest.mark.unpatched
 def test_generate_is_the_librarys_own_for_the_librarys_models():
-    own = transformers.GenerationMixin.generate
-    hfpatch.activate(enable="generate-calls-old-forward", disable=KINDS, strict=True)
-    transformers.LlamaForCausalLM(transformers.LlamaConfig(**SIZES)).generate(IDS, max_new_tokens=1)
-    assert transformers.GenerationMixin.generate is own
+    """In a new process, since other tests' modules define models with an old forward()."""
+    script = f"""if True:
+        import torch, transformers
+        own = transformers.GenerationMixin.generate
+        import hfpatch
+        model = transformers.LlamaForCausalLM(transformers.LlamaConfig(**{SIZES}))
+        model.generate(torch.tensor([[3, 4]]), max_new_tokens=1)
+        states = {{each.id: each.state for each in hfpatch.status()}}
+        assert states["generate-calls-old-forward"] == "applied" and transformers.GenerationMixin.generate is own
+    """
+    settings = {"HFPATCH": "1", "HFPATCH_ENABLE": "generate-calls-old-forward", "HFPATCH_DISABLE": ",".join(KINDS)}
+    subprocess.run([sys.executable, "-c", script], env={**os.environ, **settings}, check=True)
 
 
 @pytest.mark.needs("prompt-survives-empty-cache")
