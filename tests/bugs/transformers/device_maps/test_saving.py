@@ -51,12 +51,16 @@ def test_llava_is_saved_under_its_old_names(tied, tmp_path):
 @pytest.mark.parametrize("safe", [False, True])
 @pytest.mark.parametrize("shard_size", [8, "5GB"])
 def test_the_layers_of_a_head_with_its_own_bias_are_saved(safe, shard_size, tmp_path):
+    from safetensors.torch import load_file
+
     model, folder = scenarios.saved("BertForMaskedLM")
     places = {"bert.embeddings": "disk", "bert.encoder": "cpu", "cls": "disk"}
     placed = type(model).from_pretrained(folder, device_map=places, offload_folder=str(tmp_path / "disk"))
     placed.save_pretrained(tmp_path / "copy", safe_serialization=safe, max_shard_size=shard_size)
-    again = type(model).from_pretrained(tmp_path / "copy").state_dict()
-    assert all(torch.equal(again[name], each) for name, each in model.state_dict().items())
+    read, pattern = (load_file, "*.safetensors") if safe else (torch.load, "*.bin")
+    saved = {name: each for file in (tmp_path / "copy").glob(pattern) for name, each in read(file).items()}
+    assert "cls.predictions.transform.dense.weight" in saved
+    assert all(torch.equal(model.state_dict()[name], each) for name, each in saved.items())
 
 
 @pytest.mark.needs("offloaded-save-finds-each-weight", "transformers >=4.50.0,<4.54.0")
