@@ -22,10 +22,6 @@
     prophetnet, siglip*, smolvlm_vision, speecht5, t5gemma, whisper, xlm-prophetnet,
   ]
   says: Expected all tensors to be on the same device|indices should be either on cpu
-- reason: A module has a weight of its own beside offloaded layers, as a masked language model's head has. Saving raises, mostly on 4.50 to 4.53.
-  checks: [saved-offloaded]
-  subjects: ["*"]
-  says: "'NoneType' object is not subscriptable.*load_offloaded_parameter|Cannot copy out of meta tensor.*_tobytes"
 - reason: peft renames the targets of this mixture of experts as it loads an adapter, and then finds no weights for them. It warns, and hfpatch refuses it on an offloaded base.
   checks: [adapter, adapter-offloaded]
   subjects: [laguna, mistral_large4*, unlimited_ocr]
@@ -92,6 +88,11 @@
   subjects: [apertus, qwen3_vl_moe_text, speecht5]
   says: ^raises.*(Cannot copy out of meta|data_ptr to be aligned|SpeechT5SinusoidalPosit|Trying to set a tensor of shape)
   releases: "<5.1"
+- reason: The offloaded table of positions has another shape than the model's, so there are no values to save. It raises, without hfpatch too.
+  checks: [saved-offloaded]
+  subjects: [speecht5]
+  says: was resized while it was offloaded
+  releases: <5
 - reason: The tiny model has an empty tensor, which cannot be mapped from the disk. It raises.
   checks: [on-gpu-cpu-disk, adapter-offloaded, saved-offloaded]
   subjects: [mobilebert]
