@@ -28,9 +28,10 @@ def once(folder: Path, build: Callable[[Path], object]) -> Path:
 def environment(**extra: str) -> dict[str, str]:
     """The caller's variables, less its hfpatch settings, with this checkout importable."""
     # Without bytecode every import compiles anew, which triples the run and spoils every timing.
-    unwanted = ("HFPATCH", "_HFPATCH", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV")
+    unwanted: tuple[str, ...] = ("HFPATCH", "_HFPATCH", "PYTHONDONTWRITEBYTECODE", "VIRTUAL_ENV")
+    unwanted += ("PYTEST_CURRENT_TEST",)  # it comes and goes while another thread is here
     return {
-        **{name: value for name, value in os.environ.items() if not name.startswith(unwanted)},
+        **{name: os.environ[name] for name in os.environ if not name.startswith(unwanted)},
         "HFPATCH_LAB": str(ROOT),
         "PYTHONPATH": str(CHECKOUT),
         "PYTHONNOUSERSITE": "1",
