@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-import transformers
 from peft import PeftModel
 from torch import nn
 
 from hfpatch.bugs._shared.syntax import names_in, syntax_of
 from hfpatch.bugs.peft.adapters._merging import adapted_layers, around_merging, base_of
 from hfpatch.bugs.peft.adapters.merged_head_is_untied.ends import HIDDEN, are_unequal, ends_differ, head_of, table_of
+from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 
 
@@ -47,7 +47,7 @@ def apply(patch: Patch) -> None:
             patch.fired()
         if is_unloaded and _mirror_head_bias(model):
             patch.acted()
-        if is_unloaded and transformers.__version__.startswith("4.") and _is_tied_by_loading(model):
+        if is_unloaded and RELEASE < (5,) and _is_tied_by_loading(model):
             patch.warn_once(
                 "this merged model is right in memory, but transformers 4 ties its trained embeddings or head again "
                 "when it is loaded, and then gives other logits. Save the adapter, and merge it after loading."
@@ -61,7 +61,7 @@ def _config_that_ties(model: Any) -> Any:
     """On transformers 4, LLaVA and its kin leave the tie to their language model."""
     config = getattr(model, "config", None)
     text = getattr(config, "text_config", None)
-    return text if transformers.__version__.startswith("4.") and hasattr(text, "tie_word_embeddings") else config
+    return text if RELEASE < (5,) and hasattr(text, "tie_word_embeddings") else config
 
 
 def _is_tied_as_built(tuner: Any, ends: set[int], holders: Counter[int]) -> bool:
@@ -129,4 +129,4 @@ def _forward_names(module: Any, name: str) -> bool:
 
 def _should_stay_tied(model: Any) -> bool:
     """When transformers 4 loads such a model, it puts the embeddings in the place of a head that differs."""
-    return _reads_the_setting(model) and not (transformers.__version__.startswith("4.") and ends_differ(model))
+    return _reads_the_setting(model) and not (RELEASE < (5,) and ends_differ(model))
