@@ -60,7 +60,7 @@ def test_generate_is_the_librarys_own_for_the_librarys_models():
         assert states["generate-calls-old-forward"] == "applied" and transformers.GenerationMixin.generate is own
     """
     settings = {"HFPATCH": "1", "HFPATCH_ENABLE": "generate-calls-old-forward", "HFPATCH_DISABLE": ",".join(KINDS)}
-    subprocess.run([sys.executable, "-c", script], env={**os.environ, **settings}, check=True)
+    subprocess.run([sys.executable, "-c", script], env={**os.environ, **settings, "HFPATCH_STRICT": "1"}, check=True)
 
 
 @pytest.mark.needs("prompt-survives-empty-cache")
