@@ -28,6 +28,8 @@ def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> M
             source = (keep_ties and _place_in_file(store, key)) or name
             if source not in weights:
                 weights[source] = store[key].to("cpu", state[name].dtype)
+            if weights[source].shape != state[name].shape:
+                raise ValueError(f"{name} was resized while it was offloaded, so it has no values to save.")
             filled[name] = weights[source]
     return filled
 

@@ -89,6 +89,16 @@ def test_embeddings_that_were_resized_on_the_disk_are_not_saved_in_their_old_siz
         placed.save_pretrained(tmp_path / "copy")
 
 
+@pytest.mark.needs("offloaded-weights-are-saved", "transformers >=4.35.0")
+def test_a_table_that_was_given_another_size_on_the_disk_is_not_saved_in_its_old_size(tmp_path):
+    model, folder = scenarios.saved("LlamaForCausalLM")
+    places = {"model": "cpu", "lm_head": "disk"}
+    placed = type(model).from_pretrained(folder, device_map=places, offload_folder=str(tmp_path / "disk"))
+    placed.lm_head.weight = torch.nn.Parameter(placed.lm_head.weight[:-1])
+    with pytest.raises(ValueError, match="lm_head.weight was resized"):
+        placed.save_pretrained(tmp_path / "copy")
+
+
 @pytest.mark.needs("placed-model-saves-each-tie", "accelerate >=0.31.0")  # an older one saves nothing offloaded
 def test_bert_saves_both_ties_beside_an_offloaded_block(tmp_path):
     gpus.use_two()

@@ -28,11 +28,7 @@ def apply(patch: Patch) -> None:
         # With a device map, the library looks for ties among the placeholders, which have lost them.
         as_in_memory = copy_of(model)
         vars(as_in_memory).pop("hf_device_map", None)
-        state = state_with_weights(patch, call, keep_ties=True)
-        for name, each in saved_tensors(model):
-            if each.is_meta and name in state and state[name].shape != each.shape:
-                raise ValueError(f"{name} was resized while it was offloaded, so it has no values to save.")
-        return call.proceed(self=as_in_memory, state_dict=state)
+        return call.proceed(self=as_in_memory, state_dict=state_with_weights(patch, call, keep_ties=True))
 
 
 def _saves_in_its_own_way(model: Any) -> bool:
