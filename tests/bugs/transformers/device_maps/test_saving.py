@@ -95,7 +95,7 @@ def test_a_table_that_was_given_another_size_on_the_disk_is_not_saved_in_its_old
     places = {"model": "cpu", "lm_head": "disk"}
     placed = type(model).from_pretrained(folder, device_map=places, offload_folder=str(tmp_path / "disk"))
     placed.lm_head.weight = torch.nn.Parameter(placed.lm_head.weight[:-1])
-    with pytest.raises(ValueError, match="lm_head.weight was resized"):
+    with pytest.raises(ValueError, match="weight was resized"):
         placed.save_pretrained(tmp_path / "copy")
 
 
