@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
 from typing import Any, Mapping
 
 import torch
@@ -11,7 +13,9 @@ from hfpatch.patching.handle import Call, Patch
 
 
 def save_with_weights(patch: Patch, saving: Call) -> Any:
-    return saving.proceed(state_dict=state_with_weights(patch, saving)) if stores_of(saving.self) else saving.proceed()
+    if not stores_of(saving.self) or getattr(saving.self, "_hf_peft_config_loaded", False):  # only the adapter is saved
+        return saving.proceed()
+    return saving.proceed(state_dict=state_with_weights(patch, saving))
 
 
 def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> Mapping[str, Any]:
@@ -22,8 +26,12 @@ def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> M
         return state
     patch.fired()
     filled, weights = dict(state), {}
-    for name in empty:
-        store, key = _holder(stores, name)
+    holders = {name: _holder(stores, name) for name in empty}
+    if saving.get("safe_serialization"):
+        places = filter(None, (_place_in_file(*each) for each in holders.values()))
+        sources = {str(saving.self.name_or_path), *(os.path.dirname(file) for file, _ in places)}
+        _keep_own_shards(Path(saving.save_directory), sources)
+    for name, (store, key) in holders.items():
         if store is not None:  # or it was never loaded, and is saved as it is without hfpatch
             source = (keep_ties and _place_in_file(store, key)) or name
             if source not in weights:
@@ -32,6 +40,14 @@ def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> M
                 raise ValueError(f"{name} was resized while it was offloaded, so it has no values to save.")
             filled[name] = weights[source]
     return filled
+
+
+def _keep_own_shards(folder: Path, sources: set[str]) -> None:
+    """The weights are mapped from those files, so writing one shard would change the values of the next."""
+    if any(folder.glob("*-of-*.safetensors")) and any(
+        os.path.isdir(each) and folder.samefile(each) for each in sources
+    ):
+        raise ValueError(f"This offloaded model still reads its weights from {folder}. Save it to another folder.")
 
 
 def _holder(stores: Mapping[str, Any], name: str) -> tuple[Any, str]:

@@ -99,6 +99,31 @@ def test_a_table_that_was_given_another_size_on_the_disk_is_not_saved_in_its_old
         placed.save_pretrained(tmp_path / "copy")
 
 
+@pytest.mark.needs("offloaded-weights-are-saved", "transformers >=4.35.0")
+def test_an_offloaded_model_does_not_write_over_the_shards_that_it_reads(tmp_path):
+    model, _ = scenarios.saved("LlamaForCausalLM")
+    folder, places = tmp_path / "model", {"model": "disk", "lm_head": "cpu"}
+    model.save_pretrained(folder, max_shard_size=5000)
+    placed = type(model).from_pretrained(folder, device_map=places, offload_folder=str(tmp_path / "disk"))
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    with pytest.raises(ValueError, match="Save it to another folder"):
+        placed.save_pretrained(folder, max_shard_size=4200)
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+@pytest.mark.needs("offloaded-weights-are-saved", "transformers >=4.35.0", "peft >=0.5.0")
+def test_saving_only_an_adapter_reads_no_offloaded_weight(tmp_path):
+    from peft import LoraConfig
+
+    model, folder = scenarios.saved("LlamaForCausalLM")
+    places = {"model": "cpu", "lm_head": "disk"}
+    placed = type(model).from_pretrained(folder, device_map=places, offload_folder=str(tmp_path / "disk"))
+    placed.lm_head.weight = torch.nn.Parameter(placed.lm_head.weight[:-1])
+    placed.add_adapter(LoraConfig(target_modules=["q_proj"]))
+    placed.save_pretrained(tmp_path / "adapter")
+    assert (tmp_path / "adapter" / "adapter_model.safetensors").exists()
+
+
 @pytest.mark.needs("placed-model-saves-each-tie", "accelerate >=0.31.0")  # an older one saves nothing offloaded
 def test_bert_saves_both_ties_beside_an_offloaded_block(tmp_path):
     gpus.use_two()
