@@ -30,7 +30,7 @@ def average_over_accumulation(trainer: Any, is_certain: bool = True) -> bool:
         may_be_counted |= any(map(_hands_on, nodes))
     if asks_the_model and scales_its_loss(type(model)):
         return False
-    if not is_certain and (may_be_counted or any(map(_hands_on, syntax_of(type(model).forward) or []))):
+    if not is_certain and (may_be_counted or _may_read_the_count(type(model))):
         return False
     trainer.model_accepts_loss_kwargs = False
     return True
@@ -42,6 +42,14 @@ def scales_its_loss(cls: Any) -> bool:
         return True
     # The library's loss for sequences counts in only one of its three kinds of problem.
     return any(map(_hands_on, _calls(nodes, "loss_function"))) and "ForSequenceClassification" not in cls.__name__
+
+
+def _may_read_the_count(cls: Any) -> bool:
+    nodes = syntax_of(cls.forward) or []
+    keywords = {each.kwarg.arg for each in nodes if isinstance(each, ast.arguments) and each.kwarg}
+    calls = (each for each in nodes if isinstance(each, ast.Call))
+    handed = {getattr(it, "id", "") for each in calls for it in (*each.args, *(word.value for word in each.keywords))}
+    return bool(getattr(cls, "accepts_loss_kwargs", False) or keywords & handed or any(map(_hands_on, nodes)))
 
 
 def _calls(nodes: list[ast.AST], *names: str) -> list[ast.Call]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import dataclasses
 import json
 import math
@@ -49,7 +50,8 @@ _IDLE = (
 )
 _ONLY_READ = ("overwrite_output_dir", "use_mps_device", "fp16_opt_level", "fp16_backend", "half_precision_backend")
 _ALL_STEPS = 1 - 1e-12  # a warmup_steps of 1 is one step
-_MAY_NOT_EVALUATE = "_may_lack_eval_dataset"
+_WITHOUT_EVALUATION = "_without_eval_dataset"  # on the arguments: the fields as they would be without hfpatch
+_WITH_EVALUATION = "_with_eval_dataset"  # and as they were before a Trainer that had none
 
 
 class _NoSteps(int):
@@ -80,6 +82,7 @@ class OldArguments:
         self._optimizer = patch.wrap_later(_choose_old_optimizer)
         self._warmup = patch.wrap_later(_warm_up_by_ratio)
         self._as_dict = patch.wrap_later(_with_the_ratio)
+        self._eval_order = patch.wrap_later(_evaluate_in_order)
         self._trainer = patch.wrap_later(_make_trainer)
 
     def honour(self, arguments: Any, old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str, Any]:
@@ -111,25 +114,23 @@ class OldArguments:
         """
         fields = TrainingArguments.__dataclass_fields__
 
-        def is_open(name: str) -> bool:
+        def is_open(name: str, value: Any) -> bool:
+            if isinstance(value, dict):
+                return _as_dict(given(name)).items() <= value.items()
             return given(name) in (None, [], getattr(fields.get(name), "default", None))
 
         kept = {}
         for name, value in old.items():
-            if (
-                name not in (*_ONLY_READ, *_IDLE)
-                and _fits(name, value)
-                and _is_set(name, value)
-                and not _is_gone(name, value)
-            ):
-                asked = [key for key, each in _translate({name: value}, given).items() if not isinstance(each, dict)]
-                if all(map(is_open, asked)) and (name != "evaluation_strategy" or value != "no"):
-                    kept[name] = value
+            if _moves_a_result(name, value) and all(is_open(*it) for it in _translate({name: value}, given).items()):
+                kept[name] = value
         if not kept:
             return None
         changes = _translate(kept, given)
         if "eval_strategy" in changes:
-            vars(arguments)[_MAY_NOT_EVALUATE] = True
+            vars(arguments)[_WITHOUT_EVALUATION] = {
+                "eval_strategy": IntervalStrategy.NO,
+                "do_eval": bool(given("do_eval")),
+            }
         vars(arguments).setdefault(MAY_BE_NEW, True)
         self._keep(arguments, kept)
         return changes
@@ -140,6 +141,8 @@ class OldArguments:
         if old.get("warmup_ratio"):
             self._warmup.put_on(TrainingArguments, "get_warmup_steps")
             self._as_dict.put_on(TrainingArguments, "to_dict")
+        if old.get("group_by_length"):
+            self._eval_order.put_on(transformers.Trainer, "_get_eval_sampler")
         if old.get("logging_dir"):
             from transformers.integrations import TensorBoardCallback
 
@@ -171,6 +174,12 @@ def _is_gone(name: str, value: object) -> bool:
     return is_apex or (name in _GONE and _is_set(name, value) and (name, value) != ("tp_size", 1))
 
 
+def _moves_a_result(name: str, value: Any) -> bool:
+    if name in (*_ONLY_READ, *_IDLE) or not (_fits(name, value) and _is_set(name, value)):
+        return False
+    return not _is_gone(name, value) and (name != "evaluation_strategy" or value != "no")
+
+
 def _fits(name: str, value: Any) -> bool:
     """Whether the old release would have taken this value."""
     if name == "warmup_ratio":
@@ -194,7 +203,7 @@ def _translate(old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str,
             raise ValueError(f"warmup_ratio must lie between 0 and 1, and is {old['warmup_ratio']}")
         changes["warmup_steps"] = given("warmup_steps") or _NoSteps(ratio=old["warmup_ratio"])
     if "push_to_hub_model_id" in old or "push_to_hub_organization" in old:
-        model = old.get("push_to_hub_model_id") or Path(given("output_dir")).name
+        model = old.get("push_to_hub_model_id") or Path(given("output_dir") or "trainer_output").name
         changes["hub_model_id"] = "/".join(filter(None, (old.get("push_to_hub_organization"), model)))
     if loading := {name: old[name] for name in ("dispatch_batches", "split_batches") if name in old}:
         changes["accelerator_config"] = {**_as_dict(given("accelerator_config")), **loading}
@@ -244,10 +253,31 @@ def _with_the_ratio(call: Call) -> Any:
     return {**fields, "warmup_steps": min(ratio, _ALL_STEPS)} if ratio and "warmup_steps" in fields else fields
 
 
+def _evaluate_in_order(call: Call) -> Any:
+    """What replaced `group_by_length` also shuffles the rows that predict() returns."""
+    arguments = call.self.args
+    if "group_by_length" not in vars(arguments).get(OF_OLD_CODE, ()) or not arguments.group_by_length:
+        return call.proceed()
+    twin = copy.copy(call.self)
+    twin.args = copy.copy(arguments)
+    twin.args.train_sampling_strategy = "sequential"
+    return call.proceed(self=twin)
+
+
+def _evaluate_if_it_can(fields: dict[str, Any], call: Call) -> None:
+    """Trainer would refuse to start without an eval_dataset. A later one may get the same arguments, and have one."""
+    without = fields[_WITHOUT_EVALUATION]
+    earlier = fields.pop(_WITH_EVALUATION, {})
+    fields.update({name: value for name, value in earlier.items() if fields[name] == without[name]})
+    must_evaluate = fields["load_best_model_at_end"] and call.get("train_dataset") is not None
+    if call.get("eval_dataset") is None and not must_evaluate:
+        fields.update({_WITH_EVALUATION: {name: fields[name] for name in without}}, **without)
+
+
 def _make_trainer(call: Call) -> None:
     arguments = call.get("args")
-    if getattr(arguments, _MAY_NOT_EVALUATE, False) and call.get("eval_dataset") is None:
-        arguments.eval_strategy = IntervalStrategy.NO  # as without hfpatch: Trainer would refuse to start
+    if hasattr(arguments, _WITHOUT_EVALUATION):
+        _evaluate_if_it_can(vars(arguments), call)
     call.proceed()
     if hasattr(arguments, OF_OLD_CODE):
         average_over_accumulation(call.self, is_certain=is_of_old_code(arguments))

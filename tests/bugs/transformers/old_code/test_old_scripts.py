@@ -186,6 +186,49 @@ def test_a_redeclared_field_counts_unless_the_script_deals_with_it():
 
 
 @newest
+def test_a_trainer_without_an_eval_dataset_does_not_decide_for_the_next(tmp_path):
+    recipe = Recipe(tmp_path, save_strategy="epoch", load_best_model_at_end=True)
+    Trainer(Line(), recipe)
+    assert (recipe.eval_strategy, recipe.do_eval) == ("no", False)
+    Trainer(Line(), recipe, train_dataset=[], eval_dataset=[])
+    assert (recipe.eval_strategy, recipe.do_eval) == ("epoch", True)
+    with pytest.raises(ValueError, match="eval_dataset"):
+        Trainer(Line(), recipe, train_dataset=[])
+
+
+@newest
+@pytest.mark.parametrize("make", [Recipe, TrainingArguments])
+def test_rows_that_are_grouped_by_length_are_predicted_in_their_order(make, tmp_path):
+    trainer = Trainer(toys.Net(), make(tmp_path, group_by_length=True, remove_unused_columns=False))
+    rows = [{"input_ids": [number] * (1 + number % 3)} for number in range(9)]
+    assert list(trainer._get_eval_sampler(rows)) == list(range(9))
+    assert trainer.args.train_sampling_strategy == "group_by_length"
+
+
+@newest
+def test_a_redeclared_field_gives_way_to_a_config_and_leaves_plain_values():
+    @dataclasses.dataclass
+    class Team(Recipe):
+        split_batches: bool = False
+        push_to_hub_organization: str = "team"
+
+    arguments = Team(accelerator_config={"split_batches": True})
+    assert arguments.accelerator_config.split_batches
+    assert arguments.hub_model_id == "team/trainer_output"
+    assert type(arguments.warmup_steps) is int
+    assert dataclasses.replace(arguments).get_warmup_steps(100) == 10
+
+
+@newest
+def test_a_model_whose_helper_may_read_the_count_still_gets_it(tmp_path):
+    class Helped(Line):
+        def forward(self, x, labels=None, **options):
+            return self.loss_of(x, labels, options)
+
+    assert Trainer(Helped(), Recipe(tmp_path)).model_accepts_loss_kwargs
+
+
+@newest
 def test_an_old_name_that_is_assigned_later_counts():
     hfpatch.activate(written_for="transformers==4.57", strict=True)
     arguments = TrainingArguments("out")

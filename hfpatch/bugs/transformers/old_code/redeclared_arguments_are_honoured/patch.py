@@ -40,6 +40,7 @@ def apply(patch: Patch) -> None:
             read = _read_by(type(arguments))
             changes = translator().honour_ignored(arguments, {k: v for k, v in old.items() if k not in read}, given)
         if changes is not None:
+            changes.pop("warmup_steps", None)  # a copy has the subclass's own field for the ratio
             vars(arguments).update(changes)
             patch.fired() if changes or old.get("warmup_ratio") else patch.acted()
         return call.proceed()
@@ -47,5 +48,5 @@ def apply(patch: Patch) -> None:
 
 def _read_by(cls: type) -> set[str]:
     members = (member for each in cls.__mro__ if is_foreign(each) for member in vars(each).values())
-    functions = (getattr(each, "fget", each) for each in members)
+    functions = (getattr(each, name, each) for each in members for name in ("fget", "func", "__func__"))
     return {name for each in functions if hasattr(each, "__code__") for name in names_in(syntax_of(each) or [])}
