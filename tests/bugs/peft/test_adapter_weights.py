@@ -4,7 +4,8 @@ import pytest
 import torch
 
 pytestmark = pytest.mark.needs("peft")
-IDS = torch.tensor([[2, 3, 4]])
+IDS, PICTURE = torch.tensor([[2, 3, 4]]), torch.ones(1, 3, 4, 4)
+SIZES = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "num_hidden_layers": 1}
 
 
 def tuned(**settings):
@@ -112,20 +113,48 @@ def test_a_head_that_is_tied_to_the_decoders_own_table_is_left_alone(caplog):
 
 @pytest.mark.needs("merged-head-is-untied", "transformers >=4.36.0")
 def test_llava_keeps_its_trained_head(tmp_path):
-    from peft import LoraConfig, get_peft_model
     from transformers import LlavaConfig, LlavaForConditionalGeneration
 
-    sizes = {"hidden_size": 8, "intermediate_size": 8, "num_attention_heads": 2, "num_hidden_layers": 1}
-    text = {"model_type": "llama", "vocab_size": 8, "tie_word_embeddings": True, **sizes}
-    config = LlavaConfig(vision_config={"model_type": "clip_vision_model", **sizes}, text_config=text)
-    lora = LoraConfig(r=2, target_modules=["q_proj"], modules_to_save=["lm_head"])
-    model = get_peft_model(LlavaForConditionalGeneration(config), lora).eval()
-    for each in (each for each in model.parameters() if each.requires_grad):
-        torch.nn.init.normal_(each)
+    text = {"model_type": "llama", "vocab_size": 8, "tie_word_embeddings": True, **SIZES}
+    config = LlavaConfig(vision_config={"model_type": "clip_vision_model", **SIZES}, text_config=text)
+    model = with_a_trained_head(LlavaForConditionalGeneration(config), "q_proj")
     right = model(input_ids=IDS).logits
     model.merge_and_unload().save_pretrained(tmp_path)
     loaded = LlavaForConditionalGeneration.from_pretrained(tmp_path)
     assert torch.allclose(loaded(input_ids=IDS).logits, right, atol=1e-4)
+
+
+def with_a_trained_head(base, target):
+    from peft import LoraConfig, get_peft_model
+
+    model = get_peft_model(base, LoraConfig(r=2, target_modules=[target], modules_to_save=["lm_head"])).eval()
+    for each in (each for each in model.parameters() if each.requires_grad):
+        torch.nn.init.normal_(each)
+    return model
+
+
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0")
+def test_a_captioning_model_keeps_its_decoders_trained_head(tmp_path):
+    from transformers import GPT2Config, VisionEncoderDecoderConfig, VisionEncoderDecoderModel, ViTConfig
+
+    parts = ViTConfig(**SIZES, image_size=4, patch_size=2), GPT2Config(vocab_size=8, n_embd=8, n_layer=1, n_head=2)
+    base = VisionEncoderDecoderModel(VisionEncoderDecoderConfig.from_encoder_decoder_configs(*parts))
+    model, inputs = with_a_trained_head(base, "c_attn"), {"pixel_values": PICTURE, "decoder_input_ids": IDS}
+    right = model(**inputs).logits
+    model.merge_and_unload().save_pretrained(tmp_path)
+    assert torch.allclose(type(base).from_pretrained(tmp_path)(**inputs).logits, right, atol=1e-4)
+
+
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0,<0.19.0", "transformers >=4.31.0,<5.0.0")
+def test_the_t5_inside_blip_2_keeps_its_scale():
+    from transformers import Blip2Config, Blip2ForConditionalGeneration
+
+    text = {"model_type": "t5", "vocab_size": 8, "d_model": 8, "d_ff": 8, "num_layers": 1}
+    config = Blip2Config(vision_config=SIZES, qformer_config=SIZES, text_config=text)
+    model = with_a_trained_head(Blip2ForConditionalGeneration(config), "q")
+    right = model.language_model(input_ids=IDS, decoder_input_ids=IDS).logits
+    merged = model.merge_and_unload().language_model
+    assert torch.allclose(merged(input_ids=IDS, decoder_input_ids=IDS).logits, right, atol=1e-3)
 
 
 @pytest.mark.needs("transformers >=5.0.0")

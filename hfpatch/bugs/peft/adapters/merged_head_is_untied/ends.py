@@ -14,7 +14,12 @@ def head_of(model: Any) -> Any:
 
 
 def table_of(model: Any) -> Any:
-    return _found_by(model.get_input_embeddings)
+    return _found_by((model.decoder if is_a_pair(model) else model).get_input_embeddings)
+
+
+def is_a_pair(model: Any) -> bool:
+    """Of two whole models, as VisionEncoderDecoderModel is."""
+    return str(getattr(getattr(model, "config", None), "model_type", "")).endswith("encoder-decoder")
 
 
 def _found_by(getter: Callable[[], Any]) -> Any:

@@ -10,7 +10,14 @@ from torch import nn
 
 from hfpatch.bugs._shared.syntax import names_in, syntax_of
 from hfpatch.bugs.peft.adapters._merging import adapted_layers, around_merging, base_of
-from hfpatch.bugs.peft.adapters.merged_head_is_untied.ends import HIDDEN, are_unequal, ends_differ, head_of, table_of
+from hfpatch.bugs.peft.adapters.merged_head_is_untied.ends import (
+    HIDDEN,
+    are_unequal,
+    ends_differ,
+    head_of,
+    is_a_pair,
+    table_of,
+)
 from hfpatch.bugs.transformers._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 
@@ -38,7 +45,7 @@ def apply(patch: Patch) -> None:
         is_unloaded = merged is not None  # after merge_adapter(), training may go on
         if not (is_unloaded or adapts_an_end):
             return merged
-        if was_tied and not is_tied_as_built and ends_differ(model) and not _scales_if_tied(model):
+        if was_tied and not is_tied_as_built and ends_differ(model) and _part_that_scales(model) is None:
             if _copy_other_ties(model) or config.tie_word_embeddings:  # a later peft sets it too
                 patch.fired()
             model.config.tie_word_embeddings = config.tie_word_embeddings = False
@@ -58,9 +65,9 @@ def apply(patch: Patch) -> None:
 
 
 def _config_that_ties(model: Any) -> Any:
-    """On transformers 4, LLaVA and its kin leave the tie to their language model."""
+    """On transformers 4, LLaVA, VisionEncoderDecoder and their kin leave the tie to their language model."""
     config = getattr(model, "config", None)
-    text = getattr(config, "text_config", None)
+    text = getattr(config, "decoder" if is_a_pair(model) else "text_config", None)
     return text if RELEASE < (5,) and hasattr(text, "tie_word_embeddings") else config
 
 
@@ -101,7 +108,7 @@ def _mirror_head_bias(model: Any) -> bool:
 def _is_tied_by_loading(model: Any) -> bool:
     """No setting unties BART's tables, and T5's would take its scale away."""
     if not hasattr(model, "final_logits_bias"):
-        return _reads_the_setting(model) and model.config.tie_word_embeddings and ends_differ(model)
+        return _reads_the_setting(model) and _config_that_ties(model).tie_word_embeddings and ends_differ(model)
     if not getattr(model.config, "share_encoder_decoder_embeddings", True):
         return False
     tables = [each for name, each in model.named_modules() if name.endswith(".embed_tokens")]
@@ -114,13 +121,17 @@ def _keeps_ties(tuner: Any) -> bool:
     return any(getattr(each, "ensure_weight_tying", False) for each in configs)
 
 
-def _scales_if_tied(model: Any) -> bool:
-    """T5 and its kin shrink the last hidden state if that setting is on."""
-    return hasattr(model, "model_dim")
+def _part_that_scales(model: Any) -> Any:
+    """T5 and its kin shrink the last hidden state if that setting is on, inside BLIP-2 too."""
+    is_nested = _config_that_ties(model) is not getattr(model, "config", None)
+    return next(
+        (each for each in (model, *(model.children() if is_nested else ())) if hasattr(each, "model_dim")), None
+    )
 
 
 def _reads_the_setting(model: Any) -> bool:
-    return _scales_if_tied(model) and _forward_names(model, "tie_word_embeddings")
+    part = _part_that_scales(model)
+    return part is not None and _forward_names(part, "tie_word_embeddings")
 
 
 def _forward_names(module: Any, name: str) -> bool:
