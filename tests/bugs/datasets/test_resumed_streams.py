@@ -24,3 +24,14 @@ def test_a_shuffled_stream_repeats_no_row(stop):
     second.load_state_dict(first.state_dict())
     seen = [row["n"] for row in [*before, *second]]
     assert len(seen) == len(set(seen)) >= 15  # the row in the buffer is lost
+
+
+def test_a_resumed_stream_resumes_again():
+    seen, state = [], None
+    for rows in (3, 6, None):
+        stream = joined_and_mapped()
+        if state:
+            stream.load_state_dict(state)
+        seen += [row["n"] for row in islice(stream, rows)]
+        state = stream.state_dict()
+    assert seen == list(range(16))

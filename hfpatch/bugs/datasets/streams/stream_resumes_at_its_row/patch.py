@@ -1,10 +1,12 @@
 """FormattedExamplesIterable reads a table ahead, and shares the state of the source that has counted it."""
 
 import copy
+import weakref
 from typing import Any, Iterator
 
 from datasets import iterable_dataset
 
+from hfpatch.bugs.datasets._version import RELEASE
 from hfpatch.patching.handle import Call, Patch
 
 _ROWS = "shard_example_idx"
@@ -53,6 +55,28 @@ def apply(patch: Patch) -> None:
 
     if hasattr(iterable_dataset, "ShuffledDataSourcesArrowExamplesIterable"):
         patch.wrap("datasets.iterable_dataset:ShuffledDataSourcesArrowExamplesIterable._iter_arrow")(tables_from_row)
+    if RELEASE >= (5,):
+        _keep_counting_after_a_resume(patch)
+
+
+def _keep_counting_after_a_resume(patch: Patch) -> None:
+    """Loading gives the iterable a new state, and the dataset goes on reporting the one that it held before."""
+    resuming: Any = weakref.WeakValueDictionary()  # by the id of the state that each is to load
+
+    @patch.wrap("datasets.iterable_dataset:IterableDataset._prepare_ex_iterable_for_iteration")
+    def prepare(call: Call) -> Any:
+        if start := call.self._starting_state_dict:
+            resuming[id(start.get("examples_iterable"))] = call.self
+        return call.proceed()
+
+    @patch.wrap("datasets.iterable_dataset:_BaseExamplesIterable.load_state_dict")
+    def load(call: Call) -> Any:
+        before, dataset = call.self._state_dict, resuming.get(id(call.state_dict))
+        loaded = call.proceed()
+        if dataset is not None and dataset._state_dict.get("examples_iterable") is before:
+            dataset._state_dict["examples_iterable"] = call.self._state_dict
+            patch.acted()
+        return loaded
 
 
 def _is_joined(source: Any) -> bool:
