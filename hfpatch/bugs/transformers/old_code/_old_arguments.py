@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import dataclasses
 import json
 import math
@@ -11,7 +10,6 @@ from pathlib import Path
 from typing import Any, Callable, Mapping
 
 import transformers
-from transformers.trainer_utils import IntervalStrategy
 from transformers.training_args import OptimizerNames, TrainingArguments
 
 from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
@@ -22,6 +20,12 @@ from hfpatch.bugs.transformers.old_code._argument_names import (
     OLD_DEFAULTS,
     OLD_OPTIMIZER,
     is_of_old_code,
+)
+from hfpatch.bugs.transformers.old_code._evaluation import (
+    UNASKED,
+    construct_without_evaluation,
+    evaluate_in_order,
+    train_without_evaluation,
 )
 from hfpatch.bugs.transformers.old_code._mean_loss import average_over_accumulation
 from hfpatch.patching.handle import Call, Patch
@@ -50,8 +54,6 @@ _IDLE = (
 )
 _ONLY_READ = ("overwrite_output_dir", "use_mps_device", "fp16_opt_level", "fp16_backend", "half_precision_backend")
 _ALL_STEPS = 1 - 1e-12  # a warmup_steps of 1 is one step
-_WITHOUT_EVALUATION = "_without_eval_dataset"  # on the arguments: the fields as they would be without hfpatch
-_WITH_EVALUATION = "_with_eval_dataset"  # and as they were before a Trainer that had none
 
 
 class _NoSteps(int):
@@ -82,7 +84,8 @@ class OldArguments:
         self._optimizer = patch.wrap_later(_choose_old_optimizer)
         self._warmup = patch.wrap_later(_warm_up_by_ratio)
         self._as_dict = patch.wrap_later(_with_the_ratio)
-        self._eval_order = patch.wrap_later(_evaluate_in_order)
+        self._eval_order = patch.wrap_later(evaluate_in_order)
+        self._training = patch.wrap_later(train_without_evaluation)
         self._trainer = patch.wrap_later(_make_trainer)
 
     def honour(self, arguments: Any, old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str, Any]:
@@ -117,6 +120,8 @@ class OldArguments:
         def is_open(name: str, value: Any) -> bool:
             if isinstance(value, dict):
                 return _as_dict(given(name)).items() <= value.items()
+            if name == "eval_strategy" and given(name) == value:  # as in a copy of honoured arguments
+                return True
             return given(name) in (None, [], getattr(fields.get(name), "default", None))
 
         kept = {}
@@ -127,10 +132,7 @@ class OldArguments:
             return None
         changes = _translate(kept, given)
         if "eval_strategy" in changes:
-            vars(arguments)[_WITHOUT_EVALUATION] = {
-                "eval_strategy": IntervalStrategy.NO,
-                "do_eval": bool(given("do_eval")),
-            }
+            vars(arguments)[UNASKED] = changes["eval_strategy"], bool(given("do_eval"))
         vars(arguments).setdefault(MAY_BE_NEW, True)
         self._keep(arguments, kept)
         return changes
@@ -141,6 +143,8 @@ class OldArguments:
         if old.get("warmup_ratio"):
             self._warmup.put_on(TrainingArguments, "get_warmup_steps")
             self._as_dict.put_on(TrainingArguments, "to_dict")
+        if hasattr(arguments, UNASKED):
+            self._training.put_on(transformers.Trainer, "train")
         if old.get("group_by_length"):
             self._eval_order.put_on(transformers.Trainer, "_get_eval_sampler")
         if old.get("logging_dir"):
@@ -253,31 +257,8 @@ def _with_the_ratio(call: Call) -> Any:
     return {**fields, "warmup_steps": min(ratio, _ALL_STEPS)} if ratio and "warmup_steps" in fields else fields
 
 
-def _evaluate_in_order(call: Call) -> Any:
-    """What replaced `group_by_length` also shuffles the rows that predict() returns."""
-    arguments = call.self.args
-    if "group_by_length" not in vars(arguments).get(OF_OLD_CODE, ()) or not arguments.group_by_length:
-        return call.proceed()
-    twin = copy.copy(call.self)
-    twin.args = copy.copy(arguments)
-    twin.args.train_sampling_strategy = "sequential"
-    return call.proceed(self=twin)
-
-
-def _evaluate_if_it_can(fields: dict[str, Any], call: Call) -> None:
-    """Trainer would refuse to start without an eval_dataset. A later one may get the same arguments, and have one."""
-    without = fields[_WITHOUT_EVALUATION]
-    earlier = fields.pop(_WITH_EVALUATION, {})
-    fields.update({name: value for name, value in earlier.items() if fields[name] == without[name]})
-    must_evaluate = fields["load_best_model_at_end"] and call.get("train_dataset") is not None
-    if call.get("eval_dataset") is None and not must_evaluate:
-        fields.update({_WITH_EVALUATION: {name: fields[name] for name in without}}, **without)
-
-
 def _make_trainer(call: Call) -> None:
     arguments = call.get("args")
-    if hasattr(arguments, _WITHOUT_EVALUATION):
-        _evaluate_if_it_can(vars(arguments), call)
-    call.proceed()
+    construct_without_evaluation(call)
     if hasattr(arguments, OF_OLD_CODE):
         average_over_accumulation(call.self, is_certain=is_of_old_code(arguments))

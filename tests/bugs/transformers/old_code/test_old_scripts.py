@@ -180,26 +180,29 @@ def test_a_redeclared_field_counts_unless_the_script_deals_with_it():
         "group_by_length",
     )
     assert Trainer(Line(), Recipe("out"), eval_dataset=[]).args.eval_strategy == "epoch"
-    assert Trainer(Line(), recipe).args.eval_strategy == "no"
     assert Recipe("out", warmup_steps=3, eval_strategy="steps").eval_strategy == "steps"
     assert Reading("out").get_warmup_steps(100) == 0
 
 
 @newest
-def test_a_trainer_without_an_eval_dataset_does_not_decide_for_the_next(tmp_path):
-    recipe = Recipe(tmp_path, save_strategy="epoch", load_best_model_at_end=True)
-    Trainer(Line(), recipe)
-    assert (recipe.eval_strategy, recipe.do_eval) == ("no", False)
-    Trainer(Line(), recipe, train_dataset=[], eval_dataset=[])
-    assert (recipe.eval_strategy, recipe.do_eval) == ("epoch", True)
+def test_a_trainer_without_an_eval_dataset_does_not_decide_for_another(tmp_path):
+    def evaluations(trainer):
+        trainer.train()
+        return sum("eval_loss" in each for each in trainer.state.log_history)
+
+    recipe, rows = Recipe(tmp_path, max_steps=1, group_by_length=False, use_cpu=True), toys.Rows(2)
+    first, second = Trainer(toys.Net(), recipe, None, rows, rows), Trainer(toys.Net(), recipe, None, rows)
+    assert (evaluations(second), evaluations(first), recipe.do_eval) == (0, 1, False)
+    recipe.eval_strategy = "no"
+    assert evaluations(Trainer(toys.Net(), recipe, None, rows, rows)) == 0
     with pytest.raises(ValueError, match="eval_dataset"):
-        Trainer(Line(), recipe, train_dataset=[])
+        Trainer(toys.Net(), Recipe(tmp_path, save_strategy="epoch", load_best_model_at_end=True), None, rows).train()
 
 
 @newest
 @pytest.mark.parametrize("make", [Recipe, TrainingArguments])
 def test_rows_that_are_grouped_by_length_are_predicted_in_their_order(make, tmp_path):
-    trainer = Trainer(toys.Net(), make(tmp_path, group_by_length=True, remove_unused_columns=False))
+    trainer = Trainer(toys.Net(), dataclasses.replace(make(tmp_path, group_by_length=True)))
     rows = [{"input_ids": [number] * (1 + number % 3)} for number in range(9)]
     assert list(trainer._get_eval_sampler(rows)) == list(range(9))
     assert trainer.args.train_sampling_strategy == "group_by_length"
