@@ -27,10 +27,7 @@ def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> M
     patch.fired()
     filled, weights = dict(state), {}
     holders = {name: _holder(stores, name) for name in empty}
-    if saving.get("safe_serialization"):
-        places = filter(None, (_place_in_file(*each) for each in holders.values()))
-        sources = {str(saving.self.name_or_path), *(os.path.dirname(file) for file, _ in places)}
-        _keep_own_shards(Path(saving.save_directory), sources)
+    _keep_own_files(saving, [place[0] for each in holders.values() if (place := _place_in_file(*each))])
     for name, (store, key) in holders.items():
         if store is not None:  # or it was never loaded, and is saved as it is without hfpatch
             source = (keep_ties and _place_in_file(store, key)) or name
@@ -42,11 +39,12 @@ def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> M
     return filled
 
 
-def _keep_own_shards(folder: Path, sources: set[str]) -> None:
-    """The weights are mapped from those files, so writing one shard would change the values of the next."""
-    if any(folder.glob("*-of-*.safetensors")) and any(
-        os.path.isdir(each) and folder.samefile(each) for each in sources
-    ):
+def _keep_own_files(saving: Call, files_read: list[str]) -> None:
+    """The weights are mapped from the model's files, so writing one would change the values that go into the next."""
+    folder, variant = Path(saving.save_directory), saving.get("variant") or ""
+    pattern = "*-of-*.safetensors" if saving.get("safe_serialization") else "pytorch_model*.bin"
+    sources = filter(os.path.isdir, {str(saving.self.name_or_path), *map(os.path.dirname, files_read)})
+    if any(variant in file.name for file in folder.glob(pattern)) and any(map(folder.samefile, sources)):
         raise ValueError(f"This offloaded model still reads its weights from {folder}. Save it to another folder.")
 
 

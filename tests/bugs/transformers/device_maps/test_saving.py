@@ -100,14 +100,15 @@ def test_a_table_that_was_given_another_size_on_the_disk_is_not_saved_in_its_old
 
 
 @pytest.mark.needs("offloaded-weights-are-saved", "transformers >=4.35.0")
-def test_an_offloaded_model_does_not_write_over_the_shards_that_it_reads(tmp_path):
+@pytest.mark.parametrize("safe", [True, False])
+def test_an_offloaded_model_does_not_write_over_the_shards_that_it_reads(safe, tmp_path):
     model, _ = scenarios.saved("LlamaForCausalLM")
     folder, places = tmp_path / "model", {"model": "disk", "lm_head": "cpu"}
-    model.save_pretrained(folder, max_shard_size=5000)
+    model.save_pretrained(folder, max_shard_size=5000, safe_serialization=safe)
     placed = type(model).from_pretrained(folder, device_map=places, offload_folder=str(tmp_path / "disk"))
     before = {file: file.read_bytes() for file in folder.iterdir()}
     with pytest.raises(ValueError, match="Save it to another folder"):
-        placed.save_pretrained(folder, max_shard_size=4200)
+        placed.save_pretrained(folder, max_shard_size=4200, safe_serialization=safe)
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
 
 

@@ -19,7 +19,8 @@ def table_of(model: Any) -> Any:
 
 def is_a_pair(model: Any) -> bool:
     """Of two whole models, as VisionEncoderDecoderModel is."""
-    return str(getattr(getattr(model, "config", None), "model_type", "")).endswith("encoder-decoder")
+    kind = str(getattr(getattr(model, "config", None), "model_type", ""))
+    return kind.endswith("encoder-decoder") and hasattr(getattr(model, "decoder", None), "get_input_embeddings")
 
 
 def _found_by(getter: Callable[[], Any]) -> Any:
