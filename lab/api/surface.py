@@ -23,6 +23,7 @@ _COPIED_MODELS = (
     *("mixtral", "opt", "qwen2", "roberta", "t5", "whisper"),
 )
 _DEFINITION = re.compile(r"^(?:(?:def|class) (\w+)|(\w+)(?:: [^=\n]+)? = )", re.MULTILINE)
+_IMPORTED = re.compile(r"^from \S+ import (\([^)]*\)|.*)", re.MULTILINE)
 _EXPORTED = re.compile(r"^__all__ = \[([^]]*)\]", re.MULTILINE)
 
 
@@ -31,7 +32,8 @@ class Module(NamedTuple):
     members: dict[str, set[str]]  # by class: methods, fields, and `(argument=)` of the constructor
     bases: dict[str, list[str]]
     exported: list[str]
-    incidental: frozenset[str] = frozenset()  # not worth a row of their own, but one that is among them has not gone
+    incidental: frozenset[str]  # not worth a row of their own, but one that is among them has not gone
+    exports_its_files: bool = False
 
 
 Surface = dict[str, Module]
@@ -60,9 +62,10 @@ def _module(path: str, source: str) -> Module:
     exported = re.findall(r'"(\w+)"', "".join(_EXPORTED.findall(source)))
     if family(path.replace("/", ".")) not in ("", "__init__", *_COPIED_MODELS) and "__init__" not in path:
         names = dict.fromkeys(map("".join, _DEFINITION.findall(source)), "")
-        return Module({name: "" for name in names if name[0] != "_" or name.islower()}, {}, {}, exported)
+        imported = frozenset(re.findall(r"(\w+)(?!\w| as )", " ".join(_IMPORTED.findall(source))))
+        return Module({name: "" for name in names if name[0] != "_" or name.islower()}, {}, {}, exported, imported)
     tree, lazy = parse(source), "_LazyModule(" in source or "= _attach(" in source
-    module = Module({}, {}, {}, exported, frozenset(_incidental(tree.body, lazy)))
+    module = Module({}, {}, {}, exported, frozenset(_incidental(tree.body, lazy)), "define_import_structure(" in source)
     for node in _statements(tree.body, lazy):
         if isinstance(node, ast.ImportFrom):
             origin = _absolute(node, path)
@@ -91,13 +94,25 @@ def _incidental(nodes: Iterable[ast.AST], lazy: bool) -> Iterator[str]:
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             yield node.id
         elif isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)):
-            yield node.name
+            yield from _served_by(node) if node.name == "__getattr__" else [node.name]
         elif isinstance(node, ast.Constant) and isinstance(node.value, str) and lazy:
             yield node.value
-        elif isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test):
+        elif isinstance(node, ast.If) and _is_for_type_checkers(node):
             yield from _incidental(node.orelse, lazy)
         elif not isinstance(node, (ast.comprehension, ast.Lambda)):
             yield from _incidental(ast.iter_child_nodes(node), lazy)
+
+
+def _served_by(getter: ast.AST) -> Iterator[str]:
+    """The names for which a module's `__getattr__` returns something."""
+    for node in ast.walk(getter):
+        if isinstance(node, ast.If) and isinstance(node.body[-1], ast.Return):
+            yield from re.findall(r"'(\w+)'", ast.unparse(node.test))
+
+
+def _is_for_type_checkers(node: ast.If) -> bool:
+    test = ast.unparse(node.test)
+    return "TYPE_CHECKING" in test and not test.endswith(" or TYPE_CHECKING")
 
 
 def _forwarded(tree: ast.Module, path: str) -> Iterator[tuple[str, str]]:
@@ -112,7 +127,7 @@ def _statements(body: list[ast.stmt], lazy: bool) -> Iterator[ast.stmt]:
     """Those that bind a module's names. A lazy package lists its own for type checkers."""
     for node in body:
         if isinstance(node, ast.If):
-            skipped = "TYPE_CHECKING" in ast.dump(node.test) and not lazy
+            skipped = _is_for_type_checkers(node) and not lazy
             yield from _statements([*([] if skipped else node.body), *node.orelse], lazy)
         elif isinstance(node, ast.Try):
             yield from _statements([*node.body, *node.orelse], lazy)
@@ -162,6 +177,12 @@ def _with_lazy_exports(modules: Surface, package: str) -> Surface:
         return {each: origin for each, origin in found.items() if not _OTHER_FRAMEWORK.search(each)}
 
     resolved = {name: module._replace(names=names_of(name)) for name, module in modules.items()}
+    for name, module in modules.items():
+        parent = name.rpartition(".")[0]
+        if (
+            family(parent) and parent in modules and modules[parent].exports_its_files
+        ):  # whatever it tells type checkers
+            resolved[parent] = resolved[parent]._replace(incidental=resolved[parent].incidental.union(module.exported))
     if f"*{package}.models" in modules[package].names:
         for name in filter(family, modules):
             resolved[package].names.update({each: f"{name}:{each}" for each in modules[name].exported})

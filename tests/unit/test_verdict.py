@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from packaging.version import Version
 
 from hfpatch.catalog import removed
 from hfpatch.cli import _output
@@ -217,3 +218,17 @@ def test_the_answer_fits_a_screen_and_names_only_what_the_code_can_meet(check, m
         monkeypatch.setattr(_output, "width", lambda columns=columns: columns)
         shown = check(files, ".", code=1).splitlines()
         assert len(shown) <= 25 and "Type:" in shown and shown[0].startswith("train.py will not start")
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "release"),
+    [
+        ("transformers.models.qwen2_vl.modeling_qwen2_vl", "Qwen2RMSNorm", "4.57.6"),  # imported, no longer defined
+        ("transformers.models.mt5", "MT5TokenizerFast", "4.57.6"),  # hidden from type checkers
+        ("transformers.pipelines.base", "AutoModel", "4.57.6"),  # under `... or TYPE_CHECKING`
+        ("peft.peft_model", "PEFT_TYPE_TO_MODEL_MAPPING", "0.18.1"),  # from the module's __getattr__
+    ],
+)
+def test_a_name_counts_as_removed_only_when_it_cannot_be_imported(module, name, release):
+    [removal] = [each for each in removed.removals(module) if each.name == name]
+    assert removal.span.first > Version(release)
