@@ -19,6 +19,7 @@ _NOT_THE_JOB = re.compile(
     r"\..*|tests?|docs?|build|dist|node_modules|site-packages|__pycache__|third[_-]?party|wandb|(setup|conftest|test_.*)\.py"
 )
 _OWN_REQUIREMENTS = ("requirements.txt", "pyvenv.cfg", "conda-meta")
+_COPIED_WHOLE = ("transformers", "accelerate")  # their examples and converters import much that no job needs
 _FOR_TRAINING = re.compile(r"train|fine_?tun|sft|main\.py|__init__", re.IGNORECASE)
 
 
@@ -177,7 +178,8 @@ class Code:
 
     def _is_another_project(self, folder: str) -> bool:
         has_its_own = any(os.path.exists(os.path.join(folder, name)) for name in _OWN_REQUIREMENTS)
-        return has_its_own and os.path.realpath(folder) not in self._read_for
+        is_a_library = any(os.path.isfile(os.path.join(folder, "src", name, "__init__.py")) for name in _COPIED_WHOLE)
+        return is_a_library or (has_its_own and os.path.realpath(folder) not in self._read_for)
 
 
 def _module_in(place: str, name: str) -> str:

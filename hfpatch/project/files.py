@@ -11,7 +11,10 @@ import re
 from pathlib import Path
 from typing import Collection, Sequence
 
+from packaging.specifiers import SpecifierSet
+
 from hfpatch.catalog.matrix import load_matrix
+from hfpatch.catalog.releases import load_releases
 from hfpatch.catalog.removed import LIBRARIES
 from hfpatch.project import code, model, reach, sequence, user_text
 from hfpatch.project.formats import commands, conda, documents, lines, pipenv, pixi, setup_cfg, setup_py, toml_files
@@ -158,6 +161,9 @@ class _Reader:
         for readme in readmes if chosen and chosen not in readmes and not self._trial(chosen).complete else ():
             told, plain = self._trial(readme), self._trial(chosen)
             is_instead = any(each.endswith(".txt") and each != readme for each in told.files)
+            is_instead |= any(
+                it.path and it.name in wanted[0] - self._names(chosen) for it in told.pins
+            )  # its own copy
             if (chosen in told.files or is_instead) and self._names(readme) >= self._names(chosen) & wanted[0]:
                 return readme if set(map(str, told.pins)) != set(map(str, plain.pins)) else chosen
         return chosen or next((each for each in ordered if each not in readmes and self._names(each)), "")
@@ -246,6 +252,19 @@ class _Reader:
                 self.extras = asked
                 command = pin.command._replace(upgrades=False)
                 self.reading.pins[first:] = [each._replace(command=command) for each in self.reading.pins[first:]]
+        self._as_a_release(pin)
+
+    def _as_a_release(self, pin: model.Pin) -> None:
+        """A copy of a library counts as the release that it says it is, as it does in `pip list`."""
+        reading, folder = self.reading, os.path.realpath(pin.path)
+        name, version = reading.projects.get(folder, ""), reading.project_versions.get(folder)
+        if name in _libraries("companions") and version in load_releases()[name] and pin.source:
+            reading.pins = [each for each in reading.pins if each is not pin]
+            reading.unnamed = [each for each in reading.unnamed if each is not pin]
+            reading.add(pin._replace(name=name, specifier=SpecifierSet(f"=={version}"), source=""))
+            of_its_extras = re.compile(rf"The optional group \S+ of {re.escape(os.path.join(pin.path, ''))}")
+            reading.notes[:] = [each for each in reading.notes if not of_its_extras.match(each)]
+            reading.notes.append(f"{pin.path} is judged as {name} {version}. What was changed in it is not seen.")
 
     def file(self, path: str, constraint: bool = False) -> None:
         name, real = user_text.label(path), os.path.realpath(path)

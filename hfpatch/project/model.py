@@ -101,6 +101,7 @@ class Reading:
     origins: list[Pin] = field(default_factory=list)  # where a package comes from, if anything asks for it
     members: set[str] = field(default_factory=set)  # the packages that must come from a workspace
     projects: dict[str, str] = field(default_factory=dict)  # the name of the package in a folder
+    project_versions: dict[str, str] = field(default_factory=dict)  # and the version that it states
     variables: dict[str, str] = field(default_factory=dict)  # the secrets that a Dockerfile sets
     folders: list[str] = field(default_factory=list)  # where the project's code lies
     scripts: list[str] = field(default_factory=list)  # Python files and notebooks that were named one by one
@@ -149,9 +150,12 @@ class Reading:
         if any(each and each.name in load_matrix().judged for each in pins):
             self.notes.append(note)
 
-    def add_project(self, name: object, file: str) -> None:
+    def add_project(self, name: object, version: object, file: str) -> None:
+        folder = os.path.realpath(os.path.dirname(file))
         if name and isinstance(name, str):
-            self.projects.setdefault(os.path.realpath(os.path.dirname(file)), name_of(name))
+            self.projects.setdefault(folder, name_of(name))
+        if version and isinstance(version, str):
+            self.project_versions.setdefault(folder, version)
 
 
 class Places:

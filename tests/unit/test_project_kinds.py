@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hfpatch.project import files
+from hfpatch.project import code, files
 
 
 def lock_row(name, version):
@@ -120,6 +120,30 @@ def test_a_later_package_lifts_an_earlier_pin(check):
     report = check({"Dockerfile": f"FROM python:3.11\nRUN pip install {PIN}\nRUN pip install trl==0.12.0"}, code=None)
     assert report["packages"]["transformers"]["version"] != "4.38.1" and not report["problems"]
     assert f"Dockerfile:3 replaces {PIN}" in report["notes"][0]
+
+
+def test_a_readme_may_install_its_own_copy_of_a_library(check):
+    contents = {
+        "README.md": "```\npip install -e fork\npip install accelerate\n```",
+        "requirements.txt": "accelerate",
+        "fork/setup.py": "setup(name='transformers', version='4.38.1', extras_require={'torch': ['torch']},\n"
+        "install_requires=['fire' + ';python_version>\"3\"'])",
+        "fork/src/transformers/__init__.py": "",
+        "fork/examples/train.py": "import jieba",
+        "train.py": "import fire, transformers",
+    }
+    report = check(contents, "train.py", "--json", "--python=3.11")
+    assert report["packages"]["transformers"]["version"] == "4.38.1" and report["verdict"]["starts_with_hfpatch"]
+    assert any("fork is judged as transformers 4.38.1" in each for each in report["notes"])
+    assert not any("--extra" in each for each in report["notes"])
+    assert code.Code(["."], report["files"]).files == ["train.py"]
+
+
+def test_a_readmes_build_of_torch_goes_with_its_index(check):
+    line = "pip install torch==2.0.0+cu117 -f https://download.pytorch.org/whl/torch_stable.html"
+    Path("README.md").write_text(f"```\n{line}\npip install {PIN}\n```")
+    reading = files.read(["README.md"])
+    assert (str(reading.pins[0]), reading.index_options) == ("torch==2.0.0", [])
 
 
 def test_an_image_or_a_notebooks_machine_may_have_what_nothing_names(check):

@@ -19,7 +19,10 @@ _NOT_FOR_EVERYBODY = re.compile(
     r"(?:[^a-z]|^)(dev|tests?|docs?|lint|quality|npu|amd|rocm|xpu|tpu|ascend|mac(os)?|apple|win(dows)?)(?![a-z])"
 )
 # Which build of torch suits a machine is no part of the project.
-_TORCH_BUILDS = re.compile(r"(?:--(?:extra-)?index-url|--find-links|-[if])[ =]https://download\.pytorch\.org\S*")
+_TORCH_BUILDS = re.compile(
+    r"(?:--(?:extra-)?index-url|--find-links|-[if])[ =]https://download\.pytorch\.org\S*"
+    r"|(?<=\d)\+(?:cu\d+|cpu|rocm[\d.]+)(?=[\s\"'`])"
+)
 _INLINE = re.compile(r"^# /// script[ \t]*\n((?:#(?: .*)?\n)*?)# ///[ \t]*$", re.MULTILINE)
 
 

@@ -21,7 +21,9 @@ def read(text: str, file: str, reading: Reading, include: lines.Include, extras:
         raise InputError(f"{file}:{line}" if line else file, f"not a valid setup.cfg: {problem}") from None
 
     places = model.Places(text, file)
-    reading.add_project(parser.get("metadata", "name", fallback=""), file)
+    reading.add_project(
+        parser.get("metadata", "name", fallback=""), parser.get("metadata", "version", fallback=""), file
+    )
     for link in parser.get("options", "dependency_links", fallback="").split():
         lines.dependency_link(link, places.of(link), reading)
     python = parser.get("options", "python_requires", fallback="")

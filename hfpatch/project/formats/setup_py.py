@@ -16,7 +16,7 @@ INSTEAD = (
     "a setup.py is a program, and hfpatch never runs it. This one does not list its requirements literally. "
     "Pass the requirements file that it reads, or install it and run: pip freeze | hfpatch check -"
 )
-_LONGEST_LIST = 5000
+_LONGEST = {list: 5000, str: 100_000}
 
 
 class NotLiteral(InputError):
@@ -37,7 +37,7 @@ def read(text: str, file: str, reading: Reading, include: lines.Include, extras:
     values = _Values(tree)
     calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call) and _name(node.func) == "setup")
     given = {keyword.arg: keyword.value for call in calls for keyword in call.keywords}
-    reading.add_project(values.get(given.get("name")), file)
+    reading.add_project(values.get(given.get("name")), values.get(given.get("version")), file)
     links = values.get(given.get("dependency_links"))
     for link in links if isinstance(links, list) else ():
         lines.dependency_link(str(link), file, reading)
@@ -124,7 +124,8 @@ class _Values:
             parts = (self._list(it.value) if isinstance(it, ast.Starred) else [self._evaluate(it)] for it in node.elts)
             found = [each for part in parts for each in part]
         elif isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
-            found = self._list(node.left) + self._list(node.right)
+            left, right = self._evaluate(node.left), self._evaluate(node.right)
+            found = left + right if type(left) is type(right) and isinstance(left, (list, str)) else None
         elif isinstance(node, ast.Dict):
             pairs = ((self.get(key), self.get(value)) for key, value in zip(node.keys, node.values))
             found = {key: value for key, value in pairs if isinstance(key, str)}
@@ -133,7 +134,7 @@ class _Values:
             found = table.get(key) if isinstance(table, dict) and isinstance(key, str) else self._listed(key)
         elif isinstance(node, ast.Call) and _name(node.func) == "deps_list":
             found = [self._listed(self._evaluate(each)) for each in node.args]
-        if found is None or (isinstance(found, list) and len(found) > _LONGEST_LIST):
+        if found is None or (isinstance(found, (list, str)) and len(found) > _LONGEST[type(found)]):
             raise _Unknown
         return found
 

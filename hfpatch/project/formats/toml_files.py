@@ -73,7 +73,11 @@ def _standard(document: Any, places: Places, reading: Reading, include: lines.In
         for group, texts in get(document, table, dict, places, list).items():
             groups[group] = [*groups.get(group, ()), *texts]
     own_name = model.name_of(get(document, "project.name", str, places))
-    reading.add_project(own_name or get(document, "tool.poetry.name", str, places), places.file)
+    reading.add_project(
+        own_name or get(document, "tool.poetry.name", str, places),
+        get(document, "project.version", str, places),
+        places.file,
+    )
     members = {group: pins(texts) for group, texts in groups.items()}
     taken = ["", *extras]
     for name in taken:  # a group may name others, as in `all = ["demo[train]"]`
