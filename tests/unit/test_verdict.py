@@ -193,6 +193,13 @@ def test_it_reports_no_conflict_of_its_own_making(check):
     )
 
 
+@pytest.mark.parametrize(("version", "starts"), [("4.30.2", None), ("4.31.0", False)])
+def test_transformers_refuses_a_lifted_hub_only_from_4_31(check, version, starts):
+    commands = f"pip install transformers=={version}\npip install -U 'huggingface-hub>=1'"
+    found = check({"install.sh": commands}, "install.sh", "--json", "--python=3.11", code=1)["verdict"]
+    assert found["starts_with_hfpatch"] is starts
+
+
 def test_a_main_branch_is_at_least_the_newest_release_and_a_tag_is_its_own(check):
     line, files = (
         "git+https://github.com/huggingface/peft.git",

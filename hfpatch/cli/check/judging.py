@@ -24,6 +24,7 @@ from hfpatch.project.user_text import some
 
 _ONCE_INSTALLED = "Where it is installed, run: pip list | hfpatch check"
 _MOST_BYTES, _MOST_BYTES_BESIDE = 900_000, 120_000  # that the scripts reach, and of the other files
+_CHECKS_THE_HUB = Version("4.31.0")  # an earlier transformers imports on any, and may fail only when it downloads
 
 
 class Judgement(NamedTuple):
@@ -31,6 +32,11 @@ class Judgement(NamedTuple):
     cautions: list[str]
     uses: list[Use] | None  # those of the scripts
     old: list[OldUse]  # also of the files beside them
+
+
+def _is_refused_at_import(problem: str) -> bool:
+    name, version, _, _, asked = problem.split()[:5]
+    return name == "transformers" and (Version(version) >= _CHECKS_THE_HUB or not asked.startswith("huggingface-hub"))
 
 
 class Judge:
@@ -87,7 +93,7 @@ class Judge:
         for problem in sure:
             # Once they are installed, only transformers checks what it has got.
             if problem.startswith("transformers ") or not stack.complete:
-                is_fatal = problem.startswith("transformers ") or not in_steps
+                is_fatal = _is_refused_at_import(problem) or not (in_steps or stack.complete)
                 yield Obstacle("", f"These releases do not go together: {problem}.", certain=is_fatal)
         if not (sure or is_resolved or refusal or stack.complete) and resolve.unmet(stack):
             yield doubt("Among the releases that hfpatch knows, it has found none that fit together.", floats=True)
