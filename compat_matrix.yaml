@@ -927,6 +927,7 @@ problems:
     errors:
       - requires the protobuf library but it was not found
       - requires the SentencePiece library but it was not found
+      - You need to have sentencepiece...installed to convert a slow tokenizer
       - Cannot instantiate this tokenizer from a slow version. If it's based on sentencepiece
       - "`tiktoken` is required to read a `tiktoken` file"
   - id: datasets-is-not-declared

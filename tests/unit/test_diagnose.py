@@ -207,6 +207,19 @@ OTHER_RELEASE = "code-needs-other-release"
         ),
         ([], NO_MODULE.format("torchvision.transforms.functional_tensor"), "code-needs-functional-tensor", "0.17"),
         ([], "_pickle.UnpicklingError: Weights only load failed.", "torch-load-takes-only-weights", "add_safe_globals"),
+        (
+            [],
+            "ValueError: Couldn't instantiate the backend tokenizer from one of: \n(1) a file\n"
+            "You need to have sentencepiece installed to convert a slow tokenizer to a fast one.",
+            "tokenizer-needs-protobuf",
+            "pip install protobuf sentencepiece",
+        ),
+        (
+            [],
+            "ImportError: cannot import name 'AutoModelForCausalLMWithValueHead' from 'trl'",
+            "code-uses-removed-name",
+            "hfpatch run --use . --use 'trl<0.29.0' -- COMMAND",
+        ),
         ([], NO_MODULE.format("sklearn"), "package-is-missing", "pip install scikit-learn"),
         ([], NO_MODULE.format("google"), "package-is-missing", "pip install protobuf"),
         ([], NO_MODULE.format("ours"), "package-is-missing", "PYTHONPATH=. COMMAND"),

@@ -43,11 +43,12 @@ def how_to_fix(entry: Entry) -> str:
 
 
 def commands(entry: Entry) -> list[str]:
-    """The smallest change that cures it, which needs nothing of the project. COMMAND is the job's."""
+    """The smallest change that cures it. COMMAND is the job's."""
     if entry.kind == CAUSE and re.fullmatch(
         r"(transformers|accelerate|peft|trl|diffusers|huggingface-hub)<\S+", entry.pin
     ):
-        return [f"hfpatch run --use {shlex.quote(entry.pin)} -- COMMAND"]  # on its own, it would not fit the others
+        # The last release before the change is seldom old enough, and the project's day alone may be too late.
+        return [f"hfpatch run --use . --use {shlex.quote(entry.pin)} -- COMMAND"]
     if entry.pin:
         return [f"pip install {shlex.join(entry.pin.split())}"]
     if entry.kind in (ADVISORY, CAUSE):
