@@ -161,9 +161,8 @@ class _Reader:
         for readme in readmes if chosen and chosen not in readmes and not self._trial(chosen).complete else ():
             told, plain = self._trial(readme), self._trial(chosen)
             is_instead = any(each.endswith(".txt") and each != readme for each in told.files)
-            is_instead |= any(
-                it.path and it.name in wanted[0] - self._names(chosen) for it in told.pins
-            )  # its own copy
+            own_copies = {pin.name for pin in told.pins if pin.path} & wanted[0]
+            is_instead |= bool(own_copies - self._names(chosen))
             if (chosen in told.files or is_instead) and self._names(readme) >= self._names(chosen) & wanted[0]:
                 return readme if set(map(str, told.pins)) != set(map(str, plain.pins)) else chosen
         return chosen or next((each for each in ordered if each not in readmes and self._names(each)), "")
