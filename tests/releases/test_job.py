@@ -43,6 +43,14 @@ def test_the_job_is_fixed(name, error, run, reference):
     assert job.differences(fixed, reference) == []
 
 
+def test_the_newest_peft_trains_on_a_transformers_without_cache_classes(run, reference):
+    stack = cells.Cell("4.35.2", "contemporary", "2.1.2", "newest").stack
+    assert "cannot import name" in run(stack, False)["error"]
+    fixed = run(stack, True)
+    assert fixed.keys() == reference.keys(), fixed.get("error")
+    assert job.differences(fixed, reference) == []
+
+
 # transformers insists on a GPU before it loads. bitsandbytes itself quantizes and computes on the CPU.
 FOUR_BIT = """
 import json, tempfile, hfpatch, torch, bitsandbytes

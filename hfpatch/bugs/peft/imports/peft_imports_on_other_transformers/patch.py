@@ -12,15 +12,16 @@ _CACHES = {
     "EncoderDecoderCache": "transformers>=4.43.0",
     "HybridCache": "transformers>=4.44.0,<5",
 }
+_FILES_WITH_CACHES = ("peft_model", "tuners/shadow/layers")
 _LAYERS, _LAYER = "transformers.modeling_layers", "GradientCheckpointingLayer"
 
 
 def apply(patch: Patch) -> None:
-    taken = names_that_peft_takes("peft_model.py", "transformers")
-    patch.only_if(bool(taken), "peft is built another way")
-    caches = {name: missing_class(name, needed) for name, needed in _CACHES.items() if name in taken}
-    for name, value in caches.items():
-        patch.add(f"transformers:{name}", value, only_for="peft.peft_model")
+    patch.only_if(bool(names_that_peft_takes("peft_model.py", "transformers")), "peft is built another way")
+    caches = {name: missing_class(name, needed) for name, needed in _CACHES.items()}
+    for file in _FILES_WITH_CACHES:
+        for name in (each for each in names_that_peft_takes(f"{file}.py", "transformers") if each in caches):
+            patch.add(f"transformers:{name}", caches[name], only_for=f"peft.{file.replace('/', '.')}")
     if _LAYER in names_that_peft_takes("tuners/lora/model.py", _LAYERS):
         patch.add(
             f"{_LAYERS}:{_LAYER}", missing_class(_LAYER, "transformers>=4.52.0"), only_for="peft.tuners.lora.model"
