@@ -15,7 +15,7 @@ from lab.environments.interpreters import interpreter
 # By Python. Each is a download of its own, so the newest that is not newer than the resolved one stands in.
 _BUILDS = {"3.8": ("1.13.1",), "3.10": ("2.0.0", "2.1.2", "2.10.0"), "3.11": ("2.0.0", "2.4.1", "2.13.0")}
 _OF_CUDA_TORCH = re.compile(r"(torch|torchvision|torchaudio|triton|lit|cmake|nvidia-.*|cuda-.*)")
-_FOR_HFPATCH = ("packaging", "pyyaml")
+_FOR_HFPATCH = ("packaging", "pyyaml", "wrapt")
 
 
 def as_of_today(requirements: str, python: str) -> str:
