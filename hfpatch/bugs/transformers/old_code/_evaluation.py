@@ -2,54 +2,46 @@
 
 from __future__ import annotations
 
-import contextlib
-from typing import Any, Iterator
+from typing import Any
 
 from transformers.trainer_utils import IntervalStrategy
 
 from hfpatch.patching.handle import Call
 
 UNASKED = "_unasked_evaluation"  # on the arguments: the eval_strategy that hfpatch has set, and `do_eval` before it
+_PAUSED = "_evaluation_is_paused"
 
 
 def evaluate_in_order(call: Call) -> Any:
     """What replaced `group_by_length` also shuffles the rows that predict() returns."""
-    if getattr(call.self.args, "train_sampling_strategy", None) != "group_by_length":
-        return call.proceed()
-    with _set_for_now(call.self.args, "train_sampling_strategy", "sequential"):
-        return call.proceed()
-
-
-def construct_without_evaluation(call: Call) -> None:
-    """Trainer would refuse to start without an eval_dataset. Another one may share the arguments, and have one."""
-    arguments = call.get("args")
-    if call.get("eval_dataset") is not None or not _is_unasked(arguments):
-        return call.proceed()
-    arguments.do_eval = getattr(arguments, UNASKED)[1]
-    with _set_for_now(arguments, "eval_strategy", IntervalStrategy.NO):
-        return call.proceed()
-
-
-def train_without_evaluation(call: Call) -> Any:
     arguments = call.self.args
-    if call.self.eval_dataset is not None or not _is_unasked(arguments):
+    if getattr(arguments, "train_sampling_strategy", None) != "group_by_length":
         return call.proceed()
-    if arguments.load_best_model_at_end and arguments.save_strategy in ("steps", "epoch"):
-        raise ValueError("load_best_model_at_end needs evaluations, and this Trainer has no eval_dataset.")
-    with _set_for_now(arguments, "eval_strategy", IntervalStrategy.NO):
-        return call.proceed()
-
-
-def _is_unasked(arguments: Any) -> bool:
-    return hasattr(arguments, UNASKED) and arguments.eval_strategy == getattr(arguments, UNASKED)[0]
-
-
-@contextlib.contextmanager
-def _set_for_now(arguments: Any, name: str, value: object) -> Iterator[None]:
-    before = getattr(arguments, name)
-    setattr(arguments, name, value)
+    arguments.train_sampling_strategy = "sequential"
     try:
-        yield
+        return call.proceed()
     finally:
-        if getattr(arguments, name) is value:  # or a callback has set it since
-            setattr(arguments, name, before)
+        arguments.train_sampling_strategy = "group_by_length"
+
+
+def evaluate_only_with(dataset: Any, arguments: Any) -> None:
+    """Trainer would refuse to start without an eval_dataset. Another one may share the arguments, and have one."""
+    if not hasattr(arguments, UNASKED):
+        return
+    fields, (strategy, did_evaluate) = vars(arguments), getattr(arguments, UNASKED)
+    if fields.pop(_PAUSED, False) and arguments.eval_strategy is IntervalStrategy.NO:  # a script would write "no"
+        fields.update(eval_strategy=IntervalStrategy(strategy), do_eval=True)
+    if dataset is None and arguments.eval_strategy == strategy:
+        fields.update({_PAUSED: True}, eval_strategy=IntervalStrategy.NO, do_eval=did_evaluate)
+
+
+def train_with_its_evaluation(call: Call) -> Any:
+    arguments = call.self.args
+    evaluate_only_with(call.self.eval_dataset, arguments)
+    if (
+        hasattr(arguments, _PAUSED)
+        and arguments.load_best_model_at_end
+        and arguments.save_strategy in ("steps", "epoch")
+    ):
+        raise ValueError("load_best_model_at_end needs evaluations, and this Trainer has no eval_dataset.")
+    return call.proceed()

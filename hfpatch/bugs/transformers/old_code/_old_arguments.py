@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Callable, Mapping
 
 import transformers
+from transformers.trainer_utils import IntervalStrategy
 from transformers.training_args import OptimizerNames, TrainingArguments
 
 from hfpatch.bugs._shared.removed_names.real_release import way_to_real_release
@@ -23,9 +24,9 @@ from hfpatch.bugs.transformers.old_code._argument_names import (
 )
 from hfpatch.bugs.transformers.old_code._evaluation import (
     UNASKED,
-    construct_without_evaluation,
     evaluate_in_order,
-    train_without_evaluation,
+    evaluate_only_with,
+    train_with_its_evaluation,
 )
 from hfpatch.bugs.transformers.old_code._mean_loss import average_over_accumulation
 from hfpatch.patching.handle import Call, Patch
@@ -85,7 +86,7 @@ class OldArguments:
         self._warmup = patch.wrap_later(_warm_up_by_ratio)
         self._as_dict = patch.wrap_later(_with_the_ratio)
         self._eval_order = patch.wrap_later(evaluate_in_order)
-        self._training = patch.wrap_later(train_without_evaluation)
+        self._training = patch.wrap_later(train_with_its_evaluation)
         self._trainer = patch.wrap_later(_make_trainer)
 
     def honour(self, arguments: Any, old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str, Any]:
@@ -120,8 +121,8 @@ class OldArguments:
         def is_open(name: str, value: Any) -> bool:
             if isinstance(value, dict):
                 return _as_dict(given(name)).items() <= value.items()
-            if name == "eval_strategy" and given(name) == value:  # as in a copy of honoured arguments
-                return True
+            if name == "eval_strategy" and given(name) is IntervalStrategy(value) and given("do_eval"):
+                return True  # a copy of honoured arguments: a script would write the text
             return given(name) in (None, [], getattr(fields.get(name), "default", None))
 
         kept = {}
@@ -259,6 +260,7 @@ def _with_the_ratio(call: Call) -> Any:
 
 def _make_trainer(call: Call) -> None:
     arguments = call.get("args")
-    construct_without_evaluation(call)
+    evaluate_only_with(call.get("eval_dataset"), arguments)
+    call.proceed()
     if hasattr(arguments, OF_OLD_CODE):
         average_over_accumulation(call.self, is_certain=is_of_old_code(arguments))

@@ -192,7 +192,10 @@ def test_a_trainer_without_an_eval_dataset_does_not_decide_for_another(tmp_path)
 
     recipe, rows = Recipe(tmp_path, max_steps=1, group_by_length=False, use_cpu=True), toys.Rows(2)
     first, second = Trainer(toys.Net(), recipe, None, rows, rows), Trainer(toys.Net(), recipe, None, rows)
-    assert (evaluations(second), evaluations(first), recipe.do_eval) == (0, 1, False)
+    assert (evaluations(second), recipe.eval_strategy, recipe.do_eval) == (0, "no", False)
+    assert evaluations(first) == 1
+    with pytest.raises(ValueError, match="eval_dataset"):
+        Trainer(toys.Net(), Recipe(tmp_path, eval_strategy="epoch"), None, rows)
     recipe.eval_strategy = "no"
     assert evaluations(Trainer(toys.Net(), recipe, None, rows, rows)) == 0
     with pytest.raises(ValueError, match="eval_dataset"):
