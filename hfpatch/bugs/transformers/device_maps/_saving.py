@@ -22,7 +22,7 @@ def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> M
     stores = stores_of(saving.self)
     state = saving.self.state_dict() if saving.state_dict is None else saving.state_dict
     empty = [name for name, each in state.items() if isinstance(each, torch.Tensor) and each.is_meta]
-    if not empty:
+    if not (empty or keep_ties):  # with `keep_ties`, the library could not have saved it anyway
         return state
     patch.fired()
     filled, weights = dict(state), {}
@@ -42,8 +42,13 @@ def state_with_weights(patch: Patch, saving: Call, keep_ties: bool = False) -> M
 def _keep_own_files(saving: Call, files_read: list[str]) -> None:
     """The weights are mapped from the model's files, so writing one would change the values that go into the next."""
     folder, variant = Path(saving.save_directory), saving.get("variant") or ""
-    pattern = "*-of-*.safetensors" if saving.get("safe_serialization") else "pytorch_model*.bin"
-    sources = filter(os.path.isdir, {str(saving.self.name_or_path), *map(os.path.dirname, files_read)})
+    is_safe, origin = saving.get("safe_serialization"), str(saving.self.name_or_path)
+    if files_read and not is_safe:  # those are safetensors files
+        return
+    pattern = "*-of-*.safetensors" if is_safe else "pytorch_model*.bin"
+    had_a_subfolder = os.path.isdir(origin) and not Path(origin, "config.json").exists()
+    subfolders = [each.parent for each in Path(origin).glob("*/config.json")] if had_a_subfolder else []
+    sources = filter(os.path.isdir, {origin, *map(str, subfolders), *map(os.path.dirname, files_read)})
     if any(variant in file.name for file in folder.glob(pattern)) and any(map(folder.samefile, sources)):
         raise ValueError(f"This offloaded model still reads its weights from {folder}. Save it to another folder.")
 

@@ -14,13 +14,13 @@ def head_of(model: Any) -> Any:
 
 
 def table_of(model: Any) -> Any:
-    return _found_by((model.decoder if is_a_pair(model) else model).get_input_embeddings)
+    decoder = getattr(model, "decoder", None) if is_a_pair(model) else None
+    return _found_by(getattr(decoder, "get_input_embeddings", model.get_input_embeddings))
 
 
 def is_a_pair(model: Any) -> bool:
     """Of two whole models, as VisionEncoderDecoderModel is."""
-    kind = str(getattr(getattr(model, "config", None), "model_type", ""))
-    return kind.endswith("encoder-decoder") and hasattr(getattr(model, "decoder", None), "get_input_embeddings")
+    return str(getattr(getattr(model, "config", None), "model_type", "")).endswith("encoder-decoder")
 
 
 def _found_by(getter: Callable[[], Any]) -> Any:
