@@ -32,7 +32,7 @@ def test_each_needed_bug_is_shown_and_fixed(pair, tmp_path):
     built = venvs.build(Stack(python, torch, (("accelerate", accelerate), ("transformers", transformers))))
     command = [built.python, "-m", "hfpatch", "verify", "--json"]
     ended = subprocess.run(
-        command, env=environment(HFPATCH_ENABLE="opt-in old-api"), cwd=tmp_path, stdout=subprocess.PIPE
+        command, env=environment(HFPATCH_ENABLE="opt-in old-api safetensors-only"), cwd=tmp_path, stdout=subprocess.PIPE
     )
     findings = json.loads(ended.stdout)["patches"]
     print(dict(Counter(each["result"] for each in findings)))
