@@ -41,6 +41,7 @@ def test_check_names_the_patches_that_status_does(name):
     stack = STACKS[name]
     status = json.loads(report(venvs.build(stack).python, "hfpatch", "status", "--json"))
     needed = {each["id"] for each in status["patches"] if each["state"] != "not-needed"}
+    needed -= MATRIX.uses.keys()  # check names these only for code that uses what they are about
     for listing in (["list"], ["list", "--format=freeze"]):
         assert {each["id"] for each in check(stack, freeze(stack, *listing))["patches"]} == needed
     # For conda's torch, pip freeze gives a build folder in place of the version.
