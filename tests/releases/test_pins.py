@@ -5,11 +5,12 @@ import subprocess
 import sys
 
 import pytest
-from packaging.specifiers import SpecifierSet
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.releases import load_releases
+from hfpatch.project.resolve import installs_on
 from lab.cache import environment
 from lab.environments import stacks, venvs
 from lab.grid import cells
@@ -36,6 +37,15 @@ def check(stack, text):
     return json.loads(report(sys.executable, "hfpatch", "check", "--json", f"--python={stack.python}", text=text))
 
 
+def with_pin(stack, pin):
+    for wanted in map(Requirement, pin.split()):
+        if wanted.name in (*MATRIX.oldest, *stacks.WITH_TORCH):  # the stacks have no pyarrow
+            releases = load_releases()[wanted.name]
+            fitting = (each for each in wanted.specifier.filter(releases) if installs_on(releases[each], stack.python))
+            stack = stack.repinned(wanted.name, max(fitting, key=Version))
+    return stack
+
+
 @pytest.mark.parametrize("name", STACKS)
 def test_check_names_the_patches_that_status_does(name):
     stack = STACKS[name]
@@ -45,7 +55,7 @@ def test_check_names_the_patches_that_status_does(name):
     for listing in (["list"], ["list", "--format=freeze"]):
         assert {each["id"] for each in check(stack, freeze(stack, *listing))["patches"]} == needed
     # For conda's torch, pip freeze gives a build folder in place of the version.
-    frozen = check(stack, freeze(stack, "freeze"))
+    frozen = check(stack, freeze(stack, "freeze", "--all"))
     judged = {each["id"] for each in frozen["patches"]}
     assert judged <= needed <= judged | set(frozen["undecided"])
     assert all("torch" in ENTRIES[each].packages for each in frozen["undecided"])
@@ -68,10 +78,7 @@ def test_each_proposed_pin_removes_its_bug(name, written):
     with Prober() as prober:
         for each, pin in proposed.items():
             if pin:
-                package = next(package for package in MATRIX.oldest if pin.startswith(package))
-                fitting = SpecifierSet(pin[len(package) :]).filter(load_releases()[package])
-                changed = stack.repinned(package, max(fitting, key=Version))
-                entry = ENTRIES[each]
+                changed, entry = with_pin(stack, pin), ENTRIES[each]
                 [trial] = differential.run(prober, changed, [(entry, differential.probes_of(entry)[0])])
                 print(f"{name}, {written}: {pin} for {each}")
                 assert not claimed(entry, changed)
