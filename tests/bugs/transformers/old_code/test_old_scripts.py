@@ -180,6 +180,7 @@ def test_a_redeclared_field_counts_unless_the_script_deals_with_it():
         "group_by_length",
     )
     assert Trainer(Line(), Recipe("out"), eval_dataset=[]).args.eval_strategy == "epoch"
+    assert Trainer(Line(), recipe).args.eval_strategy == "no"
     assert Recipe("out", warmup_steps=3, eval_strategy="steps").eval_strategy == "steps"
     assert Reading("out").get_warmup_steps(100) == 0
 
