@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import json
 import re
 import shutil
@@ -17,7 +16,7 @@ from pathlib import Path
 
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.runtime import table
-from lab.bench import cached_start, padding
+from lab.bench import cached_start
 from lab.cache import CHECKOUT, environment
 from lab.environments import stacks, venvs
 from lab.models import downloaded
@@ -66,8 +65,6 @@ FIGURES: dict[str, tuple[str, float | None]] = {
     "import-modules": ("import hfpatch alone, other modules loaded", 0),
     "patching-first": ("patching, hfpatch imported first, % of importing Trainer", 1),
     "patching-last": ("patching, hfpatch imported last, % of importing Trainer", 1),
-    "padded-first": ("the same with 250 entries, first", 1),
-    "padded-last": ("the same with 250 entries, last", 1),
     "loading": ("loading distilgpt2 and its tokenizer, % more for the patches for files from newer releases", 2),
     "loading-security": ("the same, % more for the security patches", 2),
     "step-loop": ("a step of an Accelerator loop, % more instructions", 0.5),
@@ -157,14 +154,11 @@ def overheads(stack: stacks.Stack, *arguments: str, **variables: str) -> dict[st
 
 
 def patching_shares() -> dict[str, float]:
-    with tempfile.TemporaryDirectory() as folder:
-        padding.write_padded_copy(Path(folder), venvs.build(STACK).python)
-        shares = {}
-        for (name, package), order in itertools.product({"patching": "", "padded": folder}.items(), ("first", "last")):
-            # The first run writes the bytecode.
-            runs = [json.loads(python("-m", "lab.bench.patching", order, package).stdout) for _ in range(RUNS + 1)][1:]
-            shares[f"{name}-{order}"] = statistics.median(run["share"] for run in runs)
-            print(f"{name}-{order}: {runs[0]['applied']} of {runs[0]['patches']} patches are applied", file=sys.stderr)
+    shares = {}
+    for order in ("first", "last"):
+        runs = [json.loads(python("-m", "lab.bench.patching", order).stdout) for _ in range(RUNS)]
+        shares[f"patching-{order}"] = statistics.median(run["share"] for run in runs)
+        print(f"{order}: {runs[0]['applied']} of {runs[0]['patches']} patches are applied", file=sys.stderr)
     return shares
 
 

@@ -43,9 +43,7 @@ def clock_the_hooks() -> None:
     watcher._finder.find_spec = clocked(watcher._finder.find_spec)
 
 
-def main(order: str, package_folder: str = "") -> None:
-    """`package_folder` holds another copy of hfpatch to measure."""
-    sys.path[:0] = [package_folder] if package_folder else []
+def main(order: str) -> None:
     start = time.process_time()
     if order == "first":
         clocked(__import__)("hfpatch")
