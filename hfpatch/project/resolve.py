@@ -135,7 +135,18 @@ def install(pins: list[Pin], python: str, complete: bool) -> Stack:
     return Stack(python, pins, choices, complete)
 
 
-def unmet(stack: Stack, only_sure: bool = False) -> list[str]:
+class Unmet(NamedTuple):
+    asker: str
+    version: str
+    needed: str
+    span: str
+    found: str
+
+    def __str__(self) -> str:
+        return f"{self.asker} {self.version} asks for {self.needed}{self.span}, and gets {self.found}"
+
+
+def unmet(stack: Stack, only_sure: bool = False) -> list[Unmet]:
     """Each requirement that one of the releases has of another, and that the stack breaks.
 
     It is sure if the project's own pins leave no way around it.
@@ -151,7 +162,7 @@ def unmet(stack: Stack, only_sure: bool = False) -> list[str]:
             if other in versions and other not in overridden and not _contains(_specifier(span), versions[other]):
                 pins = [Pin(other, _specifier(span), ""), *(pin for pin in stack.pins if pin.name == other)]
                 if not (only_sure and satisfiable(pins)):
-                    problems.append(f"{name} {version} asks for {other}{span}, and gets {versions[other]}")
+                    problems.append(Unmet(name, version, other, span, versions[other]))
     return problems
 
 

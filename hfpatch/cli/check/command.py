@@ -74,7 +74,7 @@ def main(options: argparse.Namespace) -> int:
         "packages": {name: each._asdict() for name, each in stack.choices.items()},
         "unknown_packages": installed.unknown,
         "notes": [it for it in dict.fromkeys([*reading.notes, *project.notes, *own.notes]) if it not in reading.gaps],
-        "problems": resolve.unmet(stack, only_sure=True),
+        "problems": [str(each) for each in resolve.unmet(stack, only_sure=True)],
         **bugs.of(stack, judged.uses, with_pins=options.json or options.all),
     }
     _output.print_json(found) if options.json else report.show(found, options.all)

@@ -34,9 +34,9 @@ class Judgement(NamedTuple):
     old: list[OldUse]  # also of the files beside them
 
 
-def _is_refused_at_import(problem: str) -> bool:
-    name, version, _, _, asked = problem.split()[:5]
-    return name == "transformers" and (Version(version) >= _CHECKS_THE_HUB or not asked.startswith("huggingface-hub"))
+def _is_refused_at_import(problem: resolve.Unmet) -> bool:
+    is_checked = Version(problem.version) >= _CHECKS_THE_HUB or problem.needed != "huggingface-hub"
+    return problem.asker == "transformers" and is_checked
 
 
 class Judge:
@@ -92,7 +92,7 @@ class Judge:
         sure = resolve.unmet(stack, only_sure=True)
         for problem in sure:
             # Once they are installed, only transformers checks what it has got.
-            if problem.startswith("transformers ") or not stack.complete:
+            if problem.asker == "transformers" or not stack.complete:
                 is_fatal = _is_refused_at_import(problem) or not (in_steps or stack.complete)
                 yield Obstacle("", f"These releases do not go together: {problem}.", certain=is_fatal)
         if not (sure or is_resolved or refusal or stack.complete) and resolve.unmet(stack):
