@@ -145,6 +145,20 @@ def test_a_captioning_model_keeps_its_decoders_trained_head(tmp_path):
     assert torch.allclose(type(base).from_pretrained(tmp_path)(**inputs).logits, right, atol=1e-4)
 
 
+@pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0,<0.18.0")
+def test_a_wrapper_that_shows_only_its_head_is_merged():
+    from peft import LoraConfig, get_peft_model
+
+    class Wrapper(torch.nn.Sequential):
+        def get_output_embeddings(self):
+            return self[1]
+
+    base = Wrapper(torch.nn.Linear(2, 2), torch.nn.Linear(2, 2))
+    model = get_peft_model(base, LoraConfig(target_modules=["0"], init_lora_weights=False))
+    right = model(torch.ones(2))
+    assert torch.allclose(model.merge_and_unload()(torch.ones(2)), right, atol=1e-5)
+
+
 @pytest.mark.needs("merged-head-is-untied", "peft >=0.5.0,<0.19.0", "transformers >=4.31.0,<5.0.0")
 def test_the_t5_inside_blip_2_keeps_its_scale():
     from transformers import Blip2Config, Blip2ForConditionalGeneration

@@ -15,7 +15,8 @@ def head_of(model: Any) -> Any:
 
 def table_of(model: Any) -> Any:
     decoder = getattr(model, "decoder", None) if is_a_pair(model) else None
-    return _found_by(getattr(decoder, "get_input_embeddings", model.get_input_embeddings))
+    owner: Any = decoder if hasattr(decoder, "get_input_embeddings") else model
+    return _found_by(owner.get_input_embeddings) if hasattr(owner, "get_input_embeddings") else HIDDEN
 
 
 def is_a_pair(model: Any) -> bool:
