@@ -45,12 +45,18 @@ def _keep_own_files(saving: Call, files_read: list[str]) -> None:
     is_safe, origin = saving.get("safe_serialization"), str(saving.self.name_or_path)
     if files_read and not is_safe:  # those are safetensors files
         return
-    pattern = "*-of-*.safetensors" if is_safe else "pytorch_model*.bin"
-    had_a_subfolder = os.path.isdir(origin) and not Path(origin, "config.json").exists()
-    subfolders = [each.parent for each in Path(origin).glob("*/config.json")] if had_a_subfolder else []
-    sources = filter(os.path.isdir, {origin, *map(str, subfolders), *map(os.path.dirname, files_read)})
-    if any(variant in file.name for file in folder.glob(pattern)) and any(map(folder.samefile, sources)):
+    pattern = "model*.safetensors" if is_safe else "pytorch_model*.bin"
+    replaced = [file for file in folder.glob(pattern) if variant in file.name]
+    sources = filter(os.path.isdir, {origin, *map(os.path.dirname, files_read)})
+    # The model does not say which subfolder it came from.
+    is_inside = os.path.isdir(origin) and Path(origin).resolve() in folder.resolve().parents
+    if replaced and (any(map(folder.samefile, sources)) or (is_inside and any(map(_may_be_mapped, replaced)))):
         raise ValueError(f"This offloaded model still reads its weights from {folder}. Save it to another folder.")
+
+
+def _may_be_mapped(file: Path) -> bool:
+    mappings = Path("/proc/self/maps")
+    return not mappings.exists() or bytes(file.resolve()) in mappings.read_bytes()
 
 
 def _holder(stores: Mapping[str, Any], name: str) -> tuple[Any, str]:

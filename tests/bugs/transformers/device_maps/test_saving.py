@@ -101,15 +101,31 @@ def test_a_table_that_was_given_another_size_on_the_disk_is_not_saved_in_its_old
 
 @pytest.mark.needs("offloaded-weights-are-saved", "transformers >=4.35.0")
 @pytest.mark.parametrize("safe", [True, False])
-def test_an_offloaded_model_does_not_write_over_the_shards_that_it_reads(safe, tmp_path):
+@pytest.mark.parametrize("shard", [5000, "1GB"])
+def test_an_offloaded_model_does_not_write_over_the_files_that_it_reads(safe, shard, tmp_path):
     model, _ = scenarios.saved("LlamaForCausalLM")
     folder, places = tmp_path / "model", {"model": "disk", "lm_head": "cpu"}
-    model.save_pretrained(folder, max_shard_size=5000, safe_serialization=safe)
+    model.save_pretrained(folder, max_shard_size=shard, safe_serialization=safe)
     placed = type(model).from_pretrained(folder, device_map=places, offload_folder=str(tmp_path / "disk"))
     before = {file: file.read_bytes() for file in folder.iterdir()}
     with pytest.raises(ValueError, match="Save it to another folder"):
         placed.save_pretrained(folder, max_shard_size=4200, safe_serialization=safe)
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+@pytest.mark.needs("offloaded-weights-are-saved", "transformers >=4.37.0", "torch >=2.1.0")
+def test_nor_over_those_in_a_subfolder_though_it_may_write_twice_to_another(tmp_path):
+    model, _ = scenarios.saved("LlamaForCausalLM")
+    folder, places = tmp_path / "run", {"model": "disk", "lm_head": "cpu"}
+    for each in (folder, folder / "checkpoint-1"):
+        model.save_pretrained(each, safe_serialization=False)
+    options = {"subfolder": "checkpoint-1", "device_map": places, "offload_folder": str(tmp_path / "disk")}
+    placed = type(model).from_pretrained(folder, **options)
+    with pytest.raises(ValueError, match="Save it to another folder"):
+        placed.save_pretrained(folder / "checkpoint-1", safe_serialization=False)
+    for _ in range(2):
+        placed.save_pretrained(folder / "copy", safe_serialization=False)
+    assert torch.equal(type(model).from_pretrained(folder / "copy").model.norm.weight, model.model.norm.weight)
 
 
 @pytest.mark.needs("offloaded-weights-are-saved", "transformers >=4.35.0", "peft >=0.5.0")
