@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import ast
-from typing import Any
+import inspect
+from typing import Any, Iterator
 
 from hfpatch.bugs._shared.syntax import names_in, syntax_of
 from hfpatch.bugs.transformers._old_signatures import COUNT
 from hfpatch.bugs.transformers.old_code._classes import is_foreign
+
+_STEPS = ("training_step", "compute_loss")
 
 
 def average_over_accumulation(trainer: Any, is_certain: bool = True) -> bool:
@@ -18,16 +21,15 @@ def average_over_accumulation(trainer: Any, is_certain: bool = True) -> bool:
     model = getattr(model, "_orig_mod", model)
     model = model.get_base_model() if hasattr(model, "get_base_model") else model
     asks_the_model, may_be_counted = trainer.label_smoother is None, False
-    for name in ("training_step", "compute_loss"):
-        method = getattr(trainer, name)
-        if not is_foreign(method):
-            continue
-        nodes = syntax_of(method) or []
-        upward = _calls(nodes, name)
-        if _divides_by_itself(nodes) or (COUNT in names_in(nodes) and not upward):
-            return False
-        asks_the_model &= bool(upward) and (COUNT in names_in(nodes) or any(map(_hands_on, upward)))
-        may_be_counted |= any(map(_hands_on, nodes))
+    for name in _STEPS:
+        gets_the_count = True
+        for nodes in _overrides(trainer, name):
+            upward = _calls(nodes, name)
+            if _divides_by_itself(nodes) or (gets_the_count and COUNT in names_in(nodes) and not upward):
+                return False
+            gets_the_count &= bool(upward) and (COUNT in names_in(nodes) or any(map(_hands_on, upward)))
+            may_be_counted |= any(map(_hands_on, nodes))
+        asks_the_model &= gets_the_count
     if asks_the_model and scales_its_loss(type(model)):
         return False
     if not is_certain and (may_be_counted or _may_read_the_count(type(model))):
@@ -36,12 +38,55 @@ def average_over_accumulation(trainer: Any, is_certain: bool = True) -> bool:
     return True
 
 
+def _overrides(trainer: Any, name: str) -> Iterator[list[ast.AST]]:
+    """The syntax of each of the user's definitions that a call goes through, with that of its helpers."""
+    for owner in (each for each in (trainer, *type(trainer).__mro__) if name in vars(each)):
+        if not is_foreign(vars(owner)[name]):
+            return
+        nodes = _with_helpers(trainer, vars(owner)[name], {*_STEPS})
+        yield nodes
+        if not _calls(nodes, name):
+            return
+
+
+def _with_helpers(trainer: Any, method: Any, seen: set[str]) -> list[ast.AST]:
+    """A method whose result is dropped, such as one that logs, has no part in the loss."""
+    nodes = syntax_of(method) or []
+    dropped = {each.value for each in nodes if isinstance(each, ast.Expr)}
+    called: list[Any] = [each.func for each in nodes if isinstance(each, ast.Call) and each not in dropped]
+    own = next((each.arg for each in nodes if isinstance(each, ast.arg)), None)
+    for name in (each.attr for each in called if getattr(getattr(each, "value", None), "id", "") == own):
+        helper = inspect.getattr_static(trainer, name, None)
+        helper = helper.__func__ if isinstance(helper, (staticmethod, classmethod)) else helper
+        if name not in seen and inspect.isfunction(helper) and is_foreign(helper):
+            seen.add(name)
+            nodes = nodes + _with_helpers(trainer, helper, seen)
+    return nodes
+
+
 def scales_its_loss(cls: Any) -> bool:
-    nodes = syntax_of(cls.forward) or []
-    if COUNT in names_in(nodes) or _divides_by_itself(nodes):
-        return True
-    # The library's loss for sequences counts in only one of its three kinds of problem.
-    return any(map(_hands_on, _calls(nodes, "loss_function"))) and "ForSequenceClassification" not in cls.__name__
+    for owner in (each for each in cls.__mro__ if "forward" in vars(each)):
+        nodes = syntax_of(owner.forward) or []
+        if COUNT in names_in(nodes) or _divides_by_itself(nodes):
+            return True
+        if any(map(_hands_on, _calls(nodes, "loss_function"))):
+            # The library's loss for sequences counts in only one of its three kinds of problem.
+            return not any("ForSequenceClassification" in each.__name__ for each in (cls, owner))
+        if not _leaves_it_to_its_parent(nodes):
+            break
+    return False
+
+
+def _leaves_it_to_its_parent(nodes: list[ast.AST]) -> bool:
+    """Each result is that of `super().forward(..., **kwargs)`, as in LLaVA."""
+    keywords = {each.kwarg.arg for each in nodes if isinstance(each, ast.arguments) and each.kwarg}
+    upward = {
+        each
+        for each in _calls(nodes, "forward")
+        if "super" in names_in(list(ast.walk(each.func)))
+        and any(word.arg is None and getattr(word.value, "id", "") in keywords for word in each.keywords)
+    }
+    return bool(upward) and all(each.value in upward for each in nodes if isinstance(each, ast.Return))
 
 
 def _may_read_the_count(cls: Any) -> bool:
@@ -74,5 +119,6 @@ def _divides_by_itself(nodes: list[ast.AST]) -> bool:
         if isinstance(each, ast.Assign) and is_steps(each.value):
             aliases.update(it.id for it in each.targets if isinstance(it, ast.Name))
     divisions: list[Any] = [each for each in nodes if isinstance(getattr(each, "op", None), ast.Div)]
+    divisions = [each for each in divisions if not _calls([getattr(each, "left", each)], "item")]  # only for the log
     divisors = [each.right if isinstance(each, ast.BinOp) else each.value for each in divisions]
     return any(map(is_steps, [*divisors, *(it for each in _calls(nodes, "div", "div_") for it in each.args[-1:])]))
