@@ -8,7 +8,7 @@ from transformers.trainer_utils import IntervalStrategy
 
 from hfpatch.patching.handle import Call
 
-UNASKED = "_unasked_evaluation"  # on the arguments: the eval_strategy that hfpatch has set, and `do_eval` before it
+UNASKED = "_unasked_evaluation"  # on the arguments: the eval_strategy that hfpatch has set
 _PAUSED = "_evaluation_is_paused"
 
 
@@ -24,24 +24,42 @@ def evaluate_in_order(call: Call) -> Any:
         arguments.train_sampling_strategy = "group_by_length"
 
 
+def check_unasked_evaluation(post_init: Call) -> Any:
+    """It must not switch `do_eval` on, by which a script decides to look for a dataset, or to call evaluate()."""
+    arguments = post_init.self
+    if not hasattr(arguments, UNASKED):
+        return post_init.proceed()
+    loads_the_best = arguments.load_best_model_at_end and arguments.save_strategy != "best"
+    if loads_the_best and arguments.save_strategy == "no":  # the library wants the two strategies to be the same
+        arguments.eval_strategy = "no"
+    if loads_the_best or arguments.lr_scheduler_type == "reduce_lr_on_plateau":  # these ask for it
+        delattr(arguments, UNASKED)
+        return post_init.proceed()
+    did_evaluate, result = arguments.do_eval, post_init.proceed()
+    arguments.do_eval = did_evaluate
+    return result
+
+
 def evaluate_only_with(dataset: Any, arguments: Any) -> None:
     """Trainer would refuse to start without an eval_dataset. Another one may share the arguments, and have one."""
     if not hasattr(arguments, UNASKED):
         return
-    fields, (strategy, did_evaluate) = vars(arguments), getattr(arguments, UNASKED)
+    fields, strategy = vars(arguments), getattr(arguments, UNASKED)
     if fields.pop(_PAUSED, False) and arguments.eval_strategy is IntervalStrategy.NO:  # a script would write "no"
-        fields.update(eval_strategy=IntervalStrategy(strategy), do_eval=True)
+        fields.update(eval_strategy=IntervalStrategy(strategy))
     if dataset is None and arguments.eval_strategy == strategy:
-        fields.update({_PAUSED: True}, eval_strategy=IntervalStrategy.NO, do_eval=did_evaluate)
+        fields.update({_PAUSED: True}, eval_strategy=IntervalStrategy.NO)
+
+
+def change_strategy(arguments: Any, before: Any, now: Any) -> None:
+    """The script has assigned to the old name. What it has assigned to the new one stays."""
+    fields, now = vars(arguments), IntervalStrategy(now or "no")
+    if fields.pop(_PAUSED, False) or arguments.eval_strategy == (before or "no"):
+        fields.update({UNASKED: now.value} if UNASKED in fields else {}, eval_strategy=now)
+        if now is IntervalStrategy.STEPS:
+            fields.update(eval_steps=arguments.eval_steps or arguments.logging_steps)
 
 
 def train_with_its_evaluation(call: Call) -> Any:
-    arguments = call.self.args
-    evaluate_only_with(call.self.eval_dataset, arguments)
-    if (
-        hasattr(arguments, _PAUSED)
-        and arguments.load_best_model_at_end
-        and arguments.save_strategy in ("steps", "epoch")
-    ):
-        raise ValueError("load_best_model_at_end needs evaluations, and this Trainer has no eval_dataset.")
+    evaluate_only_with(call.self.eval_dataset, call.self.args)
     return call.proceed()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import enum
 import json
 import math
 import os
@@ -24,6 +25,8 @@ from hfpatch.bugs.transformers.old_code._argument_names import (
 )
 from hfpatch.bugs.transformers.old_code._evaluation import (
     UNASKED,
+    change_strategy,
+    check_unasked_evaluation,
     evaluate_in_order,
     evaluate_only_with,
     train_with_its_evaluation,
@@ -54,6 +57,7 @@ _IDLE = (
     "use_legacy_prediction_loop",
 )
 _ONLY_READ = ("overwrite_output_dir", "use_mps_device", "fp16_opt_level", "fp16_backend", "half_precision_backend")
+_SWITCHES = "_old_switches"  # on the arguments: the value of each that was last honoured
 _ALL_STEPS = 1 - 1e-12  # a warmup_steps of 1 is one step
 
 
@@ -87,7 +91,8 @@ class OldArguments:
         self._as_dict = patch.wrap_later(_with_the_ratio)
         self._eval_order = patch.wrap_later(evaluate_in_order)
         self._training = patch.wrap_later(train_with_its_evaluation)
-        self._trainer = patch.wrap_later(_make_trainer)
+        self._trainer = patch.wrap_later(self._make_trainer)
+        self._post_init = patch.wrap_later(check_unasked_evaluation)
 
     def honour(self, arguments: Any, old: Mapping[str, Any], given: Callable[[str], Any]) -> dict[str, Any]:
         """The fields to set in their place. The old names stay on the object, since old code reads them back."""
@@ -117,12 +122,13 @@ class OldArguments:
         The script may have its own use for a name, so nothing is refused, and what it has set in the new way stays.
         """
         fields = TrainingArguments.__dataclass_fields__
+        is_a_copy = isinstance(given("hub_strategy"), enum.Enum)  # until it has been checked, it is a text
 
         def is_open(name: str, value: Any) -> bool:
             if isinstance(value, dict):
                 return _as_dict(given(name)).items() <= value.items()
-            if name == "eval_strategy" and given(name) is IntervalStrategy(value) and given("do_eval"):
-                return True  # a copy of honoured arguments: a script would write the text
+            if name == "eval_strategy" and given(name) is IntervalStrategy(value) and is_a_copy:
+                return True
             return given(name) in (None, [], getattr(fields.get(name), "default", None))
 
         kept = {}
@@ -133,18 +139,21 @@ class OldArguments:
             return None
         changes = _translate(kept, given)
         if "eval_strategy" in changes:
-            vars(arguments)[UNASKED] = changes["eval_strategy"], bool(given("do_eval"))
+            vars(arguments)[UNASKED] = changes["eval_strategy"]
         vars(arguments).setdefault(MAY_BE_NEW, True)
         self._keep(arguments, kept)
         return changes
 
     def _keep(self, arguments: Any, old: Mapping[str, Any]) -> None:
         vars(arguments).update(old, **{OF_OLD_CODE: sorted({*vars(arguments).get(OF_OLD_CODE, ()), *old})})
+        if switches := {name: old[name] for name in ("evaluation_strategy", "group_by_length") if name in old}:
+            vars(arguments)[_SWITCHES] = {**vars(arguments).get(_SWITCHES, {}), **switches}
         self._trainer.put_on(transformers.Trainer, "__init__")
         if old.get("warmup_ratio"):
             self._warmup.put_on(TrainingArguments, "get_warmup_steps")
             self._as_dict.put_on(TrainingArguments, "to_dict")
         if hasattr(arguments, UNASKED):
+            self._post_init.put_on(TrainingArguments, "__post_init__")
             self._training.put_on(transformers.Trainer, "train")
         if old.get("group_by_length"):
             self._eval_order.put_on(transformers.Trainer, "_get_eval_sampler")
@@ -154,6 +163,27 @@ class OldArguments:
             self._log_folder.put_on(TensorBoardCallback, "_init_summary_writer")
         if old.get("save_safetensors") is False:
             self._pickles.put_on(transformers.Trainer, "_save")
+
+    def _make_trainer(self, call: Call) -> None:
+        arguments = call.get("args")
+        self._follow_switches(arguments)
+        evaluate_only_with(call.get("eval_dataset"), arguments)
+        call.proceed()
+        if hasattr(arguments, OF_OLD_CODE):
+            average_over_accumulation(call.self, is_certain=is_of_old_code(arguments))
+
+    def _follow_switches(self, arguments: Any) -> None:
+        """The script may have assigned to an old name since it was honoured."""
+        fields = getattr(arguments, "__dict__", {})
+        for name, before in fields.get(_SWITCHES, {}).items():
+            now = fields.get(name, before)
+            if now == before or not (now is None or _fits(name, now)):
+                continue
+            if name == "evaluation_strategy":
+                change_strategy(arguments, before, now)
+            elif arguments.train_sampling_strategy == ("group_by_length" if before else "random"):
+                fields["train_sampling_strategy"] = "group_by_length" if now else "random"
+            self._keep(arguments, {name: now})
 
     def _save(self, call: Call) -> Any:
         if getattr(call.self.args, "save_safetensors", True) is not False:
@@ -256,11 +286,3 @@ def _warm_up_by_ratio(call: Call) -> Any:
 def _with_the_ratio(call: Call) -> Any:
     fields, ratio = call.proceed(), _ratio_of(call.self)
     return {**fields, "warmup_steps": min(ratio, _ALL_STEPS)} if ratio and "warmup_steps" in fields else fields
-
-
-def _make_trainer(call: Call) -> None:
-    arguments = call.get("args")
-    evaluate_only_with(call.get("eval_dataset"), arguments)
-    call.proceed()
-    if hasattr(arguments, OF_OLD_CODE):
-        average_over_accumulation(call.self, is_certain=is_of_old_code(arguments))

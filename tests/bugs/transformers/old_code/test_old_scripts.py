@@ -102,9 +102,59 @@ class Scaling(Trainer):
         return model(**inputs)["loss"] / steps
 
 
+class Inheriting(Scaling):
+    def compute_loss(self, model, inputs, **kwargs):
+        return super().compute_loss(model, inputs)
+
+
+class Helped(Trainer):
+    def compute_loss(self, model, inputs, **kwargs):
+        return self.scaled(model(**inputs)["loss"])
+
+    def scaled(self, loss):
+        return loss / self.args.gradient_accumulation_steps
+
+
+class Noting(Trainer):
+    def compute_loss(self, model, inputs, **kwargs):
+        loss = model(**inputs)["loss"]
+        self.note(loss)
+        self.last = loss.item() / self.args.gradient_accumulation_steps
+        return loss
+
+    def note(self, loss):
+        self.noted = loss / self.args.gradient_accumulation_steps
+
+
+class Summing(Trainer):
+    def compute_loss(self, model, inputs, num_items_in_batch=None):
+        return model(**inputs)["loss"] / num_items_in_batch
+
+
+class SummingAbove(Summing):
+    def compute_loss(self, model, inputs, num_items_in_batch=None):
+        return super().compute_loss(model, inputs, num_items_in_batch)
+
+
+class CountingAbove(Counting):
+    def forward(self, x, labels, **kwargs):
+        return super().forward(x, labels, **kwargs)
+
+
+class WithItsOwnLoss(Willing):
+    def forward(self, x, labels, **kwargs):
+        super().forward(x, labels, **kwargs)
+        return {"loss": (self.weight * x - labels).pow(2).mean()}
+
+
 @newest
 @pytest.mark.parametrize(
-    ("trainer", "cls"), [(Trainer, Accumulating), (Logging, Line), (Dropping, Willing), (Scaling, Line)]
+    ("trainer", "cls"),
+    [
+        *((Trainer, cls) for cls in (Accumulating, CountingAbove, WithItsOwnLoss)),
+        *((trainer, Line) for trainer in (Logging, Scaling, Inheriting, Helped, Noting, SummingAbove)),
+        (Dropping, Willing),
+    ],
 )
 def test_only_code_that_really_divides_is_left_alone(tmp_path, trainer, cls):
     arguments = TrainingArguments(tmp_path, **EIGHT, evaluation_strategy="no")
@@ -200,7 +250,33 @@ def test_a_trainer_without_an_eval_dataset_does_not_decide_for_another(tmp_path)
     recipe.eval_strategy = "no"
     assert evaluations(Trainer(toys.Net(), recipe, None, rows, rows)) == 0
     with pytest.raises(ValueError, match="eval_dataset"):
-        Trainer(toys.Net(), Recipe(tmp_path, save_strategy="epoch", load_best_model_at_end=True), None, rows).train()
+        Trainer(toys.Net(), Recipe(tmp_path, save_strategy="epoch", load_best_model_at_end=True), None, rows)
+    with pytest.raises(ValueError, match="eval_dataset"):
+        Trainer(toys.Net(), Recipe(tmp_path, lr_scheduler_type="reduce_lr_on_plateau"), None, rows)
+
+
+@newest
+@pytest.mark.parametrize("do_eval", [False, True])
+def test_an_evaluation_that_would_have_been_ignored_leaves_do_eval_to_the_script(do_eval, tmp_path):
+    given = {"evaluation_strategy": "epoch", "do_eval": do_eval}
+    [leftover] = HfArgumentParser(TrainingArguments).parse_dict(given, allow_extra_keys=True)
+    for arguments in (leftover, Recipe(**given), dataclasses.replace(Recipe(**given))):
+        assert (arguments.eval_strategy, arguments.do_eval) == ("epoch", do_eval)
+        assert (Trainer(Line(), arguments).args.eval_strategy, arguments.do_eval) == ("no", do_eval)
+    assert Recipe(eval_strategy=transformers.IntervalStrategy.EPOCH).do_eval
+    assert Recipe(save_strategy="no", load_best_model_at_end=True).eval_strategy == "no"
+
+
+@newest
+@pytest.mark.parametrize("make", [Recipe, TrainingArguments])
+def test_an_old_switch_can_be_assigned_again(make, tmp_path):
+    arguments = make(tmp_path, evaluation_strategy="epoch", group_by_length=True, logging_steps=7)
+    for strategy, is_grouped in (("no", False), ("steps", True)):
+        arguments.evaluation_strategy, arguments.group_by_length = strategy, is_grouped
+        Trainer(Line(), arguments, eval_dataset=[])
+        assert arguments.eval_strategy == strategy
+        assert (arguments.train_sampling_strategy == "group_by_length") is is_grouped
+    assert arguments.eval_steps == 7
 
 
 @newest
@@ -228,11 +304,11 @@ def test_a_redeclared_field_gives_way_to_a_config_and_leaves_plain_values():
 
 @newest
 def test_a_model_whose_helper_may_read_the_count_still_gets_it(tmp_path):
-    class Helped(Line):
+    class WithAHelper(Line):
         def forward(self, x, labels=None, **options):
             return self.loss_of(x, labels, options)
 
-    assert Trainer(Helped(), Recipe(tmp_path)).model_accepts_loss_kwargs
+    assert Trainer(WithAHelper(), Recipe(tmp_path)).model_accepts_loss_kwargs
 
 
 @newest

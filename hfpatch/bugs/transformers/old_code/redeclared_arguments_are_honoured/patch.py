@@ -39,11 +39,14 @@ def apply(patch: Patch) -> None:
         else:
             read = _read_by(type(arguments))
             changes = translator().honour_ignored(arguments, {k: v for k, v in old.items() if k not in read}, given)
-        if changes is not None:
-            changes.pop("warmup_steps", None)  # a copy has the subclass's own field for the ratio
-            vars(arguments).update(changes)
-            patch.fired() if changes or old.get("warmup_ratio") else patch.acted()
-        return call.proceed()
+        if changes is None:
+            return call.proceed()
+        from hfpatch.bugs.transformers.old_code._evaluation import check_unasked_evaluation
+
+        changes.pop("warmup_steps", None)  # a copy has the subclass's own field for the ratio
+        vars(arguments).update(changes)
+        patch.fired() if changes or old.get("warmup_ratio") else patch.acted()
+        return check_unasked_evaluation(call)
 
 
 def _read_by(cls: type) -> set[str]:

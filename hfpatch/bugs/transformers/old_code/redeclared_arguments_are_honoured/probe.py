@@ -18,4 +18,4 @@ def probe() -> dict[str, object]:
         warmup_ratio: float = 0.03
 
     arguments = Recipe(**on_cpu())
-    return {"evaluates": arguments.do_eval, "warmup steps": arguments.get_warmup_steps(100)}
+    return {"evaluates": arguments.eval_strategy == "epoch", "warmup steps": arguments.get_warmup_steps(100)}
