@@ -117,6 +117,7 @@ def test_llava_keeps_its_trained_head(tmp_path):
 
     text = {"model_type": "llama", "vocab_size": 8, "tie_word_embeddings": True, **SIZES}
     config = LlavaConfig(vision_config={"model_type": "clip_vision_model", **SIZES}, text_config=text)
+    config.image_seq_length = 0  # or 4.47 looks for a picture
     model = with_a_trained_head(LlavaForConditionalGeneration(config), "q_proj")
     right = model(input_ids=IDS).logits
     model.merge_and_unload().save_pretrained(tmp_path)
