@@ -6,9 +6,10 @@ from typing import Any
 
 from transformers.trainer_utils import IntervalStrategy
 
-from hfpatch.patching.handle import Call
+from hfpatch.patching.handle import Call, Patch
 
 UNASKED = "_unasked_evaluation"  # on the arguments: the eval_strategy that hfpatch has set
+_NEEDED = "_evaluation_is_needed"  # without it the library would have refused the arguments
 _PAUSED = "_evaluation_is_paused"
 
 
@@ -31,35 +32,54 @@ def check_unasked_evaluation(post_init: Call) -> Any:
         return post_init.proceed()
     loads_the_best = arguments.load_best_model_at_end and arguments.save_strategy != "best"
     if loads_the_best and arguments.save_strategy == "no":  # the library wants the two strategies to be the same
-        arguments.eval_strategy = "no"
-    if loads_the_best or arguments.lr_scheduler_type == "reduce_lr_on_plateau":  # these ask for it
         delattr(arguments, UNASKED)
+        arguments.eval_strategy = "no"
+        return post_init.proceed()
+    if loads_the_best or arguments.lr_scheduler_type == "reduce_lr_on_plateau":
+        vars(arguments)[_NEEDED] = True
         return post_init.proceed()
     did_evaluate, result = arguments.do_eval, post_init.proceed()
     arguments.do_eval = did_evaluate
     return result
 
 
-def evaluate_only_with(dataset: Any, arguments: Any) -> None:
+def make_with_its_evaluation(patch: Patch, init: Call) -> None:
+    arguments = init.get("args")
+    _evaluate_only_if(init.get("eval_dataset") is not None, arguments)
+    init.proceed()
+    if hasattr(arguments, _NEEDED):  # this one may only predict, inside another's run
+        _evaluate_only_if(True, arguments)
+    elif hasattr(arguments, _PAUSED):
+        patch.notify(
+            "evaluation_strategy does nothing without an eval_dataset. If the script loads one, pass --do_eval"
+        )
+
+
+def train_with_its_evaluation(call: Call) -> Any:
+    arguments, has_a_dataset = call.self.args, call.self.eval_dataset is not None
+    if hasattr(arguments, _NEEDED) and not has_a_dataset and arguments.eval_strategy != "no":
+        raise ValueError("load_best_model_at_end and reduce_lr_on_plateau need an eval_dataset. This Trainer has none.")
+    _evaluate_only_if(has_a_dataset, arguments)
+    return call.proceed()
+
+
+def _evaluate_only_if(has_a_dataset: bool, arguments: Any) -> None:
     """Trainer would refuse to start without an eval_dataset. Another one may share the arguments, and have one."""
     if not hasattr(arguments, UNASKED):
         return
     fields, strategy = vars(arguments), getattr(arguments, UNASKED)
     if fields.pop(_PAUSED, False) and arguments.eval_strategy is IntervalStrategy.NO:  # a script would write "no"
         fields.update(eval_strategy=IntervalStrategy(strategy))
-    if dataset is None and arguments.eval_strategy == strategy:
+    if not has_a_dataset and arguments.eval_strategy == strategy:
         fields.update({_PAUSED: True}, eval_strategy=IntervalStrategy.NO)
 
 
 def change_strategy(arguments: Any, before: Any, now: Any) -> None:
     """The script has assigned to the old name. What it has assigned to the new one stays."""
     fields, now = vars(arguments), IntervalStrategy(now or "no")
+    if now is IntervalStrategy.STEPS and not (arguments.eval_steps or arguments.logging_steps):
+        return
     if fields.pop(_PAUSED, False) or arguments.eval_strategy == (before or "no"):
         fields.update({UNASKED: now.value} if UNASKED in fields else {}, eval_strategy=now)
         if now is IntervalStrategy.STEPS:
             fields.update(eval_steps=arguments.eval_steps or arguments.logging_steps)
-
-
-def train_with_its_evaluation(call: Call) -> Any:
-    evaluate_only_with(call.self.eval_dataset, call.self.args)
-    return call.proceed()

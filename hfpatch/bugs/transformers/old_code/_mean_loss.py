@@ -25,7 +25,9 @@ def average_over_accumulation(trainer: Any, is_certain: bool = True) -> bool:
         gets_the_count = True
         for nodes in _overrides(trainer, name):
             upward = _calls(nodes, name)
-            if _divides_by_itself(nodes) or (gets_the_count and COUNT in names_in(nodes) and not upward):
+            divides_by_the_count = any(COUNT in names_in(list(ast.walk(each))) for each in _divisors(nodes))
+            uses_the_count = divides_by_the_count or (COUNT in names_in(nodes) and not upward)
+            if _divides_by_itself(nodes) or (gets_the_count and uses_the_count):
                 return False
             gets_the_count &= bool(upward) and (COUNT in names_in(nodes) or any(map(_hands_on, upward)))
             may_be_counted |= any(map(_hands_on, nodes))
@@ -118,7 +120,11 @@ def _divides_by_itself(nodes: list[ast.AST]) -> bool:
     for each in nodes:
         if isinstance(each, ast.Assign) and is_steps(each.value):
             aliases.update(it.id for it in each.targets if isinstance(it, ast.Name))
+    return any(map(is_steps, _divisors(nodes)))
+
+
+def _divisors(nodes: list[ast.AST]) -> list[ast.AST]:
     divisions: list[Any] = [each for each in nodes if isinstance(getattr(each, "op", None), ast.Div)]
     divisions = [each for each in divisions if not _calls([getattr(each, "left", each)], "item")]  # only for the log
     divisors = [each.right if isinstance(each, ast.BinOp) else each.value for each in divisions]
-    return any(map(is_steps, [*divisors, *(it for each in _calls(nodes, "div", "div_") for it in each.args[-1:])]))
+    return [*divisors, *(it for each in _calls(nodes, "div", "div_") for it in each.args[-1:])]

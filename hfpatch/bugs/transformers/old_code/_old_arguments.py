@@ -28,7 +28,7 @@ from hfpatch.bugs.transformers.old_code._evaluation import (
     change_strategy,
     check_unasked_evaluation,
     evaluate_in_order,
-    evaluate_only_with,
+    make_with_its_evaluation,
     train_with_its_evaluation,
 )
 from hfpatch.bugs.transformers.old_code._mean_loss import average_over_accumulation
@@ -167,8 +167,7 @@ class OldArguments:
     def _make_trainer(self, call: Call) -> None:
         arguments = call.get("args")
         self._follow_switches(arguments)
-        evaluate_only_with(call.get("eval_dataset"), arguments)
-        call.proceed()
+        make_with_its_evaluation(self._patch, call)
         if hasattr(arguments, OF_OLD_CODE):
             average_over_accumulation(call.self, is_certain=is_of_old_code(arguments))
 

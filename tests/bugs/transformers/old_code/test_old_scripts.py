@@ -136,6 +136,14 @@ class SummingAbove(Summing):
         return super().compute_loss(model, inputs, num_items_in_batch)
 
 
+class SummingInTraining(Trainer):
+    def compute_loss(self, model, inputs, num_items_in_batch=None):
+        return model(**inputs)["loss"] / num_items_in_batch if model.training else self.usual(model, inputs)
+
+    def usual(self, model, inputs):
+        return super().compute_loss(model, inputs)
+
+
 class CountingAbove(Counting):
     def forward(self, x, labels, **kwargs):
         return super().forward(x, labels, **kwargs)
@@ -152,7 +160,10 @@ class WithItsOwnLoss(Willing):
     ("trainer", "cls"),
     [
         *((Trainer, cls) for cls in (Accumulating, CountingAbove, WithItsOwnLoss)),
-        *((trainer, Line) for trainer in (Logging, Scaling, Inheriting, Helped, Noting, SummingAbove)),
+        *(
+            (trainer, Line)
+            for trainer in (Logging, Scaling, Inheriting, Helped, Noting, SummingAbove, SummingInTraining)
+        ),
         (Dropping, Willing),
     ],
 )
@@ -249,10 +260,11 @@ def test_a_trainer_without_an_eval_dataset_does_not_decide_for_another(tmp_path)
         Trainer(toys.Net(), Recipe(tmp_path, eval_strategy="epoch"), None, rows)
     recipe.eval_strategy = "no"
     assert evaluations(Trainer(toys.Net(), recipe, None, rows, rows)) == 0
-    with pytest.raises(ValueError, match="eval_dataset"):
-        Trainer(toys.Net(), Recipe(tmp_path, save_strategy="epoch", load_best_model_at_end=True), None, rows)
-    with pytest.raises(ValueError, match="eval_dataset"):
-        Trainer(toys.Net(), Recipe(tmp_path, lr_scheduler_type="reduce_lr_on_plateau"), None, rows)
+    for need in ({"load_best_model_at_end": True}, {"lr_scheduler_type": "reduce_lr_on_plateau"}):
+        predictor = Trainer(toys.Net(), Recipe(tmp_path, save_strategy="epoch", **need), None, rows)
+        assert (predictor.args.eval_strategy, predictor.args.do_eval) == ("epoch", True)
+        with pytest.raises(ValueError, match="eval_dataset"):
+            predictor.train()
 
 
 @newest
