@@ -46,7 +46,7 @@ def later_run(folder, **callbacks):
     model, checkpoint = run(folder, kind=Later), folder / "checkpoint-2"
     rewrite(checkpoint, "trainer_state", stateful_callbacks=callbacks)
     rewrite(checkpoint, "config", transformers_version=LATER)
-    random = torch.load(checkpoint / "rng_state.pth")
+    random = torch.load(checkpoint / "rng_state.pth", weights_only=False)
     torch.save({key: each for key, each in random.items() if key != "data_order"}, checkpoint / "rng_state.pth")
     return model
 
@@ -61,6 +61,7 @@ def test_the_order_and_the_weight_decay_last_through_a_second_resume(tmp_path):
 
 
 @pytest.mark.share("ends")
+@pytest.mark.needs("torch <2.6.0")  # on a later one, these releases resume nothing without hfpatch
 def test_its_own_checkpoint_resumes_without_hfpatch(tmp_path):
     later_run(tmp_path)
     run(tmp_path, 2)

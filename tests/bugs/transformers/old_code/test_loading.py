@@ -299,7 +299,7 @@ def test_a_checkpoints_own_nan_is_not_hidden(bert):
     assert reader.weight_hh_l0.isnan().all() and reader.bias_hh_l0.isfinite().all()
 
 
-@pytest.mark.needs("peft")
+@pytest.mark.needs("peft >=0.5.0")
 def test_so_it_is_under_an_adapter(bert, tmp_path):
     import peft
 

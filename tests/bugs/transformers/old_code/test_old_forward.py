@@ -27,6 +27,8 @@ def test_one_thread_may_finish_while_another_is_in_a_hook():
             position_ids=None,
             past_key_values=None,
             use_cache=None,
+            output_attentions=None,
+            output_hidden_states=None,
             return_dict=None,
         ):
             return super().forward(input_ids, attention_mask, position_ids, past_key_values, use_cache=use_cache)
