@@ -49,7 +49,7 @@ def make_with_its_evaluation(patch: Patch, init: Call) -> None:
     init.proceed()
     if hasattr(arguments, _NEEDED):  # this one may only predict, inside another's run
         _evaluate_only_if(True, arguments)
-    elif hasattr(arguments, _PAUSED):
+    elif hasattr(arguments, _PAUSED) and getattr(arguments, UNASKED) != "no" and init.get("train_dataset") is not None:
         patch.notify(
             "evaluation_strategy does nothing without an eval_dataset. If the script loads one, pass --do_eval"
         )
