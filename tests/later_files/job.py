@@ -1,6 +1,7 @@
 """Runs inside a stack.
 
 python -m tests.later_files.job write FOLDER           saves the items, and what this version makes of them
+python -m tests.later_files.job revise FOLDER NAME...  expects of these items what this version makes of them
 python -m tests.later_files.job read FOLDER REPORT     compares. With a fourth argument, it saves them again there
 """
 
@@ -41,6 +42,13 @@ def write(folder):
     (folder / "expected.json").write_text(json.dumps(expected))
 
 
+def revise(folder, *names):
+    expected = json.loads((folder / "expected.json").read_text())
+    for name in map(str, names):
+        expected[name]["results"] = plain(ITEMS[name].read(str(folder / name))[0])
+    (folder / "expected.json").write_text(json.dumps(expected))
+
+
 def verdict(name, folder, expected, again):
     try:
         found, save = ITEMS[name].read(str(folder / name))
@@ -67,4 +75,4 @@ def read(folder, report, again=None):
 
 if __name__ == "__main__":
     transformers.logging.set_verbosity_error()
-    {"write": write, "read": read}[sys.argv[1]](*map(Path, sys.argv[2:]))
+    {"write": write, "revise": revise, "read": read}[sys.argv[1]](*map(Path, sys.argv[2:]))

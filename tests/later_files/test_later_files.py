@@ -14,6 +14,15 @@ from tests.later_files.readers import LAST_OF_4, NEWEST, QUICK, READERS, run
 # For the other writer, and for the runs without hfpatch.
 SAMPLE = ("4.28.1", "4.31.0", "4.37.2", "4.40.2", "4.44.2", "4.51.3", LAST_OF_4)
 PAIRS = [(NEWEST, each) for each in READERS] + [(LAST_OF_4, each) for each in SAMPLE[:-1]]
+# The last of 4 ignores these two settings, and resumes in the first epoch's order. The newest reads its files instead.
+MISREAD_BY_4 = ("llama-longrope-long", "generate-top-h", "resume-data-seed")
+# These releases do the same to their own tokenizers, and no patch mends it.
+LEFT = {
+    (LAST_OF_4, "4.28.1"): dict.fromkeys(
+        ("tokenizer-llama-eos", "tokenizer-llama-prefix"), "wrong: it has token_type_ids"
+    ),
+    (LAST_OF_4, "4.31.0"): {"tokenizer-llama-eos": "wrong when saved again: input_ids"},
+}
 
 _scratch = tempfile.TemporaryDirectory()
 
@@ -22,6 +31,8 @@ _scratch = tempfile.TemporaryDirectory()
 def written(writer):
     folder = Path(tempfile.mkdtemp(dir=_scratch.name))
     run(writer, "job", "write", folder)
+    if writer == LAST_OF_4:
+        run(NEWEST, "job", "revise", folder, *MISREAD_BY_4)
     return folder
 
 
@@ -51,7 +62,10 @@ each_pair = pytest.mark.parametrize("writer,reader", [case(*pair) for pair in PA
 @each_pair
 def test_right_or_refused(writer, reader):
     found, _ = with_hfpatch(writer, reader)
-    if faults := others(found["verdicts"], "right", "refused"):
+    verdicts = dict(found["verdicts"])
+    for name, fault in LEFT.get((writer, reader), {}).items():
+        assert verdicts.pop(name).startswith(fault)
+    if faults := others(verdicts, "right", "refused"):
         pytest.fail(faults, pytrace=False)
     assert found["unmet"] == [], "the catalogue has not met these keys"
 
