@@ -12,7 +12,7 @@ pytestmark = pytest.mark.needs("small-budget-is-explained")
 @pytest.mark.parametrize("budgets", [{"cpu": 150}, {0: 200}, {0: 170, 1: 80}, {0: 170, 1: 10, "cpu": 110}])
 def test_the_bytes_that_it_names_are_enough(budgets):
     model = three_layers()
-    with pytest.raises(ValueError, match="offload_dir|disk_offload") as caught:
+    with pytest.raises(ValueError, match=r"offload_dir|disk_offload") as caught:
         dispatch_model(model, infer_auto_device_map(model, dict(budgets)), main_device="cpu")
     last, more = list(budgets)[-1], int(re.search(r"gets (\d+) bytes more", str(caught.value))[1])
     assert f"max_memory[{last!r}]" in str(caught.value) and 0 < more <= 236 + 100
