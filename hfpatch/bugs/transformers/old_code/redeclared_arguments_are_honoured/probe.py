@@ -18,4 +18,5 @@ def probe() -> dict[str, object]:
         warmup_ratio: float = 0.03
 
     arguments = Recipe(**on_cpu())
-    return {"evaluates": arguments.eval_strategy == "epoch", "warmup steps": arguments.get_warmup_steps(100)}
+    strategy = getattr(arguments, "eval_strategy", arguments.evaluation_strategy)
+    return {"evaluates": strategy == "epoch", "warmup steps": arguments.get_warmup_steps(100)}
