@@ -5,7 +5,7 @@ from transformers import Trainer
 from tests.idioms.toys import Net, Rows, arguments, trained
 
 REACHES = ["trainer-sends-inputs-to-model"]
-NEEDS = ["trainer-sends-inputs-to-model"]
+NEEDS = ["trainer-sends-inputs-to-model", "transformers <4.46.0"]  # later ones pass compute_loss() a count
 GPUS = 2
 
 
