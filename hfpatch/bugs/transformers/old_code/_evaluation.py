@@ -11,6 +11,7 @@ from hfpatch.patching.handle import Call, Patch
 UNASKED = "_unasked_evaluation"  # on the arguments: the eval_strategy that hfpatch has set
 _NEEDED = "_evaluation_is_needed"  # without it the library would have refused the arguments
 _PAUSED = "_evaluation_is_paused"
+_training: list[Any] = []  # the Trainers that are inside train(), the innermost last
 
 
 def evaluate_in_order(call: Call) -> Any:
@@ -33,6 +34,7 @@ def check_unasked_evaluation(post_init: Call) -> Any:
     loads_the_best = arguments.load_best_model_at_end and arguments.save_strategy != "best"
     if loads_the_best and arguments.save_strategy == "no":  # the library wants the two strategies to be the same
         delattr(arguments, UNASKED)
+        vars(arguments).pop(_PAUSED, None)
         arguments.eval_strategy = "no"
         return post_init.proceed()
     if loads_the_best or arguments.lr_scheduler_type == "reduce_lr_on_plateau":
@@ -46,31 +48,52 @@ def check_unasked_evaluation(post_init: Call) -> Any:
 def make_with_its_evaluation(patch: Patch, init: Call) -> None:
     arguments = init.get("args")
     _evaluate_only_if(init.get("eval_dataset") is not None, arguments)
-    init.proceed()
-    if hasattr(arguments, _NEEDED):  # this one may only predict, inside another's run
-        _evaluate_only_if(True, arguments)
-    elif hasattr(arguments, _PAUSED) and getattr(arguments, UNASKED) != "no" and init.get("train_dataset") is not None:
-        patch.notify(
-            "evaluation_strategy does nothing without an eval_dataset. If the script loads one, pass --do_eval"
-        )
+    try:
+        init.proceed()
+        if hasattr(arguments, _NEEDED):  # this one may only predict, and train() must see what was asked for
+            _evaluate_only_if(True, arguments)
+        elif init.get("train_dataset") is not None:
+            _say_if_paused(patch, arguments)
+    finally:
+        _hand_back(arguments)
 
 
-def train_with_its_evaluation(call: Call) -> Any:
+def train_with_its_evaluation(patch: Patch, call: Call) -> Any:
     arguments, has_a_dataset = call.self.args, call.self.eval_dataset is not None
     if hasattr(arguments, _NEEDED) and not has_a_dataset and arguments.eval_strategy != "no":
         raise ValueError("load_best_model_at_end and reduce_lr_on_plateau need an eval_dataset. This Trainer has none.")
     _evaluate_only_if(has_a_dataset, arguments)
-    return call.proceed()
+    _say_if_paused(patch, arguments)
+    _training.append(call.self)
+    try:
+        return call.proceed()
+    finally:
+        _training.remove(call.self)
+        _hand_back(arguments)
+
+
+def _hand_back(arguments: Any) -> None:
+    """A callback may make a second Trainer with the arguments of the one that is training."""
+    for trainer in [each for each in _training if each.args is arguments][-1:]:
+        _evaluate_only_if(trainer.eval_dataset is not None, arguments)
+
+
+def _say_if_paused(patch: Patch, arguments: Any) -> None:
+    if hasattr(arguments, _PAUSED) and getattr(arguments, UNASKED) != "no":
+        patch.notify(
+            "evaluation_strategy does nothing without an eval_dataset. If the script loads one, pass --do_eval"
+        )
 
 
 def _evaluate_only_if(has_a_dataset: bool, arguments: Any) -> None:
     """Trainer would refuse to start without an eval_dataset. Another one may share the arguments, and have one."""
     if not hasattr(arguments, UNASKED):
         return
-    fields, strategy = vars(arguments), getattr(arguments, UNASKED)
-    if fields.pop(_PAUSED, False) and arguments.eval_strategy is IntervalStrategy.NO:  # a script would write "no"
-        fields.update(eval_strategy=IntervalStrategy(strategy))
-    if not has_a_dataset and arguments.eval_strategy == strategy:
+    # Compared by identity: what a script assigns to eval_strategy is a text, and stays.
+    fields, strategy = vars(arguments), IntervalStrategy(getattr(arguments, UNASKED))
+    if fields.pop(_PAUSED, False) and arguments.eval_strategy is IntervalStrategy.NO:
+        fields.update(eval_strategy=strategy)
+    if not has_a_dataset and arguments.eval_strategy is strategy:
         fields.update({_PAUSED: True}, eval_strategy=IntervalStrategy.NO)
 
 

@@ -81,7 +81,7 @@ def scales_its_loss(cls: Any) -> bool:
 
 def _leaves_it_to_its_parent(nodes: list[ast.AST]) -> bool:
     """Each result is that of `super().forward(..., **kwargs)`, as in LLaVA."""
-    keywords = {each.kwarg.arg for each in nodes if isinstance(each, ast.arguments) and each.kwarg}
+    keywords = _names_of_kwargs(nodes)
     upward = {
         each
         for each in _calls(nodes, "forward")
@@ -93,10 +93,14 @@ def _leaves_it_to_its_parent(nodes: list[ast.AST]) -> bool:
 
 def _may_read_the_count(cls: Any) -> bool:
     nodes = syntax_of(cls.forward) or []
-    keywords = {each.kwarg.arg for each in nodes if isinstance(each, ast.arguments) and each.kwarg}
+    keywords = _names_of_kwargs(nodes)
     calls = (each for each in nodes if isinstance(each, ast.Call))
     handed = {getattr(it, "id", "") for each in calls for it in (*each.args, *(word.value for word in each.keywords))}
     return bool(getattr(cls, "accepts_loss_kwargs", False) or keywords & handed or any(map(_hands_on, nodes)))
+
+
+def _names_of_kwargs(nodes: list[ast.AST]) -> set[str]:
+    return {each.kwarg.arg for each in nodes if isinstance(each, ast.arguments) and each.kwarg}
 
 
 def _calls(nodes: list[ast.AST], *names: str) -> list[ast.Call]:

@@ -90,7 +90,7 @@ class OldArguments:
         self._warmup = patch.wrap_later(_warm_up_by_ratio)
         self._as_dict = patch.wrap_later(_with_the_ratio)
         self._eval_order = patch.wrap_later(evaluate_in_order)
-        self._training = patch.wrap_later(train_with_its_evaluation)
+        self._training = patch.wrap_later(lambda call: train_with_its_evaluation(patch, call))
         self._trainer = patch.wrap_later(self._make_trainer)
         self._post_init = patch.wrap_later(check_unasked_evaluation)
 

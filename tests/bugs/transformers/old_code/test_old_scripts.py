@@ -268,6 +268,44 @@ def test_a_trainer_without_an_eval_dataset_does_not_decide_for_another(tmp_path)
 
 
 @newest
+@pytest.mark.parametrize("inner_trains", [False, True])
+@pytest.mark.parametrize("outer_evaluates", [False, True])
+def test_a_trainer_in_a_callback_does_not_decide_for_the_one_that_trains(outer_evaluates, inner_trains, tmp_path):
+    class Second(transformers.TrainerCallback):
+        def on_epoch_begin(self, args, state, control, **_):
+            inner = Trainer(toys.Net(), args, None, rows, None if outer_evaluates else rows)
+            inner.train() if inner_trains else inner.predict(rows)
+
+    recipe, rows = Recipe(tmp_path, num_train_epochs=2, group_by_length=False, use_cpu=True), toys.Rows(2)
+    outer = Trainer(toys.Net(), recipe, None, rows, rows if outer_evaluates else None, callbacks=[Second()])
+    outer.train()
+    assert sum("eval_loss" in each for each in outer.state.log_history) == 2 * outer_evaluates
+
+
+@newest
+def test_only_a_trainer_that_trains_is_told_that_it_does_not_evaluate(tmp_path, caplog):
+    notice = "evaluation_strategy does nothing without an eval_dataset"
+    trainer = Trainer(toys.Net(), Recipe(tmp_path, max_steps=1, group_by_length=False, use_cpu=True))
+    Trainer(toys.Net(), Recipe(tmp_path, evaluation_strategy="no"), None, toys.Rows(2))
+    assert notice not in caplog.text
+    trainer.train_dataset = toys.Rows(2)
+    trainer.train()
+    assert notice in caplog.text
+
+
+@newest
+def test_a_strategy_that_the_script_assigns_or_checks_again_is_its_own(tmp_path):
+    assigned, checked = Recipe(tmp_path), Recipe(tmp_path)
+    assigned.eval_strategy = "epoch"
+    with pytest.raises(ValueError, match="eval_dataset"):
+        Trainer(Line(), assigned)
+    Trainer(Line(), checked)
+    checked.load_best_model_at_end, checked.save_strategy = True, "no"
+    checked.__post_init__()
+    assert Trainer(Line(), checked, None, toys.Rows(2)).args.eval_strategy == "no"
+
+
+@newest
 @pytest.mark.parametrize("do_eval", [False, True])
 def test_an_evaluation_that_would_have_been_ignored_leaves_do_eval_to_the_script(do_eval, tmp_path):
     given = {"evaluation_strategy": "epoch", "do_eval": do_eval}
