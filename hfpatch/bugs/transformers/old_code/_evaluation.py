@@ -68,7 +68,7 @@ def train_with_its_evaluation(patch: Patch, call: Call) -> Any:
     try:
         return call.proceed()
     finally:
-        _training.remove(call.self)
+        del _training[max(i for i, each in enumerate(_training) if each is call.self)]  # a dataclass has its own ==
         _hand_back(arguments)
 
 
@@ -89,11 +89,10 @@ def _evaluate_only_if(has_a_dataset: bool, arguments: Any) -> None:
     """Trainer would refuse to start without an eval_dataset. Another one may share the arguments, and have one."""
     if not hasattr(arguments, UNASKED):
         return
-    # Compared by identity: what a script assigns to eval_strategy is a text, and stays.
-    fields, strategy = vars(arguments), IntervalStrategy(getattr(arguments, UNASKED))
-    if fields.pop(_PAUSED, False) and arguments.eval_strategy is IntervalStrategy.NO:
-        fields.update(eval_strategy=strategy)
-    if not has_a_dataset and arguments.eval_strategy is strategy:
+    fields, strategy = vars(arguments), getattr(arguments, UNASKED)
+    if fields.pop(_PAUSED, False) and arguments.eval_strategy is IntervalStrategy.NO:  # a script would write "no"
+        fields.update(eval_strategy=IntervalStrategy(strategy))
+    if not has_a_dataset and arguments.eval_strategy == strategy:  # a script may have written it back as a text
         fields.update({_PAUSED: True}, eval_strategy=IntervalStrategy.NO)
 
 

@@ -271,13 +271,17 @@ def test_a_trainer_without_an_eval_dataset_does_not_decide_for_another(tmp_path)
 @pytest.mark.parametrize("inner_trains", [False, True])
 @pytest.mark.parametrize("outer_evaluates", [False, True])
 def test_a_trainer_in_a_callback_does_not_decide_for_the_one_that_trains(outer_evaluates, inner_trains, tmp_path):
+    @dataclasses.dataclass(init=False)
+    class Equal(Trainer):
+        pass
+
     class Second(transformers.TrainerCallback):
         def on_epoch_begin(self, args, state, control, **_):
-            inner = Trainer(toys.Net(), args, None, rows, None if outer_evaluates else rows)
+            inner = Equal(toys.Net(), args, None, rows, None if outer_evaluates else rows)
             inner.train() if inner_trains else inner.predict(rows)
 
     recipe, rows = Recipe(tmp_path, num_train_epochs=2, group_by_length=False, use_cpu=True), toys.Rows(2)
-    outer = Trainer(toys.Net(), recipe, None, rows, rows if outer_evaluates else None, callbacks=[Second()])
+    outer = Equal(toys.Net(), recipe, None, rows, rows if outer_evaluates else None, callbacks=[Second()])
     outer.train()
     assert sum("eval_loss" in each for each in outer.state.log_history) == 2 * outer_evaluates
 
@@ -294,11 +298,10 @@ def test_only_a_trainer_that_trains_is_told_that_it_does_not_evaluate(tmp_path, 
 
 
 @newest
-def test_a_strategy_that_the_script_assigns_or_checks_again_is_its_own(tmp_path):
-    assigned, checked = Recipe(tmp_path), Recipe(tmp_path)
-    assigned.eval_strategy = "epoch"
-    with pytest.raises(ValueError, match="eval_dataset"):
-        Trainer(Line(), assigned)
+def test_arguments_that_are_written_back_or_checked_again_need_no_eval_dataset(tmp_path):
+    written, checked = Recipe(tmp_path), Recipe(tmp_path)
+    written.eval_strategy = written.to_dict()["eval_strategy"]
+    assert Trainer(Line(), written).args.eval_strategy == "no"
     Trainer(Line(), checked)
     checked.load_best_model_at_end, checked.save_strategy = True, "no"
     checked.__post_init__()
