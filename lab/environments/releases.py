@@ -56,7 +56,9 @@ def contemporary(package: str, day: str, span: Range = ANY) -> str:
 def refresh() -> list[str]:
     """Ask PyPI, rewrite the list, and return the releases that are new in it."""
     known = load_releases()
-    published = {package: _published(package, known.get(package, {})) for package in tracked()}
+    # What a release asks of a package that was not tracked then is not in the list.
+    still_whole = known if tracked().keys() <= known.keys() else {}
+    published = {package: _published(package, still_whole.get(package, {})) for package in tracked()}
     sections = [
         f'"{package}": {{\n' + ",\n".join(f' "{name}": {json.dumps(row)}' for name, row in rows.items()) + "\n}"
         for package, rows in published.items()

@@ -60,8 +60,14 @@ def test_trainer_needs_accelerate(check):
 
 def test_a_package_that_a_library_does_not_declare(check):
     assert "add setuptools<82" in check({"r.txt": "transformers==4.2.1"}, "r.txt", "--python=3.11", code=1)
-    assert "Add rich" in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6"}, "r.txt", "--python=3.11")
-    assert "Add rich" not in check({"r.txt": f"{OF_ITS_TIME}trl==0.9.6\nrich"}, "r.txt", "--python=3.11")
+    with_trl = f"{OF_ITS_TIME}trl==0.9.6\npyarrow<26"
+    assert "Add rich" in check({"r.txt": with_trl}, "r.txt", "--python=3.11")
+    assert "Add rich" not in check({"r.txt": f"{with_trl}\nrich"}, "r.txt", "--python=3.11")
+
+
+def test_the_datasets_that_an_old_trl_brings_in_is_judged(check):
+    found = verdict(check, f"{OF_ITS_TIME}trl==0.9.6\nrich", code=1, script="from trl import SFTTrainer")
+    assert found == (False, False, {"pyarrow-needs-numpy-2"})
 
 
 NEWEST = "transformers\naccelerate\n"
