@@ -201,8 +201,8 @@ def projects(session: nox.Session) -> None:
 
 @nox.session
 def pins(session: nox.Session) -> None:
-    """`hfpatch check` against each project's real stack, and each pin that it proposes. Not part of CI."""
-    pytest(session, "-rP", "tests/releases/test_pins.py")
+    """`hfpatch check` against each project's real stack, each pin that it proposes, and pip. Not part of CI."""
+    pytest(session, "-rP", "tests/releases/test_pins.py", "tests/releases/test_pip_commands.py")
 
 
 @nox.session

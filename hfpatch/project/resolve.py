@@ -40,6 +40,7 @@ class Stack(NamedTuple):
     pins: list[Pin]  # those that hold on this Python
     choices: dict[str, Choice]
     complete: bool
+    is_left_over: bool = False  # by commands of which a later one has undone an earlier one
 
     @property
     def versions(self) -> dict[str, str]:
@@ -127,11 +128,12 @@ def _in_force(pins: list[Pin]) -> list[Pin]:
     return [*(pin for pin in pins if not pin.locked), newest._replace(specifier=_specifier(f"=={version.public}"))]
 
 
-def install(pins: list[Pin], python: str, complete: bool) -> Stack:
+def install(pins: list[Pin], python: str, complete: bool, installed: Mapping[str, Choice] | None = None) -> Stack:
+    """As with pip, what is `installed` is tried first."""
     try:
-        choices = _resolve_with(_Provider(pins, python, complete))
+        choices = _resolve_with(_Provider(pins, python, complete, installed or {}))
     except resolvelib.ResolutionError:  # real environments hold such sets, and unmet() names what is wrong with them
-        choices = _resolve_with(_Forgiving(pins, python, complete))
+        choices = _resolve_with(_Forgiving(pins, python, complete, installed or {}))
     return Stack(python, pins, choices, complete)
 
 
@@ -149,8 +151,9 @@ class Unmet(NamedTuple):
 def unmet(stack: Stack, only_sure: bool = False) -> list[Unmet]:
     """Each requirement that one of the releases has of another, and that the stack breaks.
 
-    It is sure if the project's own pins leave no way around it.
+    It is sure if the project's own pins, or its commands, leave no way around it.
     """
+    only_sure &= not stack.is_left_over
     versions, problems = stack.versions, []
     overridden = {pin.name for pin in stack.pins if pin.override}
     alone = {pin.name for pin in stack.pins if pin.command.alone}
@@ -194,8 +197,8 @@ class _Option(NamedTuple):
 class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
     """Offers resolvelib the releases that the pins allow, best first."""
 
-    def __init__(self, pins: list[Pin], python: str, complete: bool) -> None:
-        self._pins, self._python, self._complete = pins, python, complete
+    def __init__(self, pins: list[Pin], python: str, complete: bool, installed: Mapping[str, Choice]) -> None:
+        self._pins, self._python, self._complete, self._installed = pins, python, complete, installed
         self.wanted = [
             name for name in resolved_packages() if any(pin.name == name and not pin.constraint for pin in pins)
         ]
@@ -270,10 +273,10 @@ class _Provider(resolvelib.AbstractProvider):  # type: ignore[type-arg]
         why = f"{limits or 'unpinned'} at {', '.join(pin.where for pin in pins[:3])}" if pins else ""
         if not versions:
             return [Choice(None, False, f"no known release is {why}")]
-        return [
-            Choice(version, len(versions) > 1 or not any(pin.has_upper_limit for pin in pins), why)
-            for version in versions
-        ]
+        is_assumed = len(versions) > 1 or not any(pin.has_upper_limit for pin in pins)
+        choices = [Choice(version, is_assumed, why) for version in versions]
+        there = self._installed.get(name)
+        return [there, *choices] if there and all(allows(pin, there) for pin in pins) else choices
 
 
 class _Forgiving(_Provider):
@@ -333,6 +336,10 @@ def _contains(specifier: SpecifierSet, version: str, local: bool = True) -> bool
     if not local:  # the list has no builds such as +cu118
         specifier = SpecifierSet(",".join(str(each).partition("+")[0] for each in specifier))
     return specifier.contains(_version(version), prereleases=True)
+
+
+def allows(pin: Pin, choice: Choice) -> bool:
+    return _meets(_Ask(pin.name, str(pin.specifier)), choice)
 
 
 def limits_of(pins: Sequence[Pin]) -> SpecifierSet:

@@ -205,6 +205,54 @@ def test_transformers_refuses_a_lifted_hub_only_from_4_31(check, version, starts
     commands = f"pip install transformers=={version}\npip install -U 'huggingface-hub>=1'"
     found = check({"install.sh": commands}, "install.sh", "--json", "--python=3.11", code=1)["verdict"]
     assert found["starts_with_hfpatch"] is starts
+    assert found["commands"][0].startswith("hfpatch run --use install.sh")
+
+
+def after_commands(check, *commands):
+    contents = {"install.sh": "\n".join(f"pip install {each}" for each in commands), "train.py": "import transformers"}
+    report = check(contents, "install.sh", "train.py", "--json", "--python=3.11", code=None)
+    majors = (Version(report["packages"][name]["version"]).major for name in ("transformers", "huggingface-hub"))
+    return report, report["verdict"]["starts_with_hfpatch"], *majors
+
+
+@pytest.mark.parametrize("first", ["transformers==4.36.2", "'transformers<5'"])
+@pytest.mark.parametrize("later", ["datasets", "evaluate", "diffusers"])
+def test_a_later_command_lifts_what_an_earlier_one_brought_in(check, first, later):
+    report, starts, transformers, hub = after_commands(check, first, later)
+    assert (starts, transformers) == (False, 4) and hub >= 1
+    assert any(note.startswith("install.sh:2 replaces huggingface-hub 0.36.2 with") for note in report["notes"])
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ("transformers==4.36.2 datasets", "datasets"),
+        ("transformers==4.36.2 evaluate", "datasets"),
+        ("transformers==4.45.2 trl==0.11.4", "datasets"),
+        ("transformers==4.45.2", "peft accelerate"),
+        ("transformers==4.45.2", "datasets==2.19.0"),
+        ("transformers==4.45.2", "--no-deps datasets"),
+        ("accelerate", "transformers==4.45.2"),
+    ],
+)
+def test_a_later_command_keeps_what_fits(check, commands):
+    report, *found = after_commands(check, *commands)
+    assert found == [True, 4, 0] and not any("replaces" in note for note in report["notes"])
+
+
+def test_a_later_command_may_replace_a_pinned_transformers(check):
+    report, starts, transformers, _ = after_commands(check, "transformers==4.36.2", "peft datasets")
+    assert starts and transformers >= 5 and "install.sh:2 replaces transformers 4.36.2" in " ".join(report["notes"])
+
+
+def test_a_later_command_may_pull_the_hub_from_under_datasets(check):
+    report, *found = after_commands(check, "datasets", "transformers==4.36.2")
+    assert found == [None, 4, 0] and report["problems"][0].startswith("datasets ")
+
+
+def test_an_unknown_package_may_have_installed_what_a_later_command_names(check):
+    report, starts, *_ = after_commands(check, "transformers==4.36.2 some-harness", "datasets")
+    assert starts is None and any("depends on some-harness" in it["text"] for it in report["verdict"]["doubts"])
 
 
 def test_a_main_branch_is_at_least_the_newest_release_and_a_tag_is_its_own(check):

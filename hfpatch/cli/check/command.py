@@ -50,6 +50,7 @@ def main(options: argparse.Namespace) -> int:
     python, why = (options.python, "from --python") if options.python else resolve.python_for(reading)
     sequence.lift(reading, python)
     stack, resolved, refusal = resolve.resolve(reading, python), None, ""
+    left_over = sequence.left_over(reading, stack)
     unread: list[str] = []
     if options.resolve and not reading.complete:
         from hfpatch.project import asking_uv
@@ -57,6 +58,7 @@ def main(options: argparse.Namespace) -> int:
         stack, resolved, unread, refusal = asking_uv.ask(reading, stack)
         if unread:
             reading.notes.append(f"Only a build would tell what these need: {', '.join(unread)}.")
+    stack = left_over or stack  # uv weighs all the commands at once
     installed = packages.Packages(reading, stack, resolved, unread)
     project = code.Code(reading.folders, reading.files, reading.scripts)
     judge = judging.Judge(reading, stack, installed, project, in_full=options.all or options.resolve)
@@ -64,8 +66,9 @@ def main(options: argparse.Namespace) -> int:
     if why == resolve.FOR_THE_PINS and not reading.complete:
         judged.cautions.append(f"This is for Python {python}: the pins do not install on the one that runs hfpatch.")
     own = old_code.own_time(judged.old, reading)
+    problems = [str(each) for each in resolve.unmet(stack, only_sure=True)]
     found = {
-        "verdict": _verdict(judged, own, options),
+        "verdict": _verdict(judged, own, options, is_undone=bool(problems) and reading.commands > 1),
         "removed_apis": [each.fields() for each in judged.old],
         "written_for": own.written_for,
         "files": reading.files,
@@ -74,12 +77,12 @@ def main(options: argparse.Namespace) -> int:
         "packages": {name: each._asdict() for name, each in stack.choices.items()},
         "unknown_packages": installed.unknown,
         "notes": [it for it in dict.fromkeys([*reading.notes, *project.notes, *own.notes]) if it not in reading.gaps],
-        "problems": [str(each) for each in resolve.unmet(stack, only_sure=True)],
+        "problems": problems,
         **bugs.of(stack, judged.uses, with_pins=options.json or options.all),
     }
     _output.print_json(found) if options.json else report.show(found, options.all)
     to_pin = any(it["section"] == "no-patch" and it["can_meet"] for it in (*found["patches"], *found["advisories"]))
-    return int(not found["verdict"]["starts_with_hfpatch"] or bool(found["problems"]) or to_pin)
+    return int(not found["verdict"]["starts_with_hfpatch"] or bool(problems) or to_pin)
 
 
 def _has_input() -> bool:
@@ -90,7 +93,7 @@ def _has_input() -> bool:
         return True
 
 
-def _verdict(judged: Judgement, own: OwnTime, options: argparse.Namespace) -> dict[str, Any]:
+def _verdict(judged: Judgement, own: OwnTime, options: argparse.Namespace, is_undone: bool) -> dict[str, Any]:
     from hfpatch.cli.check import verdict, ways
     from hfpatch.project.source import UNUSED
 
@@ -106,7 +109,7 @@ def _verdict(judged: Judgement, own: OwnTime, options: argparse.Namespace) -> di
     libraries = {each.removal.library for each in gone}
     pins = " ".join(f"{name}=={release}" for name, release in own.releases.items() if name in libraries)
     wants_old = gone or any(not it.patched and it.id != verdict.MISSING and (it.certain or it.pins) for it in obstacles)
-    use = ([pins] if pins and not own.is_found_by_use else paths or [os.curdir]) if wants_old else []
+    use = ([pins] if pins and not own.is_found_by_use else paths or [os.curdir]) if wants_old or is_undone else []
     written_for = own.written_for * any(each.needs_written_for for each in gone)
     script = next(iter(judged.scripts)) if len(judged.scripts) == 1 else ""
     obstacles = [each._replace(floats=False) for each in obstacles] if options.resolve else obstacles

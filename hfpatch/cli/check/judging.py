@@ -61,6 +61,9 @@ class Judge:
             )
         is_shaky |= bool(self._reading.gaps or refusal or (resolve.unmet(stack) and not stack.complete))
         shared += map(doubt, self._reading.gaps)
+        if strangers := self._strangers():
+            text = f"What the commands leave depends on {some(strangers, 3)} too. {_ONCE_INSTALLED}"
+            shared, is_shaky = [*(each._replace(certain=False) for each in shared), doubt(text)], True
 
         def weighed(found: list[Obstacle]) -> list[Obstacle]:
             self._cautions += [each.text for each in found if each.is_aside and not each.patched]
@@ -83,6 +86,13 @@ class Judge:
         said = {each.text for found in scripts.values() for each in found}
         cautions = [each for each in dict.fromkeys(self._cautions) if each not in said]
         return Judgement(scripts, cautions, uses, list(first.values())[::-1])
+
+    def _strangers(self) -> list[str]:
+        """If one brings a library in, another command finds it installed, and then may undo nothing."""
+        if not self._stack.is_left_over:
+            return []
+        of_conda = [pin.name for pin in self._stack.pins if pin.conda and pin.name != "torch"]
+        return [*Packages(self._reading, self._stack).unknown, *of_conda]
 
     def _installation(self, is_resolved: bool, refusal: str) -> Iterator[Obstacle]:
         stack, reading = self._stack, self._reading

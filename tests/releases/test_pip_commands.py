@@ -1,0 +1,60 @@
+"""`hfpatch check` against what pip really leaves after two commands. Not part of CI."""
+
+import json
+import shlex
+import subprocess
+import sys
+import venv
+
+import pytest
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from hfpatch.catalog.releases import load_releases
+
+COMPARED = ("transformers", "datasets", "huggingface-hub", "tokenizers")
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True).stdout
+
+
+@pytest.mark.parametrize(
+    "commands",
+    [
+        ("transformers==4.36.2", "datasets"),
+        ("'transformers<5'", "diffusers"),
+        ("transformers==4.36.2", "peft datasets"),
+        ("transformers==4.45.2", "peft accelerate"),
+        ("transformers==4.45.2", "trl==0.11.4"),
+        ("transformers==4.45.2 trl==0.11.4", "datasets"),
+        ("transformers==4.45.2 datasets", "-U datasets"),
+    ],
+    ids=" then ".join,
+)
+def test_check_judges_what_pip_leaves(commands, tmp_path):
+    venv.create(tmp_path / "venv")
+    python = tmp_path / "venv/bin/python"
+    # pip takes this for torch, and so does not download gigabytes.
+    torch = list(load_releases()["torch"])[-1]
+    record = next(tmp_path.glob("venv/lib/*/site-packages")) / f"torch-{torch}.dist-info"
+    record.mkdir()
+    (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: torch\nVersion: {torch}\n")
+    pip = (sys.executable, "-m", "pip", "--python", python)
+    for command in commands:
+        subprocess.run([*pip, "install", "--quiet", "--no-compile", *shlex.split(command)], check=True)
+    listed = json.loads(output_of(*pip, "list", "--format=json"))
+    installed = {canonicalize_name(each["name"]): each["version"] for each in listed}
+    imports = subprocess.run([python, "-c", "import transformers"], capture_output=True).returncode == 0
+
+    (tmp_path / "install.sh").write_text("\n".join(f"pip install {each}" for each in commands))
+    (tmp_path / "train.py").write_text("import transformers")
+    report = json.loads(
+        output_of(sys.executable, "-m", "hfpatch", "check", "--json", tmp_path / "install.sh", tmp_path / "train.py")
+    )
+    judged = {name: each["version"] for name, each in report["packages"].items()}
+    assert report["verdict"]["starts_with_hfpatch"] is imports
+    # The index may have a later release than hfpatch's list.
+    assert {name: Version(judged[name]).major for name in COMPARED if name in judged} == {
+        name: Version(installed[name]).major for name in COMPARED if name in installed
+    }
