@@ -6,7 +6,7 @@ import dataclasses
 import os
 import re
 import tempfile
-from typing import NamedTuple
+from typing import Mapping
 
 from packaging.specifiers import SpecifierSet
 
@@ -16,7 +16,7 @@ from hfpatch.project.locking import indexes, origins, programs
 from hfpatch.project.locking.uv import Answer, Request, Uv
 from hfpatch.project.locking.wanted import Wanted
 from hfpatch.project.model import Pin, Reading, name_of
-from hfpatch.project.resolve import Choice, Stack
+from hfpatch.project.resolve import Choice, Resolution, Stack
 
 _NO_WHEEL = re.compile(r"(?:[Ww]heels are required for `|\bbuilding from source is disabled for `)([\w.-]+)`")
 _NOT_USABLE = re.compile(r"([\w.-]+)(?:\[[\w,-]*\])?(?:[<>=!~][^ ]*)? ha(?:s|ve) no (?:usable wheels|wheels with)")
@@ -24,24 +24,18 @@ _NOT_USABLE = re.compile(r"([\w.-]+)(?:\[[\w,-]*\])?(?:[<>=!~][^ ]*)? ha(?:s|ve)
 _ONLY_AS_SOURCE = ("deepspeed", "flash-attn")
 
 
-class Resolution(NamedTuple):
-    stack: Stack
-    packages: set[str] | None  # all of them
-    unread: list[str]  # only a build would tell what these need
-    refusal: str = ""
-
-
 class _WithoutBuilds(Uv):
     def resolve(self, request: Request) -> Answer:
         return super().resolve(request._replace(wheels_only=True))
 
 
-def ask(reading: Reading, assumed: Stack) -> Resolution:
+def ask(reading: Reading, assumed: Stack, installed: Mapping[str, Choice] | None = None) -> Resolution:
     """What uv cannot be asked for stays as it was assumed."""
     python = assumed.python
     pins = [pin for pin in map(resolve.as_release, reading.pins) if resolve.holds(pin, python)]
     unread = [pin.name for pin in pins if pin.source and not reading.has_read(pin.path)]
     unread += [pin.name for pin in pins if pin.name in _ONLY_AS_SOURCE] + resolve.without_wheels(assumed)
+    preferred = tuple((name, each.version) for name, each in (installed or {}).items() if each.version)
     plain = dataclasses.replace(reading, pins=[pin for pin in pins if not pin.source], unnamed=[])
     with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
         runner = programs.Programs(scratch, [*reading.folders, os.curdir])
@@ -50,7 +44,7 @@ def ask(reading: Reading, assumed: Stack) -> Resolution:
         homes = origins.Origins(resolver, wanted, plain, [python], ())
         homes.bind_pins()
         while True:
-            request = wanted.request(python, reading.day)
+            request = wanted.request(python, reading.day)._replace(preferred=preferred)
             excluded = (*request.excluded, *unread, *(pin.name for pin in pins if pin.source))
             releases = (resolve.release_of(it, assumed.versions[it]) for it in unread if it in assumed.versions)
             needs = tuple(name + span for each in releases if each for name, span in each.requires.items())

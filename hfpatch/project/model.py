@@ -50,6 +50,7 @@ class Command(NamedTuple):
     upgrades: bool = False
     alone: bool = False  # without what its packages need
     removes: bool = False
+    renews: bool = False  # also what its packages need, whatever is installed
 
     def __bool__(self) -> bool:
         return bool(self.number)

@@ -47,6 +47,13 @@ class Stack(NamedTuple):
         return {name: each.version for name, each in self.choices.items() if each.version}
 
 
+class Resolution(NamedTuple):
+    stack: Stack
+    packages: set[str] | None  # all of them, if uv has told
+    unread: list[str]  # only a build would tell what these need
+    refusal: str = ""
+
+
 def allowed_pythons(reading: Reading) -> list[str]:
     """This one, and then the newest first."""
     every = dict.fromkeys(["{}.{}".format(*sys.version_info), *_PYTHONS])
@@ -76,7 +83,7 @@ def _tokenizers_for(pins: list[Pin]) -> list[Pin]:
     return [Pin(_BUILT_FROM_SOURCE, _specifier(next(spans, "")), "")] if pins else []
 
 
-def resolve(reading: Reading, python: str) -> Stack:
+def resolve(reading: Reading, python: str, installed: Mapping[str, Choice] | None = None) -> Stack:
     pins = [as_release(pin) for pin in pins_on(reading, python) if pin.name in resolved_packages()]
     for name in resolved_packages() if reading.day else ():
         known = load_releases()[name]
@@ -85,7 +92,7 @@ def resolve(reading: Reading, python: str) -> Stack:
             f"!={it}" for it, each in known.items() if each.day > str(reading.day) and _version(it) < _version(newest)
         ]
         pins.append(Pin(name, SpecifierSet(",".join([f"<={newest}", *late])), "exclude-newer", constraint=True))
-    return install(pins, python, reading.complete)
+    return install(pins, python, reading.complete, installed)
 
 
 def is_main_branch(pin: Pin) -> bool:

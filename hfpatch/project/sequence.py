@@ -9,7 +9,6 @@ from packaging.specifiers import SpecifierSet
 from hfpatch.catalog.releases import load_releases
 from hfpatch.project import model, resolve
 from hfpatch.project.model import Pin, Reading
-from hfpatch.project.resolve import Choice, Stack
 
 _MOST_KEPT = 8  # earlier ranges of one package
 
@@ -57,32 +56,6 @@ def lift(reading: Reading, python: str = "") -> None:
             if earlier and _order(earlier[-1]) < _order(pins[0]) and not resolve.satisfiable([*earlier, need]):
                 reading.pins = [need if each in earlier else each for each in reading.pins]
                 reading.notes.append(f"{need.where} replaces {earlier[-1]}: {name} {versions[0]} needs {need}.")
-
-
-def left_over(reading: Reading, together: Stack) -> Stack | None:
-    """What the commands leave one by one, if a later one undoes an earlier one. Installed `together`, none would.
-
-    pip weighs only what a command names, and what that needs. Whatever else is installed may break.
-    """
-    stepwise = sorted((pin for pin in together.pins if pin.command), key=_order)
-    steps = [list(pins) for _, pins in groupby(stepwise, _order)]
-    always = [pin for pin in together.pins if not pin.command]
-    installed: dict[str, Choice] = {}
-    replaced: dict[str, str] = {}
-    for pins in steps if len(steps) > 1 else ():
-        upgraded = {pin.name for pin in pins if pin.command.upgrades and not pin.constraint}
-        kept = {name: each for name, each in installed.items() if name not in upgraded}
-        for name, new in resolve.install([*always, *pins], together.python, False, kept).choices.items():
-            if name in installed and installed[name].version != new.version:
-                replaced[name] = f"{pins[0].where} replaces {name} {installed[name].version} with {new.version}."
-            if name not in installed or installed[name].version != new.version or not new.assumed:
-                installed[name] = new
-    held = [pin for pin in together.pins if pin.name not in replaced or resolve.allows(pin, installed[pin.name])]
-    stack = Stack(together.python, held, installed, False, is_left_over=True)
-    undone = {each.needed for each in resolve.unmet(stack)} | {pin.name for pin in together.pins if pin not in held}
-    notes = [text for name, text in replaced.items() if name in undone]
-    reading.notes += notes
-    return stack if notes else None
 
 
 def _order(pin: Pin) -> int:

@@ -8,11 +8,11 @@ import venv
 
 import pytest
 from packaging.utils import canonicalize_name
-from packaging.version import Version
 
 from hfpatch.catalog.releases import load_releases
 
 COMPARED = ("transformers", "datasets", "huggingface-hub", "tokenizers")
+UNKNOWN = "gradio_client"  # to hfpatch, which then needs --resolve
 
 
 def output_of(*command):
@@ -29,6 +29,10 @@ def output_of(*command):
         ("transformers==4.45.2", "trl==0.11.4"),
         ("transformers==4.45.2 trl==0.11.4", "datasets"),
         ("transformers==4.45.2 datasets", "-U datasets"),
+        ("transformers==4.45.2", "-U tokenizers==0.20.3"),
+        ("transformers==4.45.2", "--force-reinstall tokenizers==0.20.3"),
+        ("transformers==4.45.2", "-U --upgrade-strategy eager tokenizers==0.20.3"),
+        ("transformers==4.45.2", UNKNOWN),
     ],
     ids=" then ".join,
 )
@@ -49,12 +53,9 @@ def test_check_judges_what_pip_leaves(commands, tmp_path):
 
     (tmp_path / "install.sh").write_text("\n".join(f"pip install {each}" for each in commands))
     (tmp_path / "train.py").write_text("import transformers")
-    report = json.loads(
-        output_of(sys.executable, "-m", "hfpatch", "check", "--json", tmp_path / "install.sh", tmp_path / "train.py")
-    )
+    check = (sys.executable, "-m", "hfpatch", "check", "--json", tmp_path / "install.sh", tmp_path / "train.py")
+    assert json.loads(output_of(*check))["verdict"]["starts_with_hfpatch"] is (None if UNKNOWN in commands else imports)
+    report = json.loads(output_of(*check, "--resolve"))
     judged = {name: each["version"] for name, each in report["packages"].items()}
     assert report["verdict"]["starts_with_hfpatch"] is imports
-    # The index may have a later release than hfpatch's list.
-    assert {name: Version(judged[name]).major for name in COMPARED if name in judged} == {
-        name: Version(installed[name]).major for name in COMPARED if name in installed
-    }
+    assert [judged.get(name) for name in COMPARED] == [installed.get(name) for name in COMPARED]

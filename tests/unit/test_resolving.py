@@ -15,7 +15,7 @@ from tests.unit import package_index
 from tests.unit.conftest import CHECKOUT, clean_environment
 
 RELEASES = """
-transformers 4.36.2 2023-12-18 py3
+transformers 4.36.2 2023-12-18 py3 huggingface-hub<1
 transformers 4.57.6 2026-01-16 py3
 accelerate 0.25.0 2023-12-01 py3
 datasets 2.15.0 2023-11-16 py3
@@ -26,6 +26,9 @@ natsort 8.0 2022-01-01 py3
 scikit-learn 1.6.0 2024-12-09 py3
 diffusers 0.25.1 2024-01-17 source
 huggingface-hub 0.36.0 2025-10-23 py3
+huggingface-hub 1.0.0 2025-10-27 py3
+hub-client 1.0 2025-11-01 py3 huggingface-hub>=1
+any-hub 1.0 2025-11-01 py3 huggingface-hub
 numpy 2.0.0 2024-06-16 py3
 kernels 1.0 2022-01-01 source
 """
@@ -60,6 +63,16 @@ def test_resolve_settles_what_cannot_be_told_without_it(check, asked):
     assert report["packages"]["transformers"] == {"version": "4.36.2", "assumed": False, "why": "uv takes it"}
     assert report["verdict"]["starts_without_hfpatch"] is True
     assert "will not start" in check({"train.py": "import tqdm, sklearn"}, ".", "--resolve", code=1)
+
+
+@pytest.mark.parametrize(("later", "hub", "starts"), [("hub-client", "1.0.0", False), ("any-hub", "0.36.0", True)])
+def test_resolve_asks_for_one_command_after_the_other(check, asked, later, hub, starts):
+    files = {"install.sh": f"pip install transformers==4.36.2\npip install {later}", "train.py": "import transformers"}
+    arguments = ("install.sh", "train.py", "--json", "--python=3.11")
+    found = check(files, *arguments, code=1)["verdict"]
+    assert found["starts_with_hfpatch"] is None and "--resolve" in found["commands"][0]
+    report = check({}, *arguments, "--resolve", code=None)
+    assert (report["packages"]["huggingface-hub"]["version"], report["verdict"]["starts_with_hfpatch"]) == (hub, starts)
 
 
 def test_resolve_builds_nothing(check, asked):

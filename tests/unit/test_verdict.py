@@ -240,6 +240,24 @@ def test_a_later_command_keeps_what_fits(check, commands):
     assert found == [True, 4, 0] and not any("replaces" in note for note in report["notes"])
 
 
+@pytest.mark.parametrize(
+    ("command", "starts"),
+    [
+        ("pip install -U", True),
+        ("uv pip install", True),
+        ("uv pip install -U", False),
+        ("pip install --force-reinstall", False),
+        ("pip install --ignore-installed", False),
+        ("pip install -U --upgrade-strategy eager", False),
+    ],
+)
+def test_some_options_renew_what_a_package_needs(check, command, starts):
+    contents = {"install.sh": f"pip install transformers==4.45.2\n{command} accelerate"}
+    assert (
+        check(contents, "install.sh", "--json", "--python=3.11", code=None)["verdict"]["starts_with_hfpatch"] is starts
+    )
+
+
 def test_a_later_command_may_replace_a_pinned_transformers(check):
     report, starts, transformers, _ = after_commands(check, "transformers==4.36.2", "peft datasets")
     assert starts and transformers >= 5 and "install.sh:2 replaces transformers 4.36.2" in " ".join(report["notes"])

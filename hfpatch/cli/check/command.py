@@ -15,7 +15,9 @@ from hfpatch.project import user_text
 
 if TYPE_CHECKING:
     from hfpatch.cli.check.judging import Judgement
+    from hfpatch.project.model import Reading
     from hfpatch.project.old_code import OwnTime
+    from hfpatch.project.resolve import Resolution
 
 
 def register(commands: Any) -> None:
@@ -49,16 +51,9 @@ def main(options: argparse.Namespace) -> int:
     reading = files.read(options.files, options.extra, to_lock=options.resolve)
     python, why = (options.python, "from --python") if options.python else resolve.python_for(reading)
     sequence.lift(reading, python)
-    stack, resolved, refusal = resolve.resolve(reading, python), None, ""
-    left_over = sequence.left_over(reading, stack)
-    unread: list[str] = []
-    if options.resolve and not reading.complete:
-        from hfpatch.project import asking_uv
-
-        stack, resolved, unread, refusal = asking_uv.ask(reading, stack)
-        if unread:
-            reading.notes.append(f"Only a build would tell what these need: {', '.join(unread)}.")
-    stack = left_over or stack  # uv weighs all the commands at once
+    stack, resolved, unread, refusal = _resolution(reading, python, ask_uv=options.resolve and not reading.complete)
+    if unread:
+        reading.notes.append(f"Only a build would tell what these need: {', '.join(unread)}.")
     installed = packages.Packages(reading, stack, resolved, unread)
     project = code.Code(reading.folders, reading.files, reading.scripts)
     judge = judging.Judge(reading, stack, installed, project, in_full=options.all or options.resolve)
@@ -83,6 +78,19 @@ def main(options: argparse.Namespace) -> int:
     _output.print_json(found) if options.json else report.show(found, options.all)
     to_pin = any(it["section"] == "no-patch" and it["can_meet"] for it in (*found["patches"], *found["advisories"]))
     return int(not found["verdict"]["starts_with_hfpatch"] or bool(problems) or to_pin)
+
+
+def _resolution(reading: Reading, python: str, ask_uv: bool) -> Resolution:
+    from hfpatch.project import left_over, resolve
+
+    together = resolve.resolve(reading, python)
+    if left := left_over.after_commands(reading, together, ask_uv):
+        return left
+    if not ask_uv:
+        return resolve.Resolution(together, None, [])
+    from hfpatch.project import asking_uv
+
+    return asking_uv.ask(reading, together)
 
 
 def _has_input() -> bool:

@@ -54,16 +54,20 @@ class Judge:
         assumed = {name for name, each in stack.choices.items() if each.assumed}
         unknown = self._packages.unknown * (not assumed.isdisjoint(self._main) if self._main else project.is_empty)
         unknown += self._packages.holding_back * (not assumed.isdisjoint(("torch", "numpy")))
+        unknown += self._unknown_and_later()
         is_shaky = bool(unknown) and not is_resolved
         if is_shaky:
             shared.append(
-                doubt(f"hfpatch does not know what {some(unknown, 3)} may bring in, or rule out.", floats=True)
+                doubt(
+                    f"hfpatch does not know what {some(list(dict.fromkeys(unknown)), 3)} may bring in, or rule out.",
+                    floats=True,
+                )
             )
         is_shaky |= bool(self._reading.gaps or refusal or (resolve.unmet(stack) and not stack.complete))
         shared += map(doubt, self._reading.gaps)
         if strangers := self._strangers():
-            text = f"What the commands leave depends on {some(strangers, 3)} too. {_ONCE_INSTALLED}"
-            shared, is_shaky = [*(each._replace(certain=False) for each in shared), doubt(text)], True
+            open_end = doubt(f"What the commands leave depends on {some(strangers, 3)} too.", floats=True)
+            shared, is_shaky = [*(each._replace(certain=False) for each in shared), open_end], True
 
         def weighed(found: list[Obstacle]) -> list[Obstacle]:
             self._cautions += [each.text for each in found if each.is_aside and not each.patched]
@@ -87,12 +91,19 @@ class Judge:
         cautions = [each for each in dict.fromkeys(self._cautions) if each not in said]
         return Judgement(scripts, cautions, uses, list(first.values())[::-1])
 
+    def _unknown_and_later(self) -> list[str]:
+        """A command of their own may replace a library that an earlier one has pinned."""
+        pinned = (pin.command.number for pin in self._stack.pins if pin.name in self._main and pin.has_upper_limit)
+        first, unknown = min(filter(None, pinned), default=None), set(self._packages.unknown)
+        later = (pin for pin in self._reading.pins if first and pin.command.number > first and not pin.command.alone)
+        return [pin.name for pin in later if pin.name in unknown]
+
     def _strangers(self) -> list[str]:
         """If one brings a library in, another command finds it installed, and then may undo nothing."""
         if not self._stack.is_left_over:
             return []
         of_conda = [pin.name for pin in self._stack.pins if pin.conda and pin.name != "torch"]
-        return [*Packages(self._reading, self._stack).unknown, *of_conda]
+        return [*self._packages.unknown, *of_conda]
 
     def _installation(self, is_resolved: bool, refusal: str) -> Iterator[Obstacle]:
         stack, reading = self._stack, self._reading

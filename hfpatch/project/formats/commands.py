@@ -166,8 +166,13 @@ class Shell:
         flags = {word for word in words if word.startswith("-")}
         if "--dry-run" in flags:
             return
+        upgrades = any(re.fullmatch(r"-q*Uq*|--upgrade", each) for each in flags)
+        is_uv = install.string[: install.start(1)].split()[-1:] == ["uv"]
+        is_eager = upgrades and (is_uv or any(each in ("eager", "--upgrade-strategy=eager") for each in words))
+        renews = is_eager or not flags.isdisjoint(("--force-reinstall", "--reinstall", "--ignore-installed", "-I"))
         command = reading.next_command()._replace(
-            upgrades=any(re.fullmatch(r"-q*Uq*|--upgrade|--(force-)?reinstall", each) for each in flags),
+            upgrades=upgrades or renews,
+            renews=renews,
             alone=not flags.isdisjoint(("--no-deps", "--no-dependencies")),
             removes=install[2] == "uninstall",
         )

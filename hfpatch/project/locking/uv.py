@@ -45,6 +45,7 @@ class Request(NamedTuple):
     ahead: tuple[Index, ...] = ()  # the first of these that has a package gives it
     wheels_only: bool = False
     lowest: bool = False  # the oldest release that fits, and not the newest
+    preferred: tuple[tuple[str, str], ...] = ()  # installed releases, which stay if they fit
 
 
 class Package(NamedTuple):
@@ -130,6 +131,9 @@ class Uv:
         name = output.partition("=")[2]
         while True:
             folder = Path(tempfile.mkdtemp(dir=self._programs.scratch))
+            if request.preferred:  # uv takes its preferences from the file that it is about to replace
+                rows = (f"[[packages]]\nname = '{each}'\nversion = '{it}'\n" for each, it in request.preferred)
+                (folder / name).write_text("lock-version = '1.0'\ncreated-by = 'uv'\n" + "".join(rows))
             form = "--format=" + ("pylock.toml" if name == "pylock.toml" else "requirements.txt")
             done = self._run(request, folder, "compile", "-", "pyproject.toml", "--no-header", output, form, *options)
             if not done.returncode:
