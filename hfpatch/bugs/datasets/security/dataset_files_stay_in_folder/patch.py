@@ -15,9 +15,13 @@ def apply(patch: Patch) -> None:
     @patch.wrap_when_imported(
         "datasets.packaged_modules.folder_based_builder.folder_based_builder:FolderBasedBuilder._read_metadata"
     )
-    def read_metadata(call: Call) -> Iterator[Any]:
-        file = str(call.metadata_file)
-        for table in call.proceed():
+    def read_metadata(call: Call) -> Any:
+        tables = call.proceed()
+        # A build from before 3.4 returns one table, and opens only the files that it has listed.
+        return checked(tables, str(call.metadata_file)) if isinstance(tables, Iterator) else tables
+
+    def checked(tables: Iterator[Any], file: str) -> Iterator[Any]:
+        for table in tables:
             fields = [each.name for each in table.schema if "file_name" in f"{each.name} {each.type}"]
             for key, name in _file_names(table.select(fields).to_pydict(), ""):
                 path = os.path.normpath(name).replace("\\", "/")
