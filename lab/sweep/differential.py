@@ -72,6 +72,14 @@ def run(prober: Prober, stack: Stack, probes: Sequence[tuple[Entry, str]], force
         again = [key for key in stopped if key[0] in batch]
         trials.update(zip(again, _run(prober, stack, again, force, beside)))
 
+    # So can another crash. Only that one is fixed too, since some patches overlap.
+    for key, trial in trials.items():
+        others = [each for each in present if each != trial.entry]
+        crashes = [each.id for each in others if each.kind == "crash" and trial.stopped_by(each)]
+        if crashes and trial.unpatched.verdict(trial.entry.readme.errors) == "cannot-run":
+            beside = [*(each.id for each in others if each in mismatches), *crashes]
+            [trials[key]] = _run(prober, stack, [key], force, beside)
+
     # An advisory has no fix, so behind it nothing can be seen.
     advisories = [each for each in present if each.pin]
     return [

@@ -1,10 +1,12 @@
+import math
+
 import torch
 import transformers
 
 from tests import gpus
 from tests.placement.scenarios import SIZES
 
-EXPECTED = {"rows": 8}
+EXPECTED = {"rows": 8, "loss is halved": False}
 
 
 def probe():
@@ -14,5 +16,5 @@ def probe():
     model.lm_head.register_forward_hook(lambda module, inputs, logits: rows.append(len(logits)))
     trainer = gpus.trainer_for(model, max_steps=1)
     trainer.model_accepts_loss_kwargs = hasattr(trainer, "get_batch_samples")
-    assert torch.isfinite(torch.tensor(trainer.train().training_loss))
-    return {"rows": sum(rows)}
+    loss = trainer.train().training_loss / math.log(model.config.vocab_size)  # an untrained model guesses
+    return {"rows": sum(rows), "loss is halved": not loss > 0.7}

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 
 import pytest
+from packaging.version import Version
 
 from hfpatch.catalog.diagnosis import matching
 from hfpatch.catalog.matrix import load_matrix
@@ -21,6 +22,8 @@ LIKE_OWN_MISTAKES = (
     *("prepare_moves_unmapped_modules", "prepare_moves_unmapped_modules.probe", "unwrap_restores_forward.probe"),
     *("gpu_probes.prepare_keeps_dispatched_model", "adapter_merges_into_offloaded.probe"),
 )
+# From this transformers on, the bug gives a wrong result in place of the crash.
+ALSO_SILENT = {"trainer-resumes-later-checkpoint": "4.50.0"}
 
 
 def pytest_generate_tests(metafunc):
@@ -65,10 +68,14 @@ def test_edge(case, trials):
         pytest.fail("\n".join([f"on {stack}", *faults]), pytrace=False)
     if claimed(entry, stack) and trial.unpatched.error:
         check_diagnosis(entry, stack, trial.unpatched.log, probe)
-    elif claimed(entry, stack) and entry.kind == "crash" and entry.readme.errors:
+    elif claimed(entry, stack) and entry.kind == "crash" and entry.readme.errors and not is_silent(entry, stack):
         others = [each for each in trials[stack].result() if each.entry == entry]
         selected = len(others) == len(differential.probes_of(entry))
         assert not selected or any(each.unpatched.error for each in others), "no probe shows the crash's traceback"
+
+
+def is_silent(entry, stack):
+    return entry.id in ALSO_SILENT and Version(stack.versions["transformers"]) >= Version(ALSO_SILENT[entry.id])
 
 
 def check_diagnosis(entry, stack, log, probe):

@@ -11,7 +11,7 @@ EXPECTED = {"same weights": True}
 def probe() -> object:
     config = BertConfig(vocab_size=8, hidden_size=4, intermediate_size=4, num_hidden_layers=1, num_attention_heads=1)
     model, path = BertForMaskedLM(config), folder()
-    vars(model)["hf_device_map"] = {"": "cpu"}  # all that from_pretrained(device_map="cpu") leaves behind
+    vars(model)["hf_device_map"] = {"": 0}  # all that from_pretrained(device_map=0) leaves behind
     model.save_pretrained(path)
     saved = BertForMaskedLM.from_pretrained(path).state_dict()
     return {"same weights": all(torch.equal(each, saved[name]) for name, each in model.state_dict().items())}

@@ -1,3 +1,5 @@
+import os
+
 import torch
 from transformers import GPT2Config, GPT2LMHeadModel
 
@@ -7,6 +9,7 @@ EXPECTED = {"same weight": True}
 
 
 def probe() -> object:
+    os.environ["SAFETENSORS_FAST_GPU"] = "1"  # or accelerate 0.20 logs that it sets this, which fails without a state
     model = GPT2LMHeadModel(GPT2Config(vocab_size=8, n_embd=8, n_layer=1, n_head=2))
     model.save_pretrained(saved := folder())
     places = {**{f"transformer.{each}": "cpu" for each in ("wpe", "drop", "h", "ln_f")}, "transformer.wte": "disk"}
