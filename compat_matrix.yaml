@@ -674,7 +674,7 @@ patches:
      rolling: true, affects: [{diffusers: ">=0.13.0"}]}
   - {id: diffusers-imports-on-old-torch, folder: diffusers/imports, kind: crash, since: 0.2.0,
      module: diffusers, consumer: diffusers, mismatch: true, stops: diffusers' models cannot be imported,
-     affects: [{diffusers: ">=0.32.0,<0.33.0", torch: "<2.1.0"}]}
+     affects: [{diffusers: ">=0.32.0,<0.32.1", torch: "<2.3.0"}, {diffusers: ">=0.32.1,<0.33.0", torch: "<2.1.0"}]}
   - {id: datasets-keeps-old-names, folder: datasets/imports, kind: old-api, since: 0.2.0, module: datasets,
      rolling: true, affects: [{datasets: ">=2.8.0"}]}
   - {id: trl-keeps-old-names, folder: trl/imports, kind: old-api, since: 0.2.0, module: trl,
@@ -760,6 +760,12 @@ problems:
   - {id: models-need-tensor-parallel-torch, folder: transformers/imports, kind: advisory, module: transformers,
      pin: "transformers==4.52.4", mismatch: true, affects: [{transformers: ">=4.52.2,<4.52.3", torch: "<2.5.0"}],
      stops: no model can be imported}
+  - {id: models-need-newer-accelerate, folder: transformers/imports, kind: advisory, module: transformers,
+     pin: "accelerate>=1.2.0", mismatch: true, affects: [{transformers: ">=5.0.0,<5.1.0", accelerate: ">=1.1.0,<1.2.0"}],
+     stops: no model can be imported}
+  - {id: diffusers-needs-newer-torch, folder: diffusers/imports, kind: advisory, module: diffusers,
+     pin: "diffusers<0.32", mismatch: true, affects: [{diffusers: ">=0.33.0", torch: "<2.1.0"}],
+     stops: diffusers' models cannot be imported}
 
   - {id: resume-needs-safe-torch, folder: transformers/resume, kind: advisory, module: transformers.trainer,
      pin: "torch>=2.10.0", mismatch: true, affects: [{transformers: ">=4.52.0", torch: "<2.6.0"}]}

@@ -84,7 +84,9 @@ def _first_fitting(
         except stacks.Unfit:  # nobody can have it, so it is no edge
             continue
         # A hole that needs an old torch has edges at which the companions of their time cannot be imported.
-        if entry.kind != "security" or not _cannot_start(stack):
+        # So has a companion that need only be there.
+        must_start = entry.kind == "security" or combination[package] == releases.ANY
+        if not (must_start and _cannot_start(stack)):
             return [Edge(package, combination, stack)]
     return []
 

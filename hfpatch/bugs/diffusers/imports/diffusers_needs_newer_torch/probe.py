@@ -1,0 +1,7 @@
+EXPECTED = "ModelMixin"
+
+
+def probe() -> str:
+    from diffusers import ModelMixin
+
+    return ModelMixin.__name__

@@ -1,0 +1,7 @@
+EXPECTED = "PreTrainedModel"
+
+
+def probe() -> str:
+    from transformers import PreTrainedModel
+
+    return PreTrainedModel.__name__
