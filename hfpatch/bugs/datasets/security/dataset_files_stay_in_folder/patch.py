@@ -17,7 +17,7 @@ def apply(patch: Patch) -> None:
     )
     def read_metadata(call: Call) -> Any:
         tables = call.proceed()
-        # A build from before 3.4 returns one table, and opens only the files that it has listed.
+        # A development build may still have 3.3's builder. That returns one table, and opens only listed files.
         return checked(tables, str(call.metadata_file)) if isinstance(tables, Iterator) else tables
 
     def checked(tables: Iterator[Any], file: str) -> Iterator[Any]:
