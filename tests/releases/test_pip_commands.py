@@ -9,8 +9,6 @@ import venv
 import pytest
 from packaging.utils import canonicalize_name
 
-from hfpatch.catalog.releases import load_releases
-
 COMPARED = ("transformers", "datasets", "huggingface-hub", "tokenizers")
 UNKNOWN = "gradio_client"  # to hfpatch, which then needs --resolve
 
@@ -40,10 +38,9 @@ def test_check_judges_what_pip_leaves(commands, tmp_path):
     venv.create(tmp_path / "venv")
     python = tmp_path / "venv/bin/python"
     # pip takes this for torch, and so does not download gigabytes.
-    torch = list(load_releases()["torch"])[-1]
-    record = next(tmp_path.glob("venv/lib/*/site-packages")) / f"torch-{torch}.dist-info"
+    record = next(tmp_path.glob("venv/lib/*/site-packages")) / "torch-2.10.0.dist-info"
     record.mkdir()
-    (record / "METADATA").write_text(f"Metadata-Version: 2.1\nName: torch\nVersion: {torch}\n")
+    (record / "METADATA").write_text("Metadata-Version: 2.1\nName: torch\nVersion: 2.10.0\n")
     pip = (sys.executable, "-m", "pip", "--python", python)
     for command in commands:
         subprocess.run([*pip, "install", "--quiet", "--no-compile", *shlex.split(command)], check=True)
