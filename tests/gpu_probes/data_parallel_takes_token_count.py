@@ -17,4 +17,5 @@ def probe():
     trainer = gpus.trainer_for(model, max_steps=1)
     trainer.model_accepts_loss_kwargs = hasattr(trainer, "get_batch_samples")
     loss = trainer.train().training_loss / math.log(model.config.vocab_size)  # an untrained model guesses
-    return {"rows": sum(rows), "loss is halved": not loss > 0.7}
+    assert math.isfinite(loss)
+    return {"rows": sum(rows), "loss is halved": loss <= 0.7}
