@@ -29,13 +29,13 @@ class _WithoutBuilds(Uv):
         return super().resolve(request._replace(wheels_only=True))
 
 
-def ask(reading: Reading, assumed: Stack, installed: Mapping[str, Choice] | None = None) -> Resolution:
+def ask(reading: Reading, assumed: Stack, installed: Mapping[str, Choice]) -> Resolution:
     """What uv cannot be asked for stays as it was assumed."""
     python = assumed.python
     pins = [pin for pin in map(resolve.as_release, reading.pins) if resolve.holds(pin, python)]
     unread = [pin.name for pin in pins if pin.source and not reading.has_read(pin.path)]
     unread += [pin.name for pin in pins if pin.name in _ONLY_AS_SOURCE] + resolve.without_wheels(assumed)
-    preferred = tuple((name, each.version) for name, each in (installed or {}).items() if each.version)
+    preferred = tuple((name, each.version) for name, each in installed.items() if each.version)
     plain = dataclasses.replace(reading, pins=[pin for pin in pins if not pin.source], unnamed=[])
     with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
         runner = programs.Programs(scratch, [*reading.folders, os.curdir])

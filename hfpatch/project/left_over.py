@@ -1,4 +1,4 @@
-"""The releases that are left where a later command of pip undoes an earlier one.
+"""The releases that an installation leaves, also where a later command of pip undoes an earlier one.
 
 pip weighs only what a command names, and what that needs. Whatever else is installed may break.
 """
@@ -13,7 +13,12 @@ from hfpatch.project.model import Pin, Reading
 from hfpatch.project.resolve import Choice, Resolution, Stack
 
 
-def after_commands(reading: Reading, together: Stack, ask_uv: bool) -> Resolution | None:
+def resolution(reading: Reading, python: str, ask_uv: bool) -> Resolution:
+    together = resolve.resolve(reading, python)
+    return _after_commands(reading, together, ask_uv) or _answer(reading, together, {}, ask_uv)
+
+
+def _after_commands(reading: Reading, together: Stack, ask_uv: bool) -> Resolution | None:
     """None if the commands leave nothing that breaks a requirement. Then they may be judged `together`."""
     commands: dict[int, list[Pin]] = defaultdict(list)
     for pin in reading.pins:
@@ -28,7 +33,8 @@ def after_commands(reading: Reading, together: Stack, ask_uv: bool) -> Resolutio
         command = pins[0].command
         renewed = installed if command.renews else {pin.name for pin in pins if command.upgrades and not pin.constraint}
         kept = {name: each for name, each in installed.items() if name not in renewed}
-        steps.append(_run(dataclasses.replace(reading, pins=[*always, *pins]), together.python, kept, ask_uv))
+        step = dataclasses.replace(reading, pins=[*always, *pins])
+        steps.append(_answer(step, resolve.resolve(step, together.python, kept), kept, ask_uv))
         for name, new in steps[-1].stack.choices.items():
             old = installed.setdefault(name, new)
             if old.version != new.version:
@@ -36,20 +42,20 @@ def after_commands(reading: Reading, together: Stack, ask_uv: bool) -> Resolutio
             if old.version != new.version or (old.assumed and not new.assumed):
                 installed[name] = new
     broken = [pin for pin in together.pins if pin.name in replaced and not resolve.allows(pin, installed[pin.name])]
-    stack = Stack(together.python, [pin for pin in together.pins if pin not in broken], installed, False, True)
+    held = [pin for pin in together.pins if pin not in broken]
+    stack = Stack(together.python, held, installed, complete=False, is_left_over=True)
     undone = {each.needed for each in resolve.unmet(stack)} | {pin.name for pin in broken}
     notes = [text for name, text in replaced.items() if name in undone]
     reading.notes += notes
     return _in_all(stack, steps) if notes else None
 
 
-def _run(command: Reading, python: str, installed: dict[str, Choice], ask_uv: bool) -> Resolution:
-    stack = resolve.resolve(command, python, installed)
+def _answer(reading: Reading, assumed: Stack, installed: dict[str, Choice], ask_uv: bool) -> Resolution:
     if not ask_uv:
-        return Resolution(stack, None, [])
+        return Resolution(assumed, None, [])
     from hfpatch.project import asking_uv
 
-    return asking_uv.ask(command, stack, installed)
+    return asking_uv.ask(reading, assumed, installed)
 
 
 def _in_all(stack: Stack, steps: list[Resolution]) -> Resolution:

@@ -15,9 +15,7 @@ from hfpatch.project import user_text
 
 if TYPE_CHECKING:
     from hfpatch.cli.check.judging import Judgement
-    from hfpatch.project.model import Reading
     from hfpatch.project.old_code import OwnTime
-    from hfpatch.project.resolve import Resolution
 
 
 def register(commands: Any) -> None:
@@ -45,13 +43,14 @@ def _python(text: str) -> str:
 def main(options: argparse.Namespace) -> int:
     from hfpatch.catalog.releases import releases_as_of
     from hfpatch.cli.check import bugs, judging, report
-    from hfpatch.project import code, files, old_code, packages, resolve, sequence
+    from hfpatch.project import code, files, left_over, old_code, packages, resolve, sequence
 
     options.files = options.files or [user_text.STANDARD_INPUT if _has_input() else os.curdir]
     reading = files.read(options.files, options.extra, to_lock=options.resolve)
     python, why = (options.python, "from --python") if options.python else resolve.python_for(reading)
     sequence.lift(reading, python)
-    stack, resolved, unread, refusal = _resolution(reading, python, ask_uv=options.resolve and not reading.complete)
+    ask_uv = options.resolve and not reading.complete
+    stack, resolved, unread, refusal = left_over.resolution(reading, python, ask_uv)
     if unread:
         reading.notes.append(f"Only a build would tell what these need: {', '.join(unread)}.")
     installed = packages.Packages(reading, stack, resolved, unread)
@@ -78,19 +77,6 @@ def main(options: argparse.Namespace) -> int:
     _output.print_json(found) if options.json else report.show(found, options.all)
     to_pin = any(it["section"] == "no-patch" and it["can_meet"] for it in (*found["patches"], *found["advisories"]))
     return int(not found["verdict"]["starts_with_hfpatch"] or bool(problems) or to_pin)
-
-
-def _resolution(reading: Reading, python: str, ask_uv: bool) -> Resolution:
-    from hfpatch.project import left_over, resolve
-
-    together = resolve.resolve(reading, python)
-    if left := left_over.after_commands(reading, together, ask_uv):
-        return left
-    if not ask_uv:
-        return resolve.Resolution(together, None, [])
-    from hfpatch.project import asking_uv
-
-    return asking_uv.ask(reading, together)
 
 
 def _has_input() -> bool:
