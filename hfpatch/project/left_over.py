@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import dataclasses
 from collections import defaultdict
+from itertools import product
 
 from hfpatch.project import resolve
 from hfpatch.project.model import Pin, Reading
-from hfpatch.project.resolve import Choice, Resolution, Stack
+from hfpatch.project.resolve import Choice, Resolution, Stack, needs_of
 
 
 def resolution(reading: Reading, python: str, ask_uv: bool) -> Resolution:
@@ -34,7 +35,10 @@ def _after_commands(reading: Reading, together: Stack, ask_uv: bool) -> Resoluti
         renewed = installed if command.renews else {pin.name for pin in pins if command.upgrades and not pin.constraint}
         kept = {name: each for name, each in installed.items() if name not in renewed}
         step = dataclasses.replace(reading, pins=[*always, *pins])
-        steps.append(_answer(step, resolve.resolve(step, together.python, kept), kept, ask_uv))
+        assumed = resolve.resolve(step, together.python, kept)
+        if name := _may_give_way(assumed, kept):
+            return _left_open(together, name, pins[0].where)
+        steps.append(_answer(step, assumed, kept, ask_uv))
         for name, new in steps[-1].stack.choices.items():
             old = installed.setdefault(name, new)
             if old.version != new.version:
@@ -48,6 +52,35 @@ def _after_commands(reading: Reading, together: Stack, ask_uv: bool) -> Resoluti
     notes = [text for name, text in replaced.items() if name in undone]
     reading.notes += notes
     return _in_all(stack, steps) if notes else None
+
+
+def _may_give_way(step: Stack, kept: dict[str, Choice]) -> str | None:
+    """An installed package that does not fit the newest release of one that the command only brings in.
+
+    Which of the two gives way differs between releases of pip, and uv chooses in a third manner.
+    """
+    named = {pin.name for pin in step.pins if not pin.constraint}
+    now = step._replace(choices={name: kept.get(name, each) for name, each in step.choices.items()})
+    if any(each.asker in named for each in resolve.unmet(now)):  # then it changes in any case
+        return None
+    asked = [*step.pins, *(pin for name in named for pin in needs_of(name, step.versions.get(name)))]
+    for brought in (name for name in step.choices if name not in kept and name not in named):
+        limits = resolve.limits_of([pin for pin in asked if pin.name == brought])
+        needs = needs_of(brought, next(iter(resolve.candidates(brought, limits, step.python)), None))
+        rivals = (name for name in step.choices if name in kept and _clash(needs, needs_of(name, kept[name].version)))
+        if not _clash(needs, asked) and (rival := next(rivals, None)):
+            return rival
+    return None
+
+
+def _clash(some: list[Pin], others: list[Pin]) -> bool:
+    return any(a.name == b.name and not resolve.satisfiable([a, b]) for a, b in product(some, others))
+
+
+def _left_open(together: Stack, name: str, where: str) -> Resolution:
+    choices = {it: each._replace(assumed=True) if it == name else each for it, each in together.choices.items()}
+    text = f"{where} may keep or replace {name}: releases of pip differ. To keep it, pin it on that line too."
+    return Resolution(together._replace(choices=choices, left_open=text), None, [])
 
 
 def _answer(reading: Reading, assumed: Stack, installed: dict[str, Choice], ask_uv: bool) -> Resolution:

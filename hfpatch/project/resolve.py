@@ -41,6 +41,7 @@ class Stack(NamedTuple):
     choices: dict[str, Choice]
     complete: bool
     is_left_over: bool = False  # by commands of which a later one has undone an earlier one
+    left_open: str = ""  # why not even a resolver can tell what the commands leave
 
     @property
     def versions(self) -> dict[str, str]:
@@ -185,6 +186,11 @@ def without_wheels(stack: Stack) -> list[str]:
 
 def release_of(name: str, version: str) -> Release | None:
     return _by_version(name).get(_version(_version(version).base_version))
+
+
+def needs_of(name: str, version: str | None, where: str = "") -> list[Pin]:
+    release = release_of(name, version) if version else None
+    return [Pin(other, _specifier(span), where) for other, span in release.requires.items()] if release else []
 
 
 def installs_on(release: Release, python: str) -> bool:

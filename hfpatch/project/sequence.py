@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from itertools import groupby
 
-from packaging.specifiers import SpecifierSet
-
 from hfpatch.catalog.releases import load_releases
 from hfpatch.project import model, resolve
 from hfpatch.project.model import Pin, Reading
@@ -50,9 +48,10 @@ def lift(reading: Reading, python: str = "") -> None:
     for name, pins in by_name.items():
         versions = [each for pin in pins for each in resolve.exact_versions(pin)]
         versions = versions or (resolve.candidates(name, resolve.limits_of(pins), python) if python else [])
-        release = resolve.release_of(name, versions[0]) if versions and not pins[-1].command.alone else None
-        for other, span in release.requires.items() if release else ():
-            earlier, need = by_name.get(other, []), Pin(other, SpecifierSet(span), pins[0].where)
+        if not versions or pins[-1].command.alone:
+            continue
+        for need in resolve.needs_of(name, versions[0], pins[0].where):
+            earlier = by_name.get(need.name, [])
             if earlier and _order(earlier[-1]) < _order(pins[0]) and not resolve.satisfiable([*earlier, need]):
                 reading.pins = [need if each in earlier else each for each in reading.pins]
                 reading.notes.append(f"{need.where} replaces {earlier[-1]}: {name} {versions[0]} needs {need}.")

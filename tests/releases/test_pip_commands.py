@@ -11,8 +11,6 @@ from packaging.utils import canonicalize_name
 
 COMPARED = ("transformers", "datasets", "huggingface-hub", "tokenizers")
 UNKNOWN = "gradio_client"  # to hfpatch, which then needs --resolve
-# pip must go back in datasets here, and goes on to 2.14.4 to keep the installed fsspec. uv changes fsspec.
-GOES_BACK = ("transformers==4.45.2", "trl==0.11.4")
 
 
 def output_of(*command):
@@ -26,7 +24,9 @@ def output_of(*command):
         ("'transformers<5'", "diffusers"),
         ("transformers==4.36.2", "peft datasets"),
         ("transformers==4.45.2", "peft accelerate"),
-        GOES_BACK,
+        ("transformers==4.45.2", "evaluate"),
+        ("transformers==4.45.2", "trl"),
+        ("transformers==4.45.2", "trl==0.12.2 transformers==4.45.2"),
         ("transformers==4.45.2 trl==0.11.4", "datasets"),
         ("transformers==4.45.2 datasets", "-U datasets"),
         ("transformers==4.45.2", "-U tokenizers==0.20.3"),
@@ -57,5 +57,4 @@ def test_check_judges_what_pip_leaves(commands, tmp_path):
     report = json.loads(output_of(*check, "--resolve"))
     judged = {name: each["version"] for name, each in report["packages"].items()}
     assert report["verdict"]["starts_with_hfpatch"] is imports
-    differing = {name for name in COMPARED if judged.get(name) != installed.get(name)}
-    assert differing <= ({"datasets"} if commands == GOES_BACK else set())
+    assert {name: judged.get(name) for name in COMPARED} == {name: installed.get(name) for name in COMPARED}

@@ -263,6 +263,14 @@ def test_a_later_command_may_replace_a_pinned_transformers(check):
     assert starts and transformers >= 5 and "install.sh:2 replaces transformers 4.36.2" in " ".join(report["notes"])
 
 
+@pytest.mark.parametrize("later", ["trl==0.11.4", "trl==0.12.2"])
+def test_a_choice_that_differs_between_releases_of_pip_is_left_open(check, later):
+    report, starts, transformers, _ = after_commands(check, "transformers==4.45.2", later)
+    assert (starts, transformers) == (None, 4) and not any("replaces" in note for note in report["notes"])
+    assert any("install.sh:2 may keep or replace transformers" in it["text"] for it in report["verdict"]["doubts"])
+    assert after_commands(check, "transformers==4.45.2", f"{later} transformers==4.45.2")[1:] == (True, 4, 0)
+
+
 def test_a_later_command_may_pull_the_hub_from_under_datasets(check):
     report, *found = after_commands(check, "datasets", "transformers==4.36.2")
     assert found == [None, 4, 0] and report["problems"][0].startswith("datasets ")

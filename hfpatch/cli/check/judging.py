@@ -63,8 +63,9 @@ class Judge:
                     floats=True,
                 )
             )
-        is_shaky |= bool(self._reading.gaps or refusal or (resolve.unmet(stack) and not stack.complete))
-        shared += map(doubt, self._reading.gaps)
+        gaps = [*self._reading.gaps, *filter(None, [stack.left_open])]
+        is_shaky |= bool(gaps or refusal or (resolve.unmet(stack) and not stack.complete))
+        shared += map(doubt, gaps)
         if strangers := self._strangers():
             open_end = doubt(f"What the commands leave depends on {some(strangers, 3)} too.", floats=True)
             shared, is_shaky = [*(each._replace(certain=False) for each in shared), open_end], True
