@@ -10,7 +10,7 @@ from hfpatch.patching.handle import Call, Patch
 
 UNASKED = "_unasked_evaluation"  # on the arguments: the eval_strategy that hfpatch has set
 _NEEDED = "_evaluation_is_needed"  # without it the library would have refused the arguments
-_PAUSED = "_evaluation_is_paused"
+_PAUSED = "_paused_evaluation"  # the eval_strategy that is put back for a Trainer with a dataset
 _training: list[Any] = []  # the Trainers that are inside train(), the innermost last
 
 
@@ -89,11 +89,21 @@ def _evaluate_only_if(has_a_dataset: bool, arguments: Any) -> None:
     """Trainer would refuse to start without an eval_dataset. Another one may share the arguments, and have one."""
     if not hasattr(arguments, UNASKED):
         return
-    fields, strategy = vars(arguments), getattr(arguments, UNASKED)
-    if fields.pop(_PAUSED, False) and arguments.eval_strategy is IntervalStrategy.NO:  # a script would write "no"
-        fields.update(eval_strategy=IntervalStrategy(strategy))
-    if not has_a_dataset and arguments.eval_strategy == strategy:  # a script may have written it back as a text
-        fields.update({_PAUSED: True}, eval_strategy=IntervalStrategy.NO)
+    fields = vars(arguments)
+    if paused := fields.pop(_PAUSED, None):
+        if arguments.eval_strategy is not IntervalStrategy.NO:  # the script has assigned its own since
+            del fields[UNASKED]
+            return
+        fields.update(eval_strategy=paused)
+    if has_a_dataset or arguments.eval_strategy != fields[UNASKED]:
+        return
+    # A text is from the script, which may only have written it back. If a result depends on it, it was meant.
+    if isinstance(arguments.eval_strategy, IntervalStrategy) or not _depends_on_evaluations(arguments):
+        fields.update({_PAUSED: arguments.eval_strategy}, eval_strategy=IntervalStrategy.NO)
+
+
+def _depends_on_evaluations(arguments: Any) -> bool:
+    return bool(arguments.load_best_model_at_end) or arguments.lr_scheduler_type == "reduce_lr_on_plateau"
 
 
 def change_strategy(arguments: Any, before: Any, now: Any) -> None:

@@ -287,6 +287,36 @@ def test_a_trainer_in_a_callback_does_not_decide_for_the_one_that_trains(outer_e
 
 
 @newest
+@pytest.mark.parametrize("strategy", ["epoch", transformers.IntervalStrategy.EPOCH], ids=["text", "enum"])
+@pytest.mark.parametrize("in_a_callback", [False, True])
+def test_a_strategy_that_is_assigned_once_the_trainer_is_made_is_the_scripts_own(strategy, in_a_callback, tmp_path):
+    class WithItsOwnRows(Trainer):
+        def evaluate(self, eval_dataset=None, **options):
+            return super().evaluate(rows, **options)
+
+    class Assigns(transformers.TrainerCallback):
+        def on_epoch_begin(self, args, state, control, **_):
+            args.eval_strategy = strategy
+            Trainer(toys.Net(), args, None, rows, rows)
+
+    recipe, rows = Recipe(tmp_path, num_train_epochs=2, group_by_length=False, use_cpu=True), toys.Rows(2)
+    trainer = WithItsOwnRows(toys.Net(), recipe, None, rows, callbacks=[Assigns()] * in_a_callback)
+    if not in_a_callback:
+        trainer.args.eval_strategy = strategy
+    trainer.train()
+    assert sum("eval_loss" in each for each in trainer.state.log_history) == 2
+
+
+@newest
+@pytest.mark.parametrize("field", [{"load_best_model_at_end": True}, {"lr_scheduler_type": "reduce_lr_on_plateau"}])
+def test_an_assigned_strategy_that_a_result_depends_on_still_needs_a_dataset(field, tmp_path):
+    recipe = Recipe(tmp_path, save_strategy="epoch", metric_for_best_model="loss")
+    vars(recipe).update(field, eval_strategy="epoch")
+    with pytest.raises(ValueError, match="eval_dataset"):
+        Trainer(toys.Net(), recipe, None, toys.Rows(2))
+
+
+@newest
 def test_only_a_trainer_that_trains_is_told_that_it_does_not_evaluate(tmp_path, caplog):
     notice = "evaluation_strategy does nothing without an eval_dataset"
     trainer = Trainer(toys.Net(), Recipe(tmp_path, max_steps=1, group_by_length=False, use_cpu=True))
