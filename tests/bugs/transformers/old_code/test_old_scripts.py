@@ -310,10 +310,12 @@ def test_a_strategy_that_is_assigned_once_the_trainer_is_made_is_the_scripts_own
 @newest
 @pytest.mark.parametrize("field", [{"load_best_model_at_end": True}, {"lr_scheduler_type": "reduce_lr_on_plateau"}])
 def test_an_assigned_strategy_that_a_result_depends_on_still_needs_a_dataset(field, tmp_path):
-    recipe = Recipe(tmp_path, save_strategy="epoch", metric_for_best_model="loss")
+    recipe = Recipe(tmp_path, save_strategy="epoch", metric_for_best_model="loss", group_by_length=False, use_cpu=True)
     vars(recipe).update(field, eval_strategy="epoch")
+    trainer = Trainer(toys.Net(), recipe, None, toys.Rows(2))
+    assert len(trainer.predict(toys.Rows(2)).predictions)
     with pytest.raises(ValueError, match="eval_dataset"):
-        Trainer(toys.Net(), recipe, None, toys.Rows(2))
+        trainer.train()
 
 
 @newest
