@@ -11,7 +11,6 @@ from hfpatch.patching.handle import Call, Patch
 UNASKED = "_unasked_evaluation"  # on the arguments: the eval_strategy that hfpatch has set
 _NEEDED = "_evaluation_is_needed"  # without it the library would have refused the arguments
 _PAUSED = "_paused_evaluation"  # the eval_strategy that is put back for a Trainer with a dataset
-_NO_DATASET = "load_best_model_at_end and reduce_lr_on_plateau need an eval_dataset. This Trainer has none."
 _training: list[Any] = []  # the Trainers that are inside train(), the innermost last
 
 
@@ -62,10 +61,8 @@ def make_with_its_evaluation(patch: Patch, init: Call) -> None:
 def train_with_its_evaluation(patch: Patch, call: Call) -> Any:
     arguments, has_a_dataset = call.self.args, call.self.eval_dataset is not None
     if hasattr(arguments, _NEEDED) and not has_a_dataset and arguments.eval_strategy != "no":
-        raise ValueError(_NO_DATASET)
+        raise ValueError("load_best_model_at_end and reduce_lr_on_plateau need an eval_dataset. This Trainer has none.")
     _evaluate_only_if(has_a_dataset, arguments)
-    if _was_meant(arguments):
-        raise ValueError(_NO_DATASET)
     _say_if_paused(patch, arguments)
     _training.append(call.self)
     try:
@@ -98,14 +95,14 @@ def _evaluate_only_if(has_a_dataset: bool, arguments: Any) -> None:
             del fields[UNASKED]
             return
         fields.update(eval_strategy=paused)
-    if not has_a_dataset and arguments.eval_strategy == fields[UNASKED]:
+    if has_a_dataset or arguments.eval_strategy != fields[UNASKED]:
+        return
+    # A text is from the script, which may only have written it back. If a result depends on it, it was meant.
+    if isinstance(arguments.eval_strategy, IntervalStrategy) or not _depends_on_evaluations(arguments):
         fields.update({_PAUSED: arguments.eval_strategy}, eval_strategy=IntervalStrategy.NO)
 
 
-def _was_meant(arguments: Any) -> bool:
-    """A paused text is from the script, which may only have written it back. Not so if a result depends on it."""
-    if isinstance(getattr(arguments, _PAUSED, IntervalStrategy.NO), IntervalStrategy):
-        return False
+def _depends_on_evaluations(arguments: Any) -> bool:
     return bool(arguments.load_best_model_at_end) or arguments.lr_scheduler_type == "reduce_lr_on_plateau"
 
 

@@ -310,12 +310,32 @@ def test_a_strategy_that_is_assigned_once_the_trainer_is_made_is_the_scripts_own
 @newest
 @pytest.mark.parametrize("field", [{"load_best_model_at_end": True}, {"lr_scheduler_type": "reduce_lr_on_plateau"}])
 def test_an_assigned_strategy_that_a_result_depends_on_still_needs_a_dataset(field, tmp_path):
-    recipe = Recipe(tmp_path, save_strategy="epoch", metric_for_best_model="loss", group_by_length=False, use_cpu=True)
+    recipe = Recipe(tmp_path, save_strategy="epoch", metric_for_best_model="loss")
     vars(recipe).update(field, eval_strategy="epoch")
-    trainer = Trainer(toys.Net(), recipe, None, toys.Rows(2))
-    assert len(trainer.predict(toys.Rows(2)).predictions)
     with pytest.raises(ValueError, match="eval_dataset"):
-        trainer.train()
+        Trainer(toys.Net(), recipe, None, toys.Rows(2))
+
+
+@newest
+@pytest.mark.parametrize("second", ["predicts", "trains", "none"])
+def test_an_assigned_strategy_that_a_result_depends_on_is_never_switched_off(second, tmp_path):
+    class WithItsOwnRows(Trainer):
+        def evaluate(self, eval_dataset=None, **options):
+            return super().evaluate(rows, **options)
+
+    class MakesASecond(transformers.TrainerCallback):
+        def on_epoch_begin(self, args, state, control, **_):
+            with pytest.raises(ValueError, match="eval_dataset"):
+                inner = Trainer(toys.Net(), args, None, rows)
+                inner.train() if second == "trains" else inner.predict(rows)
+
+    given = {"save_strategy": "epoch", "metric_for_best_model": "loss", "group_by_length": False, "use_cpu": True}
+    recipe, rows = Recipe(tmp_path, num_train_epochs=2, **given), toys.Rows(2)
+    vars(recipe).update(load_best_model_at_end=True, eval_strategy="epoch")
+    trainer = WithItsOwnRows(toys.Net(), recipe, None, rows, rows, callbacks=[MakesASecond()] * (second != "none"))
+    trainer.eval_dataset = None if second == "none" else rows
+    trainer.train()
+    assert sum("eval_loss" in each for each in trainer.state.log_history) == 2
 
 
 @newest
