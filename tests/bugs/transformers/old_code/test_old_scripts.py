@@ -286,14 +286,15 @@ def test_a_trainer_in_a_callback_does_not_decide_for_the_one_that_trains(outer_e
     assert sum("eval_loss" in each for each in outer.state.log_history) == 2 * outer_evaluates
 
 
+class WithItsOwnRows(Trainer):
+    def evaluate(self, eval_dataset=None, **options):
+        return super().evaluate(self.train_dataset, **options)
+
+
 @newest
 @pytest.mark.parametrize("strategy", ["epoch", transformers.IntervalStrategy.EPOCH], ids=["text", "enum"])
 @pytest.mark.parametrize("in_a_callback", [False, True])
 def test_a_strategy_that_is_assigned_once_the_trainer_is_made_is_the_scripts_own(strategy, in_a_callback, tmp_path):
-    class WithItsOwnRows(Trainer):
-        def evaluate(self, eval_dataset=None, **options):
-            return super().evaluate(rows, **options)
-
     class Assigns(transformers.TrainerCallback):
         def on_epoch_begin(self, args, state, control, **_):
             args.eval_strategy = strategy
@@ -319,10 +320,6 @@ def test_an_assigned_strategy_that_a_result_depends_on_still_needs_a_dataset(fie
 @newest
 @pytest.mark.parametrize("second", ["predicts", "trains", "none"])
 def test_an_assigned_strategy_that_a_result_depends_on_is_never_switched_off(second, tmp_path):
-    class WithItsOwnRows(Trainer):
-        def evaluate(self, eval_dataset=None, **options):
-            return super().evaluate(rows, **options)
-
     class MakesASecond(transformers.TrainerCallback):
         def on_epoch_begin(self, args, state, control, **_):
             with pytest.raises(ValueError, match="eval_dataset"):
