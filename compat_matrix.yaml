@@ -832,6 +832,26 @@ problems:
     affects: [{torchvision: ">=0.17.0"}, {torch: ">=2.2.0"}]
     uses: [torchvision.transforms.functional_tensor]
     errors: ["No module named 'torchvision.transforms.functional_tensor'"]
+  - id: torchvision-is-for-another-torch
+    summary: This torchvision was built for another release or build of torch, so it cannot load its operators.
+    pin: ""
+    remedy: Install torch and torchvision again, in one command and from the same index or channel.
+    affects: [{torch: "*"}]
+    errors: ["operator torchvision::nms does not exist"]
+  - id: half-precision-needs-gpu
+    summary: The model runs in float16 on the CPU, where torch before 2.2 cannot multiply such matrices.
+    pin: torch>=2.2
+    remedy: Or put the model on a GPU, or load it with torch_dtype=torch.float32.
+    affects: [{torch: "<2.2.0"}]
+    errors: ["\"addmm_impl_cpu_\" not implemented for 'Half'"]
+  - id: quantized-model-needs-gpu
+    summary: A model in 8 or 4 bits does not fit into the free GPU memory, or torch sees no GPU.
+    pin: ""
+    remedy: >-
+      See whether torch.cuda.is_available() is true, and free or add a GPU. Without one, load the model without
+      load_in_8bit or load_in_4bit.
+    affects: [{transformers: "*"}]
+    errors: [Some modules are dispatched on the CPU or the disk]
   - id: code-needs-torch-six
     summary: torch 2.0 has removed torch._six.
     pin: torch<2

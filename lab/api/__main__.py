@@ -1,4 +1,4 @@
-"""python -m lab api: writes hfpatch/catalog/removed, and the tables of its report."""
+"""python -m lab api: writes hfpatch/catalog/removed and modules.json, and the tables of its report."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from hfpatch.catalog import removed
 from lab import catalogue
-from lab.api import measure, removals, usage
+from lab.api import measure, modules, removals, usage
 
 PAGE = catalogue.REPORTS / "removed-names.md"
 _KINDS = ("names", "members", "arguments")
@@ -48,6 +48,7 @@ def _with_table(page: str, header: Sequence[str], rows: Sequence[Sequence[str]])
 
 
 def main() -> None:
+    modules.write()
     counts = {library: measure.write(library, removals.found_in(library)) for library in removed.LIBRARIES}
     rows = [row for library in counts for row in _count_rows(library, counts[library])]
     page = _with_table(PAGE.read_text(), ("Removed in", "Names", "Methods and attributes", "Arguments"), rows)

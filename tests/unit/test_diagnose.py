@@ -220,6 +220,14 @@ OTHER_RELEASE = "code-needs-other-release"
             "code-uses-removed-name",
             "hfpatch run --use . --use 'trl<0.29.0' -- COMMAND",
         ),
+        (
+            [],
+            "RuntimeError: operator torchvision::nms does not exist",
+            "torchvision-is-for-another-torch",
+            "same index",
+        ),
+        ([], "RuntimeError: \"addmm_impl_cpu_\" not implemented for 'Half'", "half-precision-needs-gpu", "torch>=2.2"),
+        ([], "ValueError: \n  Some modules are dispatched on the CPU or the disk.", "quantized-model-needs-gpu", "GPU"),
         ([], NO_MODULE.format("sklearn"), "package-is-missing", "pip install scikit-learn"),
         ([], NO_MODULE.format("google"), "package-is-missing", "pip install protobuf"),
         ([], NO_MODULE.format("ours"), "package-is-missing", "PYTHONPATH=. COMMAND"),
@@ -239,6 +247,64 @@ OTHER_RELEASE = "code-needs-other-release"
 def test_what_is_missing_or_refused_gets_a_cause_and_a_way_on(diagnose, frames, message, name, said):
     assert diagnose(plain(frames, message))[0] == name
     assert said in diagnose(plain(frames, message), "--")[1]
+
+
+@pytest.mark.parametrize(
+    ("module", "said"),
+    [
+        ("transformers.cache_utils", "pip install 'transformers>=4.36.0'"),
+        ("transformers.masking_utils", "only from 4.53.0 on"),
+        ("transformers.models.llama", "only from 4.28.0 on"),
+        ("peft.tuners.lora.layer", "pip install 'peft>=0.6.0'"),
+    ],
+)
+def test_a_module_that_came_later_is_not_called_removed(diagnose, module, said):
+    log = plain([], NO_MODULE.format(module))
+    assert diagnose(log) == [OTHER_RELEASE]
+    assert said in diagnose(log, "--")[1] and "removed" not in diagnose(log, "--")[1]
+
+
+def test_a_module_that_came_and_went_is_told_by_the_versions(diagnose):
+    log = plain([], NO_MODULE.format("huggingface_hub.inference._templating"))
+    assert diagnose(log) == ["huggingface-hub-keeps-old-names", OTHER_RELEASE]
+    assert diagnose(f"{log}huggingface_hub==0.19.4") == [OTHER_RELEASE]
+    assert diagnose(f"{log}huggingface_hub==0.30.0") == ["huggingface-hub-keeps-old-names"]
+
+
+def test_a_module_is_removed_even_if_none_of_its_names_is_listed(diagnose):
+    assert "5.0.0 has removed" in diagnose(plain([], NO_MODULE.format("transformers.modeling_tf_utils")), "--")[1]
+
+
+LOOK_UP = [("transformers/models/auto/configuration_auto.py", "_LazyConfigMapping.__getitem__")]
+NOT_RECOGNIZED = "ValueError: The checkpoint you are trying to load has model type `{}` but Transformers does not"
+
+
+@pytest.mark.parametrize(
+    ("frames", "message", "said"),
+    [
+        (LOOK_UP, "KeyError: 'mistral'", "--use transformers==4.34.0"),
+        (LOOK_UP, "KeyError: ('llama', 'hfpatch: config.json has model_type=llama')", "--use transformers==4.28.0"),
+        ([], NOT_RECOGNIZED.format("qwen3"), "--use transformers==4.51.0"),
+        ([], NOT_RECOGNIZED.format("of_tomorrow"), "trust_remote_code"),
+    ],
+)
+def test_an_unknown_model_type_gets_its_release(diagnose, frames, message, said):
+    assert diagnose(plain(frames, message)) == ["model-needs-other-release"]
+    assert said in diagnose(plain(frames, message), "--")[1]
+    assert diagnose(plain([], "KeyError: 'mistral'")) == []
+
+
+def test_an_import_that_was_only_warned_of_is_not_the_failure(diagnose):
+    warning = "Failed to load a kernel: No module named 'transformers.deepspeed'. Please install it.\n"
+    assert diagnose(warning) == ["transformers-keeps-old-names"]
+    assert diagnose(warning + plain([], "FileNotFoundError: a.json")) == []
+    assert diagnose(warning + plain([], NO_MODULE.format("transformers.deepspeed"))) == diagnose(warning)
+
+
+def test_a_known_warning_does_not_hide_what_is_missing(diagnose):
+    warning = "Warning: Dataset scripts are no longer supported\n"
+    ids = diagnose(warning + plain([], NO_MODULE.format("sklearn")))
+    assert ids == ["package-is-missing", "code-needs-dataset-scripts"]
 
 
 def test_a_removed_name_that_is_pasted_alone_is_not_blamed_on_one_library(diagnose):

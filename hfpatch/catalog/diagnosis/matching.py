@@ -19,6 +19,7 @@ _NOT_ALONE = "(none) unless "
 _MOST_LACKING = 8
 _MAY_LACK = re.compile(
     r"No\s+module|import\s+name|no\s+attribute|keyword|not\s+used\s+by|requires|pip\s+install|Could\s+not\s+import"
+    r"|KeyError|model\s+type"
 )
 
 
@@ -35,7 +36,7 @@ class Diagnosis(NamedTuple):
     versions: dict[str, list[str]]
     ruled_out: list[Entry]  # by the versions
     wants_frames: list[Entry]  # their message is there, with no traceback to tell them from other causes
-    lacking: list[Raised]  # the last few that speak of something missing or refused
+    lacking: list[Raised]  # the last few that speak of something missing or refused, if no match explains them
 
 
 class _Signature(NamedTuple):
@@ -62,6 +63,8 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     wants_frames: dict[Entry, None] = {}
     lacking: deque[Raised] = deque(maxlen=_MOST_LACKING)
     has_traceback = False
+    raised_by: set[Entry] = set()  # and not only warned of
+    caught: set[Entry] = set()  # names that were missed before the first traceback, by code that went on
     for raised in log.exceptions(lines):
         fitting: dict[Entry, tuple[str, str]] = {}
         for signature in _in_message(signatures, _squeezed(raised.message)):
@@ -75,9 +78,14 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
             if cause.pin:  # the message about SFTTrainer ends in the one about Trainer
                 fitting = {each: fit for each, fit in fitting.items() if fit[0] == text or not text.endswith(fit[0])}
             fitting[cause] = (text, "")
+            if not (has_traceback or raised.packages):
+                caught.add(cause)
         if raised.packages and not has_traceback:  # what came before it were only warnings
             has_traceback = True
             lacking.clear()
+            raised_by.clear()
+            found = {entry: fit for entry, fit in found.items() if entry not in caught}
+        raised_by.update(fitting)
         if bool(raised.packages) == has_traceback and _MAY_LACK.search(raised.message) and raised not in lacking:
             lacking.append(raised)
         for entry, evidence in fitting.items():
@@ -94,7 +102,8 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     ]
     matches.sort(key=lambda each: (not each.confirmed, each.rivals, -len(each.frames.split())))
     bugs_ruled_out = [entry for entry in ruled_out if not isinstance(entry, Problem)]
-    return Diagnosis(matches, log.versions, bugs_ruled_out, [] if found else list(wants_frames), list(lacking))
+    unexplained = list(lacking) if raised_by.isdisjoint(kept) else []
+    return Diagnosis(matches, log.versions, bugs_ruled_out, [] if found else list(wants_frames), unexplained)
 
 
 def _squeezed(text: str) -> str:

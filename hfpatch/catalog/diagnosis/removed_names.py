@@ -1,14 +1,15 @@
-"""Recognises an error about a name that a release has removed, and says which release that was."""
+"""Recognises an error about a removed name or a missing module, and says which releases lack it."""
 
 from __future__ import annotations
 
 import re
 from typing import Iterator
 
-from hfpatch.catalog import removed
+from hfpatch.catalog import modules, removed
 from hfpatch.catalog.entries import OLD_API
 from hfpatch.catalog.problems import CAUSE, Problem
 from hfpatch.catalog.removed import Removal
+from hfpatch.catalog.versions import Range
 
 _MODULE = rf"(?P<module>(?:{'|'.join(removed.LIBRARIES)})(?:\.\w+)*)"
 _NAME = re.compile(rf"cannot\s+import\s+name\s+'(?P<name>\w+)'\s+from\s+'{_MODULE}'")
@@ -32,16 +33,30 @@ def causes_of(message: str) -> Iterator[Problem]:
     """One for each range of releases that lacks the name."""
     for text, label, found in _candidates(message):
         yield from (_cause(each, text, label or each.label) for each in {it.span: it for it in found}.values())
+    if match := _NAME.search(message) or _GLOBAL.search(message) or _WHOLE_MODULE.search(message):
+        module = match["module"] if match.re is _WHOLE_MODULE else f"{match['module']}.{match['name']}"
+        for span in modules.releases_without(module):
+            if span.first:
+                yield _cause(removed.of_module(module, span), match[0], module)
+            elif match.re is _WHOLE_MODULE:  # a name may be older than the module that is called so
+                yield _came_later(module, span, match[0])
+
+
+def _came_later(module: str, span: Range, text: str) -> Problem:
+    library = module.partition(".")[0].replace("_", "-")
+    cause = Problem("code-needs-other-release", "", CAUSE, "", ({library: span},), pin=f"{library}>={span.fixed}")
+    cause.row = {
+        "summary": f"{library} has {module} only from {span.fixed} on.",
+        "errors": [" ".join(text.split())],
+        "remedy": "To keep your release, take an older one of the package or the model whose code imports it.",
+    }
+    return cause
 
 
 def _candidates(message: str) -> Iterator[tuple[str, str, list[Removal]]]:
     if match := _NAME.search(message) or _GLOBAL.search(message):
         module, name = match["module"], match["name"]
         yield match[0], "", [each for each in removed.removals(module) if each.name == name]
-        if whole := removed.of_module(f"{module}.{name}"):
-            yield match[0], whole.module, [whole]
-    elif (match := _WHOLE_MODULE.search(message)) and (whole := removed.of_module(match["module"])):
-        yield match[0], whole.module, [whole]
     elif match := _MEMBER.search(message):
         cls, name = match[1] or "", match[2]
         members = (each for each in removed.mentioning(f".{name}") if each.name.endswith(f".{name}"))

@@ -77,10 +77,11 @@ def mentioning(text: str) -> Iterator[Removal]:
                 yield from (each for each in removals(module) if text in each.name)
 
 
-def of_module(module: str) -> Removal | None:
-    """For a module that may have gone as a whole: one of the last names to go, and one that comes back if any does."""
-    names = [each for each in removals(module) if each.name.isidentifier()]
-    return max(names, key=lambda each: (each.span.start, each.comes_back), default=None)
+def of_module(module: str, span: Range) -> Removal:
+    """For a module that has gone as a whole. It comes back if one of its names does."""
+    back = (each for each in removals(module) if each.comes_back and each.name.isidentifier())
+    home = next((each.patch for each in back if each.span.end == span.end), "")
+    return Removal(module, "", span, home, False, bool(home))
 
 
 @functools.lru_cache(maxsize=None)

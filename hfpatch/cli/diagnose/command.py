@@ -30,10 +30,10 @@ def main(options: argparse.Namespace) -> int:
         print("Paste the traceback, and end it with Ctrl-D (on Windows, Ctrl-Z and Enter).", file=sys.stderr)
     with user_text.opened(options.file) as file:
         found = matching.diagnose(stream.lines(file, options.file))
-    if found.lacking and not found.matches:
+    if found.lacking:
         from hfpatch.cli.diagnose import lacking
 
-        found = found._replace(matches=lacking.explain(found.lacking))
+        found = found._replace(matches=[*lacking.explain(found.lacking), *found.matches])
     notes = [
         f"It is not {each.id}, which affects {each.required}: the log names other releases." for each in found.ruled_out
     ]

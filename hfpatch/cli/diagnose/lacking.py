@@ -6,7 +6,7 @@ import re
 import shlex
 from typing import Iterator, Sequence
 
-from hfpatch.catalog import removed
+from hfpatch.catalog import modules, removed
 from hfpatch.catalog.diagnosis import removed_names
 from hfpatch.catalog.diagnosis.matching import Match
 from hfpatch.catalog.diagnosis.tracebacks import Raised
@@ -23,6 +23,7 @@ _MEMBER = re.compile(r"'(\w+)' object has no attribute '(\w+)'")
 _KEYWORD = re.compile(r"(?:(\w+)\.)?(\w+)\(\) got an unexpected keyword argument '(\w+)'")
 _UNUSED = re.compile(r"not used by the (?:HfArgumentParser|model): \['(?:--)?(\w+)")
 _ASKED_FOR = re.compile(r"requires the (\w+) library|pip install (?:-U |--upgrade )?['\"]?([A-Za-z][\w.-]*\w)")
+_MODEL_TYPE = re.compile(r"has model type `([\w-]+)`|KeyError: \(?'([\w-]+)'")
 # By the name of a class or a function, for a message that comes without the library's frames.
 _OWNERS = {
     "trl": r"(SFT|DPO|PPO|GRPO|KTO|ORPO|CPO|RLOO|Reward)(Trainer|Config)",
@@ -60,6 +61,9 @@ def _causes(message: str, raised: Raised) -> Iterator[Problem]:
         )
     elif (match := _MEMBER.search(message)) and (library := _owner(match[1])):
         yield _of_another_release(library, f"{match[1]} has no {match[2]}", match[0])
+    elif match := _MODEL_TYPE.search(message):
+        if match[1] or "last=configuration_auto.py:__getitem__" in raised.frames:
+            yield _unknown_model_type(match[1] or match[2], match[0])
     elif re.match(r"\w*(Import|NotFound)Error", message):
         for match in _ASKED_FOR.finditer(message):
             word = match[1] or match[2]
@@ -120,6 +124,20 @@ def _missing_name(module: str, name: str, text: str, is_own: bool) -> Problem:
         "comes first on the path. If it is installed, the code needs another release, such as that of its own day."
     )
     return _cause("code-needs-other-release", f"{module} has no {name}.", text, remedy, _OWN_TIME)
+
+
+def _unknown_model_type(model_type: str, text: str) -> Problem:
+    first = modules.added_in(f"transformers.models.{model_type.replace('-', '_')}")
+    summary = f"This transformers has no code for the model type {model_type}."
+    if not first:
+        remedy = (
+            "Upgrade if the model is newer than your release. Otherwise its code is in a package that must be imported "
+            "first, or in its own folder: if you trust that, pass trust_remote_code=True."
+        )
+        return _cause("model-needs-other-release", summary, text, remedy, "pip install --upgrade transformers")
+    remedy = f"Run it on that release, or install a later one: pip install 'transformers>={first}'"
+    on_it = f"hfpatch run --use . --use transformers=={first} -- COMMAND"
+    return _cause("model-needs-other-release", f"{summary} That came in {first}.", text, remedy, on_it)
 
 
 def _refused(cls: str, function: str, keyword: str, text: str, raised: Raised) -> Iterator[Problem]:

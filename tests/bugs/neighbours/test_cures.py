@@ -1,5 +1,6 @@
 """What `hfpatch diagnose` says to do is done, and the job runs again."""
 
+import importlib.metadata
 import json
 import os
 import pickle
@@ -8,10 +9,13 @@ import shlex
 import subprocess
 import sys
 import traceback
+from pathlib import Path
 
 import pytest
 import torch
+from packaging.version import Version
 
+from hfpatch.catalog import modules
 from hfpatch.catalog.diagnosis import fixes, matching
 
 
@@ -32,6 +36,15 @@ def test_a_removed_name(tmp_path):
     [found] = json.loads(shell(f"{job} 2>&1 | {hfpatch} diagnose --json").stdout)["patches"]
     [cure] = found["commands"]
     assert shell(cure.replace("hfpatch run", f"{hfpatch} run").replace("COMMAND", job)).returncode == 0
+
+
+@pytest.mark.needs("transformers >=4.26.0")
+@pytest.mark.parametrize("inner", ["cache_utils", "masking_utils", "deepspeed", "modeling_tf_utils"])
+def test_a_module_is_called_missing_only_from_releases_that_lack_it(inner):
+    installed = importlib.metadata.distribution("transformers")
+    spans = modules.releases_without(f"transformers.{inner}")
+    is_there = Path(installed.locate_file(f"transformers/{inner}.py")).exists()
+    assert spans and is_there != any(each.holds(Version(installed.version)) for each in spans)
 
 
 @pytest.mark.needs("torch >=2.6.0")
