@@ -52,6 +52,33 @@ def test_what_the_code_uses_counts_and_it_is_never_run(check, script, obstacles)
     assert found == (not obstacles, not obstacles, obstacles) and not Path("ran").exists()
 
 
+CACHE = "from transformers.cache_utils import Cache\n"
+
+
+@pytest.mark.parametrize(
+    ("pins", "script", "starts"),
+    [
+        ("transformers==4.35.2", CACHE, False),
+        ("transformers==4.36.0", CACHE, True),
+        ("transformers==4.35.2", f"try:\n    {CACHE}except ImportError:\n    pass", True),
+        ("transformers==4.35.2", f"import transformers\nif transformers.__version__ > '4.36':\n    {CACHE}", True),
+        ("transformers==4.35.2", "from transformers.models.qwen2.modeling_qwen2 import Qwen2Model", False),
+    ],
+)
+def test_a_module_that_the_pinned_release_does_not_have_yet(check, pins, script, starts):
+    obstacles = set() if starts else {"code-needs-other-release"}
+    assert verdict(check, pins, int(not starts), script) == (starts, starts, obstacles)
+
+
+def test_a_later_module_is_cured_by_a_later_release_or_by_a_copy(check):
+    contents = {"requirements.txt": "transformers==4.35.2", "train.py": CACHE}
+    shown = check(contents, "train.py", "--python=3.11", code=1)
+    assert "    pip install 'transformers>=4.36.0'" in shown and "--use" not in shown and "hfpatch lock" not in shown
+    contents["requirements.txt"] = "./fork"
+    contents["fork/pyproject.toml"] = '[project]\nname = "transformers"\nversion = "4.35.2"'
+    assert "judged as transformers 4.35.2" in check(contents, "train.py", "--python=3.11")
+
+
 def test_trainer_needs_accelerate(check):
     assert "Trainer will need accelerate" in check({"r.txt": "transformers\ntorch"}, "r.txt").splitlines()[1]
     found = verdict(check, "transformers\ntorch", 1, "from transformers import Trainer")

@@ -102,7 +102,8 @@ def _verdict(judged: Judgement, own: OwnTime, options: argparse.Namespace, is_un
     gone = [each for each in judged.old if each.is_gone and (each.level < UNUSED or each.removal.comes_back)]
     libraries = {each.removal.library for each in gone}
     pins = " ".join(f"{name}=={release}" for name, release in own.releases.items() if name in libraries)
-    wants_old = gone or any(not it.patched and it.id != verdict.MISSING and (it.certain or it.pins) for it in obstacles)
+    left = [each for each in obstacles if not each.patched and each.id not in verdict.INSTALLABLE]
+    wants_old = gone or any(each.certain or each.pins for each in left)
     use = ([pins] if pins and not own.is_found_by_use else paths or [os.curdir]) if wants_old or is_undone else []
     written_for = own.written_for * any(each.needs_written_for for each in gone)
     script = next(iter(judged.scripts)) if len(judged.scripts) == 1 else ""

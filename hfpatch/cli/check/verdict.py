@@ -7,10 +7,11 @@ from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from packaging.version import Version
 
-from hfpatch.catalog import gate
+from hfpatch.catalog import gate, modules
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.problems import CAUSE
+from hfpatch.catalog.versions import final
 from hfpatch.project import code
 from hfpatch.project.code import Use
 from hfpatch.project.old_code import OldUse
@@ -18,6 +19,8 @@ from hfpatch.project.resolve import Stack
 from hfpatch.project.source import SURE, UNUSED
 
 MISSING, OTHER_PYTHON = "package-is-missing", "code-needs-other-python"
+TOO_OLD = "code-needs-other-release"
+INSTALLABLE = (MISSING, TOO_OLD)  # a lock or older releases are no cure
 MOST_BYTES = 400_000  # of code that is parsed for the header of a lock
 
 # If the matrix says that a bug stops only these, it stops only code that uses one of them.
@@ -72,7 +75,8 @@ def used_by(uses: Iterable[Use], wanted: dict[str, list[str]]) -> dict[str, Use]
 def obstacles(stack: Stack, uses: Sequence[Use] | None, old: Iterable[OldUse]) -> list[Obstacle]:
     """`uses` is None where there is no code."""
     used = used_by(uses or (), sought(stack))
-    return [*_bugs(stack, uses, used), *_causes(stack, used), *_removed_apis(stack, old)]
+    of_the_code = [*_removed_apis(stack, old), *_later_modules(stack, uses or ())]
+    return [*_bugs(stack, uses, used), *_causes(stack, used), *of_the_code]
 
 
 def has(stack: Stack, entry: Entry) -> bool:
@@ -146,6 +150,24 @@ def _removed_apis(stack: Stack, uses: Iterable[OldUse]) -> Iterator[Obstacle]:
         else:
             found = Obstacle("code-uses-removed-name", text, False, [f"{removal.library}<{removal.span.first}"])
         yield _at(found._replace(floats=_floats(stack, [removal.library])), use.level)
+
+
+def _later_modules(stack: Stack, uses: Iterable[Use]) -> list[Obstacle]:
+    """An import that may not run is mostly under a test of the version, and a copy of a library may have more."""
+    copies = {pin.name for pin in stack.pins if pin.source or pin.location}
+    found: dict[str, Obstacle] = {}
+    for use in (each for each in uses if each.is_import and each.level == SURE):
+        parts = use.name.split(".")
+        library = parts[0].replace("_", "-")
+        version = None if library in copies else stack.versions.get(library)
+        # The last part may be a name that is older than the module that is called so.
+        for module in (".".join(parts[:length]) for length in range(2, len(parts))):
+            first = modules.added_in(module)
+            if version and first and final(Version(version)) < first:
+                text = f"{use.where} imports {module}, which came in {library} {first}. Here it gets {version}."
+                pins = [f"{library}>={first}"]
+                found.setdefault(module, Obstacle(TOO_OLD, text, pins=pins, floats=_floats(stack, [library])))
+    return list(found.values())
 
 
 def _holding(stack: Stack, entry: Entry) -> list[list[str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import NamedTuple, Sequence
 
-from hfpatch.cli.check.verdict import MISSING, OTHER_PYTHON, Obstacle
+from hfpatch.cli.check.verdict import INSTALLABLE, OTHER_PYTHON, Obstacle
 
 SCRIPT = "YOUR_SCRIPT.py"
 
@@ -31,13 +31,13 @@ def ways(
     found = []
     if left and not any(each.certain for each in left) and any(each.floats for each in left):
         found.append(Way("", [f"hfpatch check --resolve {shlex.join(arguments)}"]))
-    missing = dict.fromkeys(pin for each in left if each.id == MISSING for pin in each.pins)
+    missing = dict.fromkeys(pin for each in left if each.id in INSTALLABLE for pin in each.pins)
     install = [f"pip install {shlex.join(missing)}"] * bool(missing)
     if use:
         on_old = f"hfpatch run --use {' --use '.join(map(shlex.quote, use))} -- {_start(script)}"
         found.append(Way("on the releases of its own time", [*install, on_old]))
     needs_python = any(each.id == OTHER_PYTHON for each in left)
-    if needs_python or any(each.certain and each.id != MISSING for each in left):
+    if needs_python or any(each.certain and each.id not in INSTALLABLE for each in left):
         arguments = [it for it in arguments if not (needs_python and it.startswith("--python="))]  # lock finds one
         lock = f"hfpatch lock {shlex.join(arguments)} -o locked.txt"
         return [*found, Way("for a new environment", [lock, "pip install -r locked.txt", run_command([], "", script)])]
