@@ -11,7 +11,8 @@ import pkgutil
 
 from packaging.version import Version
 
-from hfpatch.catalog.versions import Range
+from hfpatch.catalog.releases import load_releases
+from hfpatch.catalog.versions import Range, parsed
 
 
 def releases_without(module: str) -> list[Range]:
@@ -25,6 +26,13 @@ def releases_without(module: str) -> list[Range]:
 def added_in(module: str) -> Version | None:
     """If that was after the oldest release that hfpatch supports."""
     return next((span.fixed for span in releases_without(module) if not span.first), None)
+
+
+def nearest_pin(library: str, first: Version) -> str:
+    """The last release of that series. Given only a lower bound, pip takes the newest, which seldom fits the rest."""
+    kept = (parsed(name) for name, release in load_releases()[library].items() if not release.yanked)
+    series = (each for each in kept if each.release[:2] == first.release[:2])
+    return f"{library}=={max((first, *series))}"
 
 
 @functools.lru_cache(maxsize=None)

@@ -252,10 +252,10 @@ def test_what_is_missing_or_refused_gets_a_cause_and_a_way_on(diagnose, frames, 
 @pytest.mark.parametrize(
     ("module", "said"),
     [
-        ("transformers.cache_utils", "pip install 'transformers>=4.36.0'"),
+        ("transformers.cache_utils", "pip install transformers==4.36.2"),
         ("transformers.masking_utils", "only from 4.53.0 on"),
         ("transformers.models.llama", "only from 4.28.0 on"),
-        ("peft.tuners.lora.layer", "pip install 'peft>=0.6.0'"),
+        ("peft.tuners.lora.layer", "pip install peft==0.6.2"),
     ],
 )
 def test_a_module_that_came_later_is_not_called_removed(diagnose, module, said):
@@ -282,9 +282,11 @@ NOT_RECOGNIZED = "ValueError: The checkpoint you are trying to load has model ty
 @pytest.mark.parametrize(
     ("frames", "message", "said"),
     [
-        (LOOK_UP, "KeyError: 'mistral'", "--use transformers==4.34.0"),
-        (LOOK_UP, "KeyError: ('llama', 'hfpatch: config.json has model_type=llama')", "--use transformers==4.28.0"),
-        ([], NOT_RECOGNIZED.format("qwen3"), "--use transformers==4.51.0"),
+        (LOOK_UP, "KeyError: 'mistral'", "--use transformers==4.34.1"),
+        (LOOK_UP, "KeyError: ('llama', 'hfpatch: config.json has model_type=llama')", "--use transformers==4.28.1"),
+        ([], NOT_RECOGNIZED.format("qwen3"), "--use transformers==4.51.3"),
+        ([], NOT_RECOGNIZED.format("qwen3_vl"), "--use transformers==4.57.6"),  # 4.57.0 was yanked
+        ([], NOT_RECOGNIZED.format("llava_next_video"), "--use transformers==4.45.2"),
         ([], NOT_RECOGNIZED.format("of_tomorrow"), "trust_remote_code"),
     ],
 )
@@ -297,8 +299,22 @@ def test_an_unknown_model_type_gets_its_release(diagnose, frames, message, said)
 def test_an_import_that_was_only_warned_of_is_not_the_failure(diagnose):
     warning = "Failed to load a kernel: No module named 'transformers.deepspeed'. Please install it.\n"
     assert diagnose(warning) == ["transformers-keeps-old-names"]
-    assert diagnose(warning + plain([], "FileNotFoundError: a.json")) == []
+    assert "(old-api, possible)" in diagnose(warning + plain([], "NameError: name 'model' is not defined"), "--")[1]
+    assert diagnose(warning + plain([], DISPATCH)) == diagnose(plain([], DISPATCH)) != []
     assert diagnose(warning + plain([], NO_MODULE.format("transformers.deepspeed"))) == diagnose(warning)
+
+
+def test_a_log_may_begin_inside_a_workers_traceback(diagnose):
+    worker = "    import x\nImportError: cannot import name 'AdamW' from 'transformers'\n"
+    launcher = plain([("torch/distributed/launcher/api.py", "launch_agent")], "ChildFailedError: ")
+    assert "transformers-keeps-old-names (old-api, likely)" in diagnose(worker + launcher, "--")[1]
+
+
+def test_a_file_that_hides_a_library_is_not_blamed_on_its_release(diagnose):
+    message = NO_MODULE.format("transformers.cache_utils") + "; 'transformers' is not a package"
+    assert diagnose(plain([], message)) == ["own-copy-lacks-name"]
+    message = NO_MODULE.format("peft.tuners.lora.layer") + "; 'peft.tuners.lora' is not a package"
+    assert diagnose(plain([], message)) == [OTHER_RELEASE]
 
 
 def test_a_known_warning_does_not_hide_what_is_missing(diagnose):

@@ -73,10 +73,26 @@ def test_a_module_that_the_pinned_release_does_not_have_yet(check, pins, script,
 def test_a_later_module_is_cured_by_a_later_release_or_by_a_copy(check):
     contents = {"requirements.txt": "transformers==4.35.2", "train.py": CACHE}
     shown = check(contents, "train.py", "--python=3.11", code=1)
-    assert "    pip install 'transformers>=4.36.0'" in shown and "--use" not in shown and "hfpatch lock" not in shown
+    assert "    pip install transformers==4.36.2\n" in shown and "--use" not in shown and "hfpatch lock" not in shown
     contents["requirements.txt"] = "./fork"
     contents["fork/pyproject.toml"] = '[project]\nname = "transformers"\nversion = "4.35.2"'
     assert "judged as transformers 4.35.2" in check(contents, "train.py", "--python=3.11")
+
+
+def test_one_release_has_all_the_later_modules_and_replaces_the_pin(check):
+    script = (
+        f"{CACHE}from transformers.modeling_rope_utils import ROPE_INIT_FUNCTIONS\nfrom datasets import load_metric"
+    )
+    contents = {"requirements.txt": "transformers==4.35.2\ndatasets", "train.py": script}
+    commands = check(contents, "train.py", "--python=3.11", "--json", code=1)["verdict"]["commands"]
+    assert commands[0] == "pip install transformers==4.43.4"
+    assert commands[-1].endswith(" --use transformers==4.43.4 -- python train.py")
+
+
+def test_a_development_build_may_be_a_fork_with_more_modules(check):
+    script = "from transformers.models.llama.modeling_llama import LlamaModel"
+    contents = {"requirements.txt": "transformers==4.27.0.dev0", "train.py": script}
+    assert "came in" not in check(contents, "train.py", "--python=3.10")
 
 
 def test_trainer_needs_accelerate(check):

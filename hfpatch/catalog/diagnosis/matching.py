@@ -29,6 +29,7 @@ class Match(NamedTuple):
     frames: str  # those of the matrix that the traceback has
     confirmed: bool  # by versions in the log
     rivals: int  # other bugs that the same exception fits as well
+    was_caught: bool = False  # a missed name that was only logged, before a traceback about something else
 
 
 class Diagnosis(NamedTuple):
@@ -64,7 +65,7 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     lacking: deque[Raised] = deque(maxlen=_MOST_LACKING)
     has_traceback = False
     raised_by: set[Entry] = set()  # and not only warned of
-    caught: set[Entry] = set()  # names that were missed before the first traceback, by code that went on
+    caught: set[Entry] = set()
     for raised in log.exceptions(lines):
         fitting: dict[Entry, tuple[str, str]] = {}
         for signature in _in_message(signatures, _squeezed(raised.message)):
@@ -78,13 +79,12 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
             if cause.pin:  # the message about SFTTrainer ends in the one about Trainer
                 fitting = {each: fit for each, fit in fitting.items() if fit[0] == text or not text.endswith(fit[0])}
             fitting[cause] = (text, "")
-            if not (has_traceback or raised.packages):
+            if not (has_traceback or raised.packages) and raised.message.startswith("Error: "):  # with no class
                 caught.add(cause)
         if raised.packages and not has_traceback:  # what came before it were only warnings
             has_traceback = True
             lacking.clear()
             raised_by.clear()
-            found = {entry: fit for entry, fit in found.items() if entry not in caught}
         raised_by.update(fitting)
         if bool(raised.packages) == has_traceback and _MAY_LACK.search(raised.message) and raised not in lacking:
             lacking.append(raised)
@@ -95,11 +95,15 @@ def diagnose(lines: Iterable[str], is_here: Callable[[Entry], bool] | None = Non
     may_be_here = is_here or (lambda entry: gate.possible(entry, log.versions, absent=True))
     ruled_out = [entry for entry in found if not may_be_here(entry)]
     possible = {entry: fit for entry, fit in found.items() if entry not in ruled_out}
+    caught -= raised_by
+    if not raised_by.isdisjoint(possible):
+        possible = {entry: fit for entry, fit in possible.items() if entry not in caught}
     kept = {entry: fit for entry, fit in possible.items() if not _is_outranked(entry, fit, possible)}
     matches = [
         Match(entry, *fit[:2], gate.possible(entry, log.versions, absent=False), len(fit.others & kept.keys()))
         for entry, fit in kept.items()
     ]
+    matches = [each._replace(was_caught=each.entry in caught) for each in matches]
     matches.sort(key=lambda each: (not each.confirmed, each.rivals, -len(each.frames.split())))
     bugs_ruled_out = [entry for entry in ruled_out if not isinstance(entry, Problem)]
     unexplained = list(lacking) if raised_by.isdisjoint(kept) else []

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import Iterator
 
+from packaging.version import Version
+
 from hfpatch.catalog import modules, removed
 from hfpatch.catalog.entries import OLD_API
 from hfpatch.catalog.problems import CAUSE, Problem
@@ -35,18 +37,25 @@ def causes_of(message: str) -> Iterator[Problem]:
         yield from (_cause(each, text, label or each.label) for each in {it.span: it for it in found}.values())
     if match := _NAME.search(message) or _GLOBAL.search(message) or _WHOLE_MODULE.search(message):
         module = match["module"] if match.re is _WHOLE_MODULE else f"{match['module']}.{match['name']}"
-        for span in modules.releases_without(module):
+        for span in () if is_shadowed(message) else modules.releases_without(module):
             if span.first:
                 yield _cause(removed.of_module(module, span), match[0], module)
-            elif match.re is _WHOLE_MODULE:  # a name may be older than the module that is called so
-                yield _came_later(module, span, match[0])
+            elif span.fixed and match.re is _WHOLE_MODULE:  # a name may be older than the module that is called so
+                yield _came_later(module, span, span.fixed, match[0])
 
 
-def _came_later(module: str, span: Range, text: str) -> Problem:
+def is_shadowed(message: str) -> bool:
+    """A file has the name of a whole package."""
+    return bool(re.search(r"; '\w+' is not a package", message))
+
+
+def _came_later(module: str, span: Range, first: Version, text: str) -> Problem:
     library = module.partition(".")[0].replace("_", "-")
-    cause = Problem("code-needs-other-release", "", CAUSE, "", ({library: span},), pin=f"{library}>={span.fixed}")
+    cause = Problem(
+        "code-needs-other-release", "", CAUSE, "", ({library: span},), pin=modules.nearest_pin(library, first)
+    )
     cause.row = {
-        "summary": f"{library} has {module} only from {span.fixed} on.",
+        "summary": f"{library} has {module} only from {first} on.",
         "errors": [" ".join(text.split())],
         "remedy": "To keep your release, take an older one of the package or the model whose code imports it.",
     }

@@ -11,7 +11,6 @@ from hfpatch.catalog import gate, modules
 from hfpatch.catalog.entries import ADVISORY, Entry
 from hfpatch.catalog.matrix import load_matrix
 from hfpatch.catalog.problems import CAUSE
-from hfpatch.catalog.versions import final
 from hfpatch.project import code
 from hfpatch.project.code import Use
 from hfpatch.project.old_code import OldUse
@@ -152,22 +151,25 @@ def _removed_apis(stack: Stack, uses: Iterable[OldUse]) -> Iterator[Obstacle]:
         yield _at(found._replace(floats=_floats(stack, [removal.library])), use.level)
 
 
-def _later_modules(stack: Stack, uses: Iterable[Use]) -> list[Obstacle]:
-    """An import that may not run is mostly under a test of the version, and a copy of a library may have more."""
+def _later_modules(stack: Stack, uses: Iterable[Use]) -> Iterator[Obstacle]:
+    """An import that may not run is mostly under a test of the version, and a fork or a copy may have more modules."""
     copies = {pin.name for pin in stack.pins if pin.source or pin.location}
-    found: dict[str, Obstacle] = {}
+    published = {
+        name: it for name, it in stack.versions.items() if name not in copies and not Version(it).is_prerelease
+    }
+    lacking: dict[str, dict[str, tuple[Version, str]]] = {}
     for use in (each for each in uses if each.is_import and each.level == SURE):
         parts = use.name.split(".")
         library = parts[0].replace("_", "-")
-        version = None if library in copies else stack.versions.get(library)
         # The last part may be a name that is older than the module that is called so.
-        for module in (".".join(parts[:length]) for length in range(2, len(parts))):
-            first = modules.added_in(module)
-            if version and first and final(Version(version)) < first:
-                text = f"{use.where} imports {module}, which came in {library} {first}. Here it gets {version}."
-                pins = [f"{library}>={first}"]
-                found.setdefault(module, Obstacle(TOO_OLD, text, pins=pins, floats=_floats(stack, [library])))
-    return list(found.values())
+        for module in (".".join(parts[:length]) for length in range(2, len(parts))) if library in published else ():
+            if (first := modules.added_in(module)) and Version(published[library]) < first:
+                lacking.setdefault(library, {}).setdefault(module, (first, use.where))
+    for library, found in lacking.items():
+        pin = modules.nearest_pin(library, max(found.values())[0])
+        for module, (first, where) in found.items():
+            text = f"{where} imports {module}, which came in {library} {first}. Here it gets {published[library]}."
+            yield Obstacle(TOO_OLD, text, pins=[pin], floats=_floats(stack, [library]))
 
 
 def _holding(stack: Stack, entry: Entry) -> list[list[str]]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import NamedTuple, Sequence
 
-from hfpatch.cli.check.verdict import INSTALLABLE, OTHER_PYTHON, Obstacle
+from hfpatch.cli.check.verdict import INSTALLABLE, OTHER_PYTHON, TOO_OLD, Obstacle
 
 SCRIPT = "YOUR_SCRIPT.py"
 
@@ -33,9 +33,12 @@ def ways(
         found.append(Way("", [f"hfpatch check --resolve {shlex.join(arguments)}"]))
     missing = dict.fromkeys(pin for each in left if each.id in INSTALLABLE for pin in each.pins)
     install = [f"pip install {shlex.join(missing)}"] * bool(missing)
+    later = list(dict.fromkeys(pin for each in left if each.id == TOO_OLD for pin in each.pins))
     if use:
-        on_old = f"hfpatch run --use {' --use '.join(map(shlex.quote, use))} -- {_start(script)}"
+        on_old = f"hfpatch run --use {' --use '.join(map(shlex.quote, [*use, *later]))} -- {_start(script)}"
         found.append(Way("on the releases of its own time", [*install, on_old]))
+        if later:  # a lock would keep the pin that is too old
+            return found
     needs_python = any(each.id == OTHER_PYTHON for each in left)
     if needs_python or any(each.certain and each.id not in INSTALLABLE for each in left):
         arguments = [it for it in arguments if not (needs_python and it.startswith("--python="))]  # lock finds one

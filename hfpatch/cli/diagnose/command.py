@@ -68,7 +68,9 @@ def _fields(match: Match) -> dict[str, Any]:
     evidence = [f'the message "{match.error}"']
     evidence += [f"the frames {match.frames}"] if match.frames else []
     evidence += ["the releases that the log names"] if match.confirmed else []
-    confidence = "possible" if match.rivals or not (match.confirmed or not match.entry.readme.frames) else "likely"
+    evidence += ["it was logged before the traceback, and may have done no harm"] if match.was_caught else []
+    is_common = match.entry.readme.frames and not match.confirmed
+    confidence = "possible" if match.rivals or match.was_caught or is_common else "likely"
     return {
         **_output.entry_fields(match.entry),
         "confidence": confidence,

@@ -6,6 +6,8 @@ import re
 import shlex
 from typing import Iterator, Sequence
 
+from packaging.version import Version
+
 from hfpatch.catalog import modules, removed
 from hfpatch.catalog.diagnosis import removed_names
 from hfpatch.catalog.diagnosis.matching import Match
@@ -35,6 +37,7 @@ _OWNERS = {
     "transformers": r"\w*(Trainer|TrainingArguments|Tokenizer(Fast)?|PreTrainedModel|Cache|DataCollator\w*)"
     r"|[A-Z]\w+For[A-Z]\w+|(Generation|BitsAndBytes|Pre[Tt]rained)Config|GenerationMixin|from_pretrained",
 }
+_RESPELT = {"llava_next_video": Version("4.45.0")}  # model types that came later than their folder
 _OWN_TIME = "hfpatch run --use . -- COMMAND"
 
 
@@ -47,7 +50,10 @@ def explain(errors: Sequence[Raised]) -> list[Match]:
 
 
 def _causes(message: str, raised: Raised) -> Iterator[Problem]:
-    if match := _MODULE.search(message):
+    if (match := _MODULE.search(message)) and removed_names.is_shadowed(message):
+        top, _, inner = match[1].partition(".")
+        yield _missing_name(top, inner, match[0], True)
+    elif match:
         yield _missing_module(match[1], match[0])
     elif match := _NAME.search(message) or _GLOBAL.search(message):
         file = re.search(r"\(([^()]*\.py)\)", message[match.end() :])
@@ -127,7 +133,7 @@ def _missing_name(module: str, name: str, text: str, is_own: bool) -> Problem:
 
 
 def _unknown_model_type(model_type: str, text: str) -> Problem:
-    first = modules.added_in(f"transformers.models.{model_type.replace('-', '_')}")
+    first = _RESPELT.get(model_type) or modules.added_in(f"transformers.models.{model_type.replace('-', '_')}")
     summary = f"This transformers has no code for the model type {model_type}."
     if not first:
         remedy = (
@@ -135,9 +141,9 @@ def _unknown_model_type(model_type: str, text: str) -> Problem:
             "first, or in its own folder: if you trust that, pass trust_remote_code=True."
         )
         return _cause("model-needs-other-release", summary, text, remedy, "pip install --upgrade transformers")
-    remedy = f"Run it on that release, or install a later one: pip install 'transformers>={first}'"
-    on_it = f"hfpatch run --use . --use transformers=={first} -- COMMAND"
-    return _cause("model-needs-other-release", f"{summary} That came in {first}.", text, remedy, on_it)
+    pin = modules.nearest_pin("transformers", first)
+    remedy = f"It came in {first}, and transformers 5 has dropped some old types. Run it on {pin}, or install that."
+    return _cause("model-needs-other-release", summary, text, remedy, f"hfpatch run --use . --use {pin} -- COMMAND")
 
 
 def _refused(cls: str, function: str, keyword: str, text: str, raised: Raised) -> Iterator[Problem]:
