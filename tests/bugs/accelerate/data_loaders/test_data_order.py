@@ -64,6 +64,34 @@ def test_two_ranks_divide_every_epoch_between_them(caplog):
 
 
 @pytest.mark.needs("ranks-share-one-shuffle")
+def test_rank_0_tells_of_a_correction_that_came_after_its_pass(caplog):
+    def rank():
+        accelerator = on_cpu()
+        torch.manual_seed(accelerator.process_index)
+        loader = prepare(range(32), batch_size=4, shuffle=True)
+        samples(loader)  # rank 0 is through while the other still waits to see whether it reads alone
+        accelerator.wait_for_everyone()
+        torch.manual_seed(0)
+        samples(loader)
+        return caplog.text.count("ranks-share-one-shuffle has corrected")
+
+    assert on_two_ranks(rank) == [1, 0]
+
+
+@pytest.mark.needs("ranks-share-one-shuffle")
+def test_rank_0_tells_of_a_correction_in_an_epoch_that_is_cut_short(caplog):
+    def rank():
+        accelerator = on_cpu()
+        torch.manual_seed(accelerator.process_index)
+        for batch in prepare(range(32), batch_size=4, shuffle=True):
+            accelerator.gather(batch)
+            break
+        return caplog.text.count("ranks-share-one-shuffle has corrected")
+
+    assert on_two_ranks(rank) == [1, 0]
+
+
+@pytest.mark.needs("ranks-share-one-shuffle")
 @pytest.mark.parametrize("seeds", ["their own", "alike, and again for each epoch"])
 @pytest.mark.parametrize("barrier", [False, True], ids=["", "barrier"])
 @pytest.mark.parametrize("alone", ["one batch", "an epoch", "a random number"])

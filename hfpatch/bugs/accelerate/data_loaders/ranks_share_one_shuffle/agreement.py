@@ -37,7 +37,8 @@ class Agreement:
     was_ever_corrected = False
 
     def __init__(self, kind: str, calls: int) -> None:
-        self._name = f"hfpatch/shuffle/{os.environ.get('TORCHELASTIC_RESTART_COUNT')}/{kind}/{calls}"
+        job = f"hfpatch/shuffle/{os.environ.get('TORCHELASTIC_RESTART_COUNT')}"
+        self._name, self._untold = f"{job}/{kind}/{calls}", f"{job}/untold corrections"
         self._calls = calls
         self._store: Any = distributed.distributed_c10d._get_default_store()
         self._is_first, self._others = distributed.get_rank() == 0, distributed.get_world_size() - 1
@@ -54,6 +55,7 @@ class Agreement:
         self._latest = self._lead(number, own, may_wait) if self._is_first else self._follow(number, own, may_wait)
         if self._latest.state != own:
             self._count(f"{self._latest.number}/corrected", 1)
+            self._store.add(self._untold, 1)
             Agreement.was_ever_corrected = True
         return self._latest
 
@@ -63,8 +65,12 @@ class Agreement:
         elif self._inside == ended.number:
             self._enter(0)
 
-    def has_corrected_a_rank(self, during: Pass) -> bool:
-        return bool(self._count(f"{during.number}/corrected"))
+    def take_corrections(self) -> int:
+        """Those of the whole job since the last call: a rank may be corrected after rank 0 has left that pass."""
+        untold = self._store.add(self._untold, 0)
+        if untold:
+            self._store.add(self._untold, -untold)
+        return untold
 
     def _enter(self, number: int) -> None:
         if self._is_first:

@@ -96,8 +96,8 @@ def apply(patch: Patch) -> None:
             yield from batches
         finally:
             _unless_rank_0_has_ended(lambda: agreement.end(agreed))
-        if shard.process_index == 0 and _unless_rank_0_has_ended(lambda: agreement.has_corrected_a_rank(agreed)):
-            patch.fired()  # only this rank is heard
+            if shard.process_index == 0 and _unless_rank_0_has_ended(agreement.take_corrections):
+                patch.fired()  # only this rank is heard
 
     @patch.wrap("accelerate.data_loader:BatchSamplerShard.__iter__")
     def iterate(call: Call) -> Iterator[list[int]]:
