@@ -1,6 +1,8 @@
 import inspect
 import itertools
 import random
+import subprocess
+import sys
 import tempfile
 
 import numpy
@@ -89,6 +91,40 @@ def test_rank_0_tells_of_a_correction_in_an_epoch_that_is_cut_short(caplog):
         return caplog.text.count("ranks-share-one-shuffle has corrected")
 
     assert on_two_ranks(rank) == [1, 0]
+
+
+@pytest.mark.needs("ranks-share-one-shuffle")
+def test_a_forked_worker_that_collects_an_open_pass_leaves_the_telling_to_rank_0(caplog):
+    def rank():
+        accelerator = on_cpu()
+        torch.manual_seed(accelerator.process_index)
+        batches = iter(prepare(range(32), batch_size=4, shuffle=True))
+        accelerator.gather(next(batches))
+        list(DataLoader(range(1), num_workers=1, worker_init_fn=lambda _: batches.close()))
+        batches.close()
+        return caplog.text.count("ranks-share-one-shuffle has corrected")
+
+    assert on_two_ranks(rank) == [1, 0]
+
+
+_OPEN_AT_EXIT = """
+import hfpatch, torch
+from accelerate import Accelerator
+
+loader = Accelerator(cpu=True).prepare(torch.utils.data.DataLoader(range(32), batch_size=4, shuffle=True))
+batches = torch.kept_to_the_last = iter(loader)
+print(len(next(batches)))
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.needs("ranks-share-one-shuffle", "abandoned-dataloader-is-freed")
+def test_a_pass_that_is_open_when_the_job_ends_prints_no_traceback():
+    def rank():
+        job = subprocess.run([sys.executable, "-c", _OPEN_AT_EXIT], capture_output=True, text=True)
+        assert job.stdout == "4\n" and "Traceback" not in job.stderr, job.stderr
+
+    on_two_ranks(rank)
 
 
 @pytest.mark.needs("ranks-share-one-shuffle")

@@ -6,6 +6,7 @@ and with that the updates, at a moment that the garbage collector chooses differ
 
 from __future__ import annotations
 
+import sys
 import weakref
 from types import SimpleNamespace
 from typing import Any, Callable, Iterator
@@ -59,6 +60,7 @@ def apply(patch: Patch) -> None:
         can_wait=True,
     )
     freed: list[weakref.ref[Any] | None] = []  # the dataset of each loader that was freed since a loop last began
+    is_exiting = sys.is_finalizing  # by then this module's globals may be None
 
     def hold_weakly(loader: DataLoader) -> None:
         state = loader.gradient_state
@@ -78,7 +80,8 @@ def apply(patch: Patch) -> None:
         try:
             yield from call.proceed()
         finally:
-            hold_weakly(call.self)
+            if not is_exiting():
+                hold_weakly(call.self)
 
     for target in ITERATORS:
         patch.wrap(target, stage=Pass.LIFETIME)(iterate)

@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import itertools
 import logging
+import os
+import sys
 from typing import Any, Callable, Iterator
 
 import torch
@@ -61,6 +63,7 @@ def apply(patch: Patch) -> None:
     kinds: WeakMap[BatchSamplerShard, str] = WeakMap()
     agreements: dict[str, Agreement] = {}
     read_alone: WeakSet[BatchSamplerShard] = WeakSet()
+    is_exiting = sys.is_finalizing  # by then this module's globals may be None
 
     @patch.wrap("accelerate.data_loader:prepare_data_loader")
     def prepare_data_loader(call: Call) -> Any:
@@ -81,6 +84,7 @@ def apply(patch: Patch) -> None:
             yield from call.proceed()
             return
         read_alone.add(shard) if agreed.is_alone else read_alone.discard(shard)
+        process = os.getpid()  # a forked worker may collect its copy of this pass
         try:
             if agreed.state != own:
                 patch.fired()
@@ -95,9 +99,10 @@ def apply(patch: Patch) -> None:
             yield from first
             yield from batches
         finally:
-            _unless_rank_0_has_ended(lambda: agreement.end(agreed))
-            if shard.process_index == 0 and _unless_rank_0_has_ended(agreement.take_corrections):
-                patch.fired()  # only this rank is heard
+            if not is_exiting() and os.getpid() == process:
+                _unless_rank_0_has_ended(lambda: agreement.end(agreed))
+                if shard.process_index == 0 and _unless_rank_0_has_ended(agreement.take_corrections):
+                    patch.fired()  # only this rank is heard
 
     @patch.wrap("accelerate.data_loader:BatchSamplerShard.__iter__")
     def iterate(call: Call) -> Iterator[list[int]]:
