@@ -127,6 +127,31 @@ def test_a_pass_that_is_open_when_the_job_ends_prints_no_traceback():
     on_two_ranks(rank)
 
 
+_ONE_RANK_EXITS_IN_A_PASS = """
+import hfpatch, torch
+from accelerate import Accelerator
+from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle import agreement
+
+agreement.LONG_WAIT, agreement.SHORT_WAIT = 10, 0.5
+accelerator = Accelerator(cpu=True)
+torch.manual_seed(0)
+loader = accelerator.prepare(torch.utils.data.DataLoader(range(32), batch_size=4, shuffle=True))
+accelerator.wait_for_everyone()
+if accelerator.is_main_process:
+    print(len({tuple(torch.cat(list(loader)).tolist()) for _ in range(3)}))
+else:
+    batches = iter(loader)
+    next(batches)
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.needs("ranks-share-one-shuffle", "accelerate >=0.26.0")
+def test_rank_0_shuffles_anew_after_the_other_has_exited_inside_a_pass():
+    command = [sys.executable, "-c", _ONE_RANK_EXITS_IN_A_PASS]
+    assert on_two_ranks(lambda: subprocess.check_output(command, text=True)) == ["3\n", ""]
+
+
 @pytest.mark.needs("ranks-share-one-shuffle")
 @pytest.mark.parametrize("seeds", ["their own", "alike, and again for each epoch"])
 @pytest.mark.parametrize("barrier", [False, True], ids=["", "barrier"])

@@ -41,7 +41,7 @@ class Agreement:
         self._name, self._untold = f"{job}/{kind}/{calls}", f"{job}/untold corrections"
         self._calls = calls
         self._store: Any = distributed.distributed_c10d._get_default_store()
-        self._is_first, self._others = distributed.get_rank() == 0, distributed.get_world_size() - 1
+        self.is_first, self._others = distributed.get_rank() == 0, distributed.get_world_size() - 1
         self._latest = Pass(0, "")
         self._inside = 0  # the pass that this rank is inside, if any
         self._awaited_in = 0  # the one in which others wait for rank 0, though it has left
@@ -52,7 +52,7 @@ class Agreement:
     def begin(self, own: str, may_wait: bool) -> Pass:
         number = self._latest.number + 1
         self._enter(number)
-        self._latest = self._lead(number, own, may_wait) if self._is_first else self._follow(number, own, may_wait)
+        self._latest = self._lead(number, own, may_wait) if self.is_first else self._follow(number, own, may_wait)
         if self._latest.state != own:
             self._count(f"{self._latest.number}/corrected", 1)
             self._store.add(self._untold, 1)
@@ -60,7 +60,7 @@ class Agreement:
         return self._latest
 
     def end(self, ended: Pass) -> None:
-        if self._is_first:
+        if self.is_first:
             self._count(f"{ended.number}/rank 0 left", 1)
         elif self._inside == ended.number:
             self._enter(0)
@@ -73,7 +73,7 @@ class Agreement:
         return untold
 
     def _enter(self, number: int) -> None:
-        if self._is_first:
+        if self.is_first:
             return
         if number:
             self._count(f"{number}/inside", 1)

@@ -5,17 +5,17 @@ Unlike with upstream's fix, ranks that already agree keep their order and their 
 
 from __future__ import annotations
 
+import atexit
 import itertools
 import logging
 import os
-import sys
 from typing import Any, Callable, Iterator
 
 import torch
 from accelerate.data_loader import BatchSamplerShard
 
 from hfpatch.bugs._shared.training.data_loaders import is_a, layer, unwrapped
-from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle.agreement import Agreement, collective_calls
+from hfpatch.bugs.accelerate.data_loaders.ranks_share_one_shuffle.agreement import Agreement, Pass, collective_calls
 from hfpatch.patching.by_identity import WeakMap, WeakSet
 from hfpatch.patching.handle import Call, Patch
 
@@ -63,7 +63,21 @@ def apply(patch: Patch) -> None:
     kinds: WeakMap[BatchSamplerShard, str] = WeakMap()
     agreements: dict[str, Agreement] = {}
     read_alone: WeakSet[BatchSamplerShard] = WeakSet()
-    is_exiting = sys.is_finalizing  # by then this module's globals may be None
+    open_passes: dict[Pass, tuple[Agreement, int]] = {}  # with the id of the process that began each
+
+    def leave(agreed: Pass) -> None:
+        agreement, process = open_passes.pop(agreed, (None, 0))
+        if agreement is None or process != os.getpid():  # a forked worker may collect its copy of a pass
+            return
+        _unless_rank_0_has_ended(lambda: agreement.end(agreed))
+        if agreement.is_first and _unless_rank_0_has_ended(agreement.take_corrections):
+            patch.fired()  # only this rank is heard
+
+    @atexit.register
+    def leave_all() -> None:
+        """Others wait for a rank that is inside a pass. Its generator may close only once the modules are gone."""
+        for agreed in list(open_passes):
+            leave(agreed)
 
     @patch.wrap("accelerate.data_loader:prepare_data_loader")
     def prepare_data_loader(call: Call) -> Any:
@@ -84,7 +98,7 @@ def apply(patch: Patch) -> None:
             yield from call.proceed()
             return
         read_alone.add(shard) if agreed.is_alone else read_alone.discard(shard)
-        process = os.getpid()  # a forked worker may collect its copy of this pass
+        open_passes[agreed] = agreement, os.getpid()
         try:
             if agreed.state != own:
                 patch.fired()
@@ -99,10 +113,7 @@ def apply(patch: Patch) -> None:
             yield from first
             yield from batches
         finally:
-            if not is_exiting() and os.getpid() == process:
-                _unless_rank_0_has_ended(lambda: agreement.end(agreed))
-                if shard.process_index == 0 and _unless_rank_0_has_ended(agreement.take_corrections):
-                    patch.fired()  # only this rank is heard
+            leave(agreed)
 
     @patch.wrap("accelerate.data_loader:BatchSamplerShard.__iter__")
     def iterate(call: Call) -> Iterator[list[int]]:
