@@ -26,13 +26,18 @@ def prober():
 
 @pytest.fixture(scope="module")
 def results(request, prober):
-    """All start at once, but for those that read what the newest release has saved."""
+    """The runs of the newest release go first, one by one, since the others read what they save."""
     wanted = [item.callspec.params.get("run") for item in request.session.items if hasattr(item, "callspec")]
     wanted = [each for each in dict.fromkeys(wanted) if each is not None]
-    first = [prober.submit(runs.results, prober, each) for each in wanted if each.release == runs.NEWEST][:1]
-    for each in first:
-        each.result()
+    for each in wanted:
+        if each.release == runs.NEWEST:
+            prober.submit(runs.results, prober, each).result()
     return {each: prober.submit(runs.results, prober, each) for each in wanted}
+
+
+def is_lost(result):
+    """A result that could not be stored must not pass for a model that cannot be built."""
+    return str(runs.FOLDER) in result.get("unbuilt", "")
 
 
 def faults(run, found):
@@ -40,6 +45,7 @@ def faults(run, found):
     assert checks, "nothing was checked"
     is_common = {*runs.COMMONEST, *runs.CLASSIFIERS}.__contains__
     return [
+        *(f"lost to the cache: {name}" for name, ways in found.items() if any(map(is_lost, ways.values()))),
         *(f"harm: {each}" for each in checks if each.is_harm),
         *(f"not listed: {each}" for each in checks if each.fails and not each.is_harm and not each.reason),
         *(

@@ -59,8 +59,9 @@ def _last_line(failure):
 
 
 def _write(file, result):
-    Path(f"{file}.part").write_text(json.dumps(result))
-    os.replace(f"{file}.part", file)
+    part = Path(f"{file}.{os.getpid()}.part")  # a sample and a wide run of one release may meet at a subject
+    part.write_text(json.dumps(result))
+    part.replace(file)
 
 
 def _warm_up():
