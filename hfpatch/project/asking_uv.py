@@ -20,6 +20,7 @@ from hfpatch.project.resolve import Choice, Resolution, Stack
 
 _NO_WHEEL = re.compile(r"(?:[Ww]heels are required for `|\bbuilding from source is disabled for `)([\w.-]+)`")
 _NOT_USABLE = re.compile(r"([\w.-]+)(?:\[[\w,-]*\])?(?:[<>=!~][^ ]*)? ha(?:s|ve) no (?:usable wheels|wheels with)")
+_NAMED = re.compile(r"([\w.-]+)[<>=]")
 # Their few wheels are old ones, which uv would go back to.
 _ONLY_AS_SOURCE = ("deepspeed", "flash-attn")
 
@@ -29,13 +30,16 @@ class _WithoutBuilds(Uv):
         return super().resolve(request._replace(wheels_only=True))
 
 
-def ask(reading: Reading, assumed: Stack, installed: Mapping[str, Choice]) -> Resolution:
-    """What uv cannot be asked for stays as it was assumed."""
+def ask(reading: Reading, assumed: Stack, installed: Mapping[str, str]) -> Resolution:
+    """What uv cannot be asked for stays as it was assumed. So does what is `installed` with no version."""
     python = assumed.python
     pins = [pin for pin in map(resolve.as_release, reading.pins) if resolve.holds(pin, python)]
     unread = [pin.name for pin in pins if pin.source and not reading.has_read(pin.path)]
     unread += [pin.name for pin in pins if pin.name in _ONLY_AS_SOURCE] + resolve.without_wheels(assumed)
-    preferred = tuple((name, each.version) for name, each in installed.items() if each.version)
+    preferred = tuple((name, version) for name, version in installed.items() if version)
+    limited = {pin.name for pin in pins if pin.specifier}
+    left_alone = [name for name, version in installed.items() if not version and name not in limited]
+    of_conda = [pin.name for pin in pins if pin.conda and pin.name not in resolved_packages()]
     plain = dataclasses.replace(reading, pins=[pin for pin in pins if not pin.source], unnamed=[])
     with tempfile.TemporaryDirectory(prefix="hfpatch-") as scratch:
         runner = programs.Programs(scratch, [*reading.folders, os.curdir])
@@ -45,13 +49,16 @@ def ask(reading: Reading, assumed: Stack, installed: Mapping[str, Choice]) -> Re
         homes.bind_pins()
         while True:
             request = wanted.request(python, reading.day)._replace(preferred=preferred)
-            excluded = (*request.excluded, *unread, *(pin.name for pin in pins if pin.source))
+            excluded = (*request.excluded, *unread, *left_alone, *(pin.name for pin in pins if pin.source))
             releases = (resolve.release_of(it, assumed.versions[it]) for it in unread if it in assumed.versions)
             needs = tuple(name + span for each in releases if each for name, span in each.requires.items())
             answer = resolver.resolve(request._replace(requirements=request.requirements + needs, excluded=excluded))
             to_build = map(name_of, (*_NO_WHEEL.findall(answer.refusal), *_NOT_USABLE.findall(answer.refusal)))
+            unlisted = _NAMED.findall(answer.refusal) if "there is no version of" in answer.refusal else []
             if new := [each for each in to_build if each not in unread and each != "torch"][:1]:
                 unread += new
+            elif new := [each for each in of_conda if each in unlisted and each not in excluded]:
+                left_alone += new  # conda has releases and builds that the index lacks
             elif answer.refusal or not homes.bind_more(answer.packages):
                 break
     unread = list(dict.fromkeys(unread))
@@ -68,4 +75,7 @@ def ask(reading: Reading, assumed: Stack, installed: Mapping[str, Choice]) -> Re
     exact = [
         Pin(name, SpecifierSet(f"=={it.version}"), "uv") for name, it in choices.items() if it.why == "uv takes it"
     ]
-    return Resolution(Stack(python, [*assumed.pins, *exact], choices, False), set(answer.packages), unread)
+    packages = dict.fromkeys((*unread, *left_alone), "")
+    packages.update((pin.name, it) for pin in pins if pin.command.alone for it in resolve.exact_versions(pin))
+    packages.update((name, each.version) for name, each in answer.packages.items())
+    return Resolution(Stack(python, [*assumed.pins, *exact], choices, False), packages, unread)

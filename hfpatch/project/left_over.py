@@ -9,6 +9,7 @@ import dataclasses
 from collections import defaultdict
 from itertools import product
 
+from hfpatch.catalog.releases import resolved_packages
 from hfpatch.project import resolve
 from hfpatch.project.model import Pin, Reading
 from hfpatch.project.resolve import Choice, Resolution, Stack, needs_of
@@ -16,7 +17,7 @@ from hfpatch.project.resolve import Choice, Resolution, Stack, needs_of
 
 def resolution(reading: Reading, python: str, ask_uv: bool) -> Resolution:
     together = resolve.resolve(reading, python)
-    return _after_commands(reading, together, ask_uv) or _answer(reading, together, {}, ask_uv)
+    return _after_commands(reading, together, ask_uv) or _answer(reading, together, {}, {}, ask_uv)
 
 
 def _after_commands(reading: Reading, together: Stack, ask_uv: bool) -> Resolution | None:
@@ -28,17 +29,21 @@ def _after_commands(reading: Reading, together: Stack, ask_uv: bool) -> Resoluti
     if len(commands) < 2:
         return None
     installed: dict[str, Choice] = {}
+    others: dict[str, str] = {}  # those that only uv knows of
     replaced: dict[str, str] = {}
     steps = []
     for _, pins in sorted(commands.items()):
         command = pins[0].command
-        renewed = installed if command.renews else {pin.name for pin in pins if command.upgrades and not pin.constraint}
+        named = {pin.name for pin in pins if command.upgrades and not pin.constraint}
+        renewed = {*installed, *others} if command.renews else named
         kept = {name: each for name, each in installed.items() if name not in renewed}
+        others_kept = {name: each for name, each in others.items() if name not in renewed}
         step = dataclasses.replace(reading, pins=[*always, *pins])
         assumed = resolve.resolve(step, together.python, kept)
         if name := _may_give_way(assumed, kept):
             return _left_open(together, name, pins[0].where)
-        steps.append(_answer(step, assumed, kept, ask_uv))
+        steps.append(_answer(step, assumed, kept, others_kept, ask_uv))
+        others.update((name, it) for name, it in (steps[-1].packages or {}).items() if name not in resolved_packages())
         for name, new in steps[-1].stack.choices.items():
             old = installed.setdefault(name, new)
             if old.version != new.version:
@@ -83,16 +88,19 @@ def _left_open(together: Stack, name: str, where: str) -> Resolution:
     return Resolution(together._replace(choices=choices, left_open=text), None, [])
 
 
-def _answer(reading: Reading, assumed: Stack, installed: dict[str, Choice], ask_uv: bool) -> Resolution:
+def _answer(
+    reading: Reading, assumed: Stack, installed: dict[str, Choice], others: dict[str, str], ask_uv: bool
+) -> Resolution:
     if not ask_uv:
         return Resolution(assumed, None, [])
     from hfpatch.project import asking_uv
 
-    return asking_uv.ask(reading, assumed, installed)
+    known = {name: each.version for name, each in installed.items() if each.version}
+    return asking_uv.ask(reading, assumed, {**others, **known})
 
 
 def _in_all(stack: Stack, steps: list[Resolution]) -> Resolution:
     is_whole = all(each.packages is not None for each in steps)
-    packages = {name for each in steps for name in each.packages or ()} if is_whole else None
+    packages = {name: it for each in steps for name, it in (each.packages or {}).items()} if is_whole else None
     unread = list(dict.fromkeys(name for each in steps for name in each.unread))
     return Resolution(stack, packages, unread, next((each.refusal for each in steps if each.refusal), ""))

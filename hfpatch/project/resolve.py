@@ -50,7 +50,7 @@ class Stack(NamedTuple):
 
 class Resolution(NamedTuple):
     stack: Stack
-    packages: set[str] | None  # all of them, if uv has told
+    packages: dict[str, str] | None  # all of them, if uv has told. One that no index gave has no version
     unread: list[str]  # only a build would tell what these need
     refusal: str = ""
 

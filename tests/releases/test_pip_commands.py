@@ -33,6 +33,7 @@ def output_of(*command):
         ("transformers==4.45.2", "--force-reinstall tokenizers==0.20.3"),
         ("transformers==4.45.2", "-U --upgrade-strategy eager tokenizers==0.20.3"),
         ("transformers==4.45.2", UNKNOWN),
+        (f"transformers==4.45.2 {UNKNOWN}==1.3.0", UNKNOWN),
     ],
     ids=" then ".join,
 )

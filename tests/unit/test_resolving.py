@@ -28,6 +28,8 @@ diffusers 0.25.1 2024-01-17 source
 huggingface-hub 0.36.0 2025-10-23 py3
 huggingface-hub 1.0.0 2025-10-27 py3
 hub-client 1.0 2025-11-01 py3 huggingface-hub>=1
+hub-client 0.9 2024-11-01 py3 huggingface-hub
+hub-app 1.0 2025-11-01 py3 hub-client
 any-hub 1.0 2025-11-01 py3 huggingface-hub
 numpy 2.0.0 2024-06-16 py3
 kernels 1.0 2022-01-01 source
@@ -73,6 +75,36 @@ def test_resolve_asks_for_one_command_after_the_other(check, asked, later, hub, 
     assert found["starts_with_hfpatch"] is None and "--resolve" in found["commands"][0]
     report = check({}, *arguments, "--resolve", code=None)
     assert (report["packages"]["huggingface-hub"]["version"], report["verdict"]["starts_with_hfpatch"]) == (hub, starts)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "hub"),
+    [
+        ("pip install hub-client==0.9", "hub-app", "0.36.0"),
+        ("pip install hub-client==0.9", "hub-client", "0.36.0"),
+        ("pip install hub-app 'huggingface-hub<1'", "hub-client", "0.36.0"),
+        ("pip install --no-deps hub-client==0.9", "hub-app", "0.36.0"),
+        ("pip install 'hub-client @ git+https://example.org/client.git'", "hub-app", "0.36.0"),
+        ("pip install hub-client==0.9", "-U hub-app", "0.36.0"),
+        ("pip install hub-app 'huggingface-hub<1'", "-U hub-client", "1.0.0"),
+        ("pip install hub-app 'huggingface-hub<1'", "'hub-client>=1'", "1.0.0"),
+        ("pip install hub-client==0.9", "--force-reinstall hub-app", "1.0.0"),
+    ],
+)
+def test_resolve_keeps_every_installed_package_that_fits(check, asked, earlier, later, hub):
+    """Also one that hfpatch does not know, whose newest release would lift the hub."""
+    commands = f"pip install transformers==4.36.2\n{earlier}\npip install {later}"
+    files = {"install.sh": commands, "train.py": "import transformers"}
+    report = check(files, "install.sh", "train.py", "--json", "--python=3.11", "--resolve", code=None)
+    assert report["packages"]["huggingface-hub"]["version"] == hub
+    assert any("replaces" in each for each in report["notes"]) == (hub == "1.0.0")
+
+
+def test_resolve_does_not_blame_the_index_for_a_release_of_conda(check, asked):
+    commands = "conda install natsort==7.0.0\npip install transformers==4.36.2"
+    files = {"install.sh": commands, "train.py": "import natsort, transformers"}
+    report = check(files, "install.sh", "train.py", "--json", "--python=3.11", "--resolve", code=None)
+    assert report["verdict"]["starts_with_hfpatch"] is True
 
 
 def test_resolve_builds_nothing(check, asked):
