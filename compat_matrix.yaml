@@ -860,6 +860,46 @@ problems:
     affects: [{torch: ">=2.0.0"}]
     uses: [torch._six]
     errors: ["No module named 'torch._six'"]
+  - id: models-need-torchscript
+    summary: This transformers builds DeBERTa, GPTBigCode and some other models on TorchScript, which torch 2.16 has removed.
+    pin: torch<2.16
+    remedy: &with-torchvision If you have torchvision or torchaudio, add them to that command.
+    affects: [{transformers: "<5.23.0", torch: ">=2.16.0"}]
+    uses: [transformers.models.deberta.modeling_deberta, transformers.DebertaModel, transformers.DebertaPreTrainedModel,
+           transformers.DebertaForMaskedLM, transformers.DebertaForQuestionAnswering,
+           transformers.DebertaForSequenceClassification, transformers.DebertaForTokenClassification,
+           transformers.models.deberta_v2.modeling_deberta_v2, transformers.DebertaV2Model,
+           transformers.DebertaV2PreTrainedModel, transformers.DebertaV2ForMaskedLM,
+           transformers.DebertaV2ForMultipleChoice, transformers.DebertaV2ForQuestionAnswering,
+           transformers.DebertaV2ForSequenceClassification, transformers.DebertaV2ForTokenClassification,
+           transformers.models.gpt_bigcode.modeling_gpt_bigcode, transformers.GPTBigCodeModel,
+           transformers.GPTBigCodeForCausalLM, transformers.GPTBigCodeForSequenceClassification,
+           transformers.GPTBigCodeForTokenClassification, transformers.SEWDModel, transformers.SEWDForCTC,
+           transformers.SEWDForSequenceClassification, transformers.VitsModel, transformers.ZoeDepthForDepthEstimation]
+    errors: ["module 'torch.jit' has no attribute 'script'"]
+    frames: [last=transformers/]
+  - id: code-needs-torchscript
+    summary: torch 2.16 has removed TorchScript's functions, such as torch.jit.script, trace and load.
+    pin: torch<2.16
+    remedy: *with-torchvision
+    affects: [{torch: ">=2.16.0"}]
+    uses: [torch.jit.script, torch.jit.script_method, torch.jit.trace, torch.jit.trace_module, torch.jit.load,
+           torch.jit.save, torch.jit.interface, torch.jit.freeze, torch.jit.optimize_for_inference, torch.jit.fork,
+           torch.jit.wait, torch.jit.set_fusion_strategy]
+    errors:
+      - module 'torch.jit' has no attribute 'script'
+      - module 'torch.jit' has no attribute 'script_method'
+      - module 'torch.jit' has no attribute 'trace
+      - module 'torch.jit' has no attribute 'load'
+      - module 'torch.jit' has no attribute 'save'
+      - module 'torch.jit' has no attribute 'interface'
+      - module 'torch.jit' has no attribute 'freeze'
+      - module 'torch.jit' has no attribute 'optimize_for_inference'
+      - module 'torch.jit' has no attribute 'fork'
+      - module 'torch.jit' has no attribute 'set_fusion_strategy'
+      - cannot import name 'script' from 'torch.jit'
+      - cannot import name 'script_method' from 'torch.jit'
+      - cannot import name 'trace' from 'torch.jit'
   - id: code-needs-numpy-aliases
     summary: numpy 1.24 has removed np.int, np.float and np.object.
     pin: numpy<1.24 pyarrow<26

@@ -9,7 +9,8 @@ import tracemalloc
 
 import pytest
 
-from hfpatch.catalog.diagnosis import matching
+from hfpatch.catalog.diagnosis import fixes, matching
+from hfpatch.catalog.matrix import load_matrix
 from hfpatch.cli import main
 from hfpatch.cli.diagnose import stream
 
@@ -155,6 +156,29 @@ def test_common_errors_match_nothing(diagnose):
 )
 def test_a_bug_goes_before_a_cause(diagnose, frames, message, ids):
     assert diagnose(plain(frames, message)) == ids
+
+
+@pytest.mark.parametrize(
+    ("file", "name", "cause"),
+    [
+        ("mine/modeling_chatglm.py", "script", "code-needs-torchscript"),
+        ("mine/export.py", "trace", "code-needs-torchscript"),
+        ("transformers/models/deberta/modeling_deberta.py", "script", "models-need-torchscript"),
+    ],
+)
+def test_torchscript_is_gone(diagnose, file, name, cause):
+    log = plain([(file, "<module>")], f"AttributeError: module 'torch.jit' has no attribute '{name}'")
+    assert diagnose(log) == [cause]
+    [found] = json.loads(diagnose(log, "--json")[1])["patches"]
+    assert found["commands"] == ["pip install 'torch<2.16'"] and "--use" not in found["cure"]
+
+
+def test_a_cure_names_the_library_without_which_its_patch_stays_off(diagnose):
+    log = plain([], "TypeError: TrainingArguments.__init__() got an unexpected keyword argument 'warmup_ratio'")
+    [found] = json.loads(diagnose(log, "--json")[1])["patches"]
+    assert found["cure"].endswith("accelerate must be installed.")
+    [needless] = [each for each in load_matrix().patches if each.id == "from-pretrained-needs-no-accelerate"]
+    assert "must be installed" not in fixes.how_to_fix(needless)
 
 
 KEYWORD = "TypeError: {}() got an unexpected keyword argument '{}'"

@@ -28,6 +28,36 @@ def test_the_verdict_and_the_commands_come_first(check):
     assert not any(line.startswith("Crashes") for line in shown) and any("Add --all" in line for line in shown)
 
 
+SCRIPTED = "import torch\n\n@torch.jit.script\ndef gelu(x): ..."
+DEBERTA = "from transformers import DebertaV2Model"
+
+
+@pytest.mark.parametrize(
+    ("pins", "script", "ids"),
+    [
+        ("transformers==5.23.0\ntorch==2.16.0", SCRIPTED, {"code-needs-torchscript"}),
+        ("transformers==5.23.0\ntorch==2.15.0", SCRIPTED, set()),
+        ("transformers==5.23.0\ntorch==2.16.0", SCRIPTED.replace("script", "script_if_tracing"), set()),
+        ("transformers==4.57.6\ntorch==2.16.0", DEBERTA, {"models-need-torchscript"}),
+        ("transformers==4.57.6\ntorch==2.15.0", DEBERTA, set()),
+        ("transformers==5.23.0\ntorch==2.16.0", DEBERTA, set()),
+    ],
+)
+def test_torchscript_is_gone(check, pins, script, ids):
+    assert verdict(check, pins, len(ids), script) == (not ids, not ids, ids)
+
+
+def test_an_older_torch_is_installed_since_use_would_leave_it(check):
+    files = {"requirements.txt": "transformers\ntorch", "train.py": SCRIPTED}
+    ways = check(files, "train.py", "--python=3.11", "--json", code=1)["verdict"]["ways"]
+    assert ways[0]["commands"][0] == "pip install 'torch<2.16'"
+
+
+def test_bare_code_is_told_all_that_the_verdict_assumes(check):
+    [caution] = check({"train.py": "from transformers import Trainer"}, "train.py", "--json")["verdict"]["cautions"]
+    assert caution.endswith("the newest of: transformers, accelerate.")
+
+
 def test_each_verdict(check):
     assert verdict(check, OF_ITS_TIME) == (True, True, set())
     assert verdict(check, OLD_TRAINER) == (False, True, {"accelerator-takes-loader-options"})

@@ -7,6 +7,7 @@ import shlex
 
 from hfpatch.catalog.entries import ADVISORY, OLD_API, Entry
 from hfpatch.catalog.problems import CAUSE, Problem
+from hfpatch.catalog.versions import Range
 
 SHARING = "set HFPATCH_WRITTEN_FOR to the code's own release or day"
 _USE = (
@@ -39,6 +40,8 @@ def how_to_fix(entry: Entry) -> str:
         sharing = SHARING + f" (at the latest {last})" * bool(last)
         switch = {"opt-in": f", and set HFPATCH_ENABLE={entry.id}", OLD_API: f", and {sharing}"}.get(entry.kind, "")
         fix = f"Put `import hfpatch` at the top of the script{switch}. {entry.readme.remedy}"
+        if entry.folder.startswith("transformers/") and all(it.get("accelerate") == Range() for it in entry.affects):
+            fix += " accelerate must be installed."  # or the patch stays off, and the job fails as before
     return f"{_USE} Or {fix[0].lower()}{fix[1:]}" if is_of_old_code(entry) else fix
 
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from typing import NamedTuple, Sequence
 
 from hfpatch.cli.check.verdict import INSTALLABLE, OTHER_PYTHON, TOO_OLD, Obstacle
 
 SCRIPT = "YOUR_SCRIPT.py"
+_OLDER_TORCH = re.compile(r"torch\w*<")  # --use leaves those as they are
 
 
 class Way(NamedTuple):
@@ -31,7 +33,9 @@ def ways(
     found = []
     if left and not any(each.certain for each in left) and any(each.floats for each in left):
         found.append(Way("", [f"hfpatch check --resolve {shlex.join(arguments)}"]))
-    missing = dict.fromkeys(pin for each in left if each.id in INSTALLABLE for pin in each.pins)
+    missing = dict.fromkeys(
+        pin for each in left for pin in each.pins if each.id in INSTALLABLE or _OLDER_TORCH.match(pin)
+    )
     install = [f"pip install {shlex.join(missing)}"] * bool(missing)
     later = list(dict.fromkeys(pin for each in left if each.id == TOO_OLD for pin in each.pins))
     if use:
