@@ -2,6 +2,8 @@
 
 import copy
 import io
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -133,3 +135,19 @@ def test_saving_keeps_the_device():
     for asked, expected in ((None, "cuda:1"), ("cpu", "cpu"), ("cuda:0", "cuda:0")):
         file.seek(0)
         assert str(torch.load(file, map_location=asked).device) == expected
+
+
+def test_a_thread_makes_no_operator(monkeypatch):
+    """Two that make the same one can crash torch."""
+    gpus.use_two()
+    made, init = [], torch._ops.OpOverload.__init__
+
+    def record(self, *arguments, **keywords):
+        made.append(threading.current_thread())
+        init(self, *arguments, **keywords)
+
+    monkeypatch.setattr(torch._ops.OpOverload, "__init__", record)
+    vars(torch.ops.aten.erfinv).pop("default", None)  # an import may have made it
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(lambda: one(1).erfinv().device).result() == GPU1
+    assert set(made) <= {threading.main_thread()}

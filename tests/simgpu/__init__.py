@@ -14,6 +14,7 @@ import torch
 from .cuda import fake_cuda
 from .kernels import Kernels
 from .ledger import Ledger, ledger
+from .operators import make_operators
 from .surface import Engine, Surface
 
 
@@ -29,6 +30,7 @@ def install(gpus: int = 2, capacity=16 << 30) -> Ledger:
     start = threading.Thread.start  # modes are thread-local
 
     def start_with_gpus(thread):
+        make_operators()
         run = thread.run
 
         def run_with_gpus():
