@@ -54,8 +54,8 @@ def test_an_older_torch_is_installed_since_use_would_leave_it(check):
 
 
 def test_bare_code_is_told_all_that_the_verdict_assumes(check):
-    [caution] = check({"train.py": "from transformers import Trainer"}, "train.py", "--json")["verdict"]["cautions"]
-    assert caution.endswith("the newest of: transformers, accelerate.")
+    cautions = check({"train.py": "from transformers import Trainer"}, "train.py", "--json")["verdict"]["cautions"]
+    assert "No file declares its packages. This is for the newest of: transformers, accelerate." in cautions
 
 
 def test_each_verdict(check):
