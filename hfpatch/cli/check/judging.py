@@ -178,7 +178,7 @@ class Judge:
         if self._reading.is_implied and (
             names := [it for use in imported.values() for it in providers_of(use.name)[:1]]
         ):
-            names = list(dict.fromkeys([*names, *(pin.name for pin in self._reading.pins)]))
+            names += [pin.name for pin in self._reading.pins]
             self._cautions.append(f"No file declares its packages. This is for the newest of: {some(names, 30)}.")
 
     def _unsure(self, reached: reach.Reach) -> Iterator[Obstacle]:
